@@ -1,0 +1,1 @@
+//! A behavior-tree engine that runs BehaviorTree.CPP XML.

@@ -1,0 +1,20 @@
+//! The `tickwood` command.
+
+mod commands;
+mod exit;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs, checks, tests and proves BehaviorTree.CPP trees.
+#[derive(Parser)]
+#[command(name = "tickwood", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    Cli::parse().command.execute().unwrap_or_else(exit::Failure::report).into()
+}

@@ -74,8 +74,8 @@ impl Translator {
 
     /// Translates `node`, which was read from `tag`, but not its children.
     pub(crate) fn translate(&self, tag: Tag, node: &mut Element, findings: &mut Diagnostics) {
-        let is_leaf = tag.children().next().is_none();
-        if node.kind.is_none() && is_leaf && self.callable_trees.contains(&node.id) {
+        let is_plain_leaf = tag.children().next().is_none() && tag.attribute("ID").is_none();
+        if node.kind.is_none() && is_plain_leaf && self.callable_trees.contains(&node.id) {
             node.kind = Some(NodeKind::SubTree);
             let message =
                 format!("`<{}>` is taken to call the tree of that name, as in v3", node.id);

@@ -2,6 +2,10 @@
 
 use std::process::ExitCode;
 
+use tickwood_xml::{Diagnostic, Diagnostics};
+
+use crate::output;
+
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
@@ -34,7 +38,13 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub(crate) fn report(self) -> Exit {
-        eprintln!("error: {:#}", self.error);
+        if let Some(findings) = self.error.downcast_ref::<Diagnostics>() {
+            output::report(findings);
+        } else if let Some(finding) = self.error.downcast_ref::<Diagnostic>() {
+            output::report([finding]);
+        } else {
+            eprintln!("error: {:#}", self.error);
+        }
         self.exit
     }
 }

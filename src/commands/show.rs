@@ -1,0 +1,58 @@
+//! `tickwood show`.
+
+use std::path::PathBuf;
+
+use tickwood_check::{Drawing, Notation};
+use tickwood_xml::Document;
+
+use crate::exit::{CommandResult, Exit, OrExit};
+use crate::output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The tree file or Groot2 project, then any files that hold its subtrees
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The tree to show [default: the main tree; as text, every tree if there is none]
+    #[arg(long, value_name = "ID")]
+    tree: Option<String>,
+    /// The notation
+    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    format: Format,
+    /// Show each subtree as a single node
+    #[arg(long)]
+    collapse: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Mermaid,
+    Dot,
+}
+
+pub(crate) fn execute(args: Args) -> CommandResult {
+    let mut document = Document::default();
+    for file in &args.files {
+        document.add_file(file).or_refuse()?;
+    }
+    output::report(document.warnings());
+    let notation = match args.format {
+        Format::Text => Notation::Text,
+        Format::Mermaid => Notation::Mermaid,
+        Format::Dot => Notation::Dot,
+    };
+    let has_no_main =
+        args.tree.is_none() && document.main_tree_id().is_none() && document.trees().count() > 1;
+    let (trees, collapse) = if has_no_main && notation == Notation::Text {
+        (document.trees().collect(), true)
+    } else {
+        (vec![document.main_tree(args.tree.as_deref()).or_refuse()?], args.collapse)
+    };
+    let draw = if collapse { Drawing::collapsed } else { Drawing::expanded };
+    for (index, tree) in trees.into_iter().enumerate() {
+        let drawing = draw(&document, tree, notation).or_refuse()?;
+        output::print(format_args!("{}{drawing}", if index == 0 { "" } else { "\n" }))?;
+    }
+    Ok(Exit::Success)
+}

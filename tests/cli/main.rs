@@ -1,0 +1,46 @@
+//! Tests that run the `tickwood` binary.
+
+mod convert;
+mod show;
+
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// A scratch folder in which `tickwood` runs.
+struct Sandbox(TempDir);
+
+/// How a run of `tickwood` ended.
+#[derive(Debug)]
+struct Finished {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Sandbox {
+    /// A folder that holds `files`, each given as its path and its text.
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = TempDir::new().unwrap();
+        for (name, text) in files {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        Self(folder)
+    }
+
+    /// Runs `tickwood` with `arguments`, which are split at spaces.
+    fn run(&self, arguments: &str) -> Finished {
+        let output = Command::new(env!("CARGO_BIN_EXE_tickwood"))
+            .args(arguments.split(' '))
+            .current_dir(self.0.path())
+            .output()
+            .unwrap();
+        Finished {
+            code: output.status.code().expect("tickwood was killed"),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Input files, and errors that point into them.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// The text of a domain, problem or plan, with the name that errors call it by.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+}
+
+impl Source {
+    /// Wraps text that is already in memory.
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Self { name: name.into(), text }
+    }
+
+    /// Reads a UTF-8 file of at most 64 MiB.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        let name = path.as_ref().display().to_string();
+        let refuse = |message| ReadError { file: name.clone(), position: None, message };
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|error| refuse(error.to_string()))?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(refuse(format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+        }
+        if bytes.contains(&0) {
+            return Err(refuse("not UTF-8 text; save it as UTF-8".into()));
+        }
+        Ok(Self::new(&name, &String::from_utf8_lossy(&bytes)))
+    }
+
+    /// The text, with Unix line endings.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn locate(&self, flaw: Flaw) -> ReadError {
+        ReadError { file: self.name.clone(), position: Some(flaw.position), message: flaw.message }
+    }
+}
+
+/// A line and column, both counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub(crate) line: usize,
+    pub(crate) column: usize,
+}
+
+impl Position {
+    pub(crate) fn flaw(self, message: impl Into<String>) -> Flaw {
+        Flaw { position: self, message: message.into() }
+    }
+}
+
+/// A [`ReadError`] that does not know its file yet.
+#[derive(Debug)]
+pub(crate) struct Flaw {
+    pub(crate) position: Position,
+    pub(crate) message: String,
+}
+
+/// A domain, problem or plan that cannot be read. Displays as `file:line:column: cause`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct ReadError {
+    file: String,
+    position: Option<Position>,
+    message: String,
+}
+
+impl ReadError {
+    /// The line at fault, unless the whole file is.
+    pub fn line(&self) -> Option<usize> {
+        self.position.map(|position| position.line)
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file)?;
+        if let Some(Position { line, column }) = self.position {
+            write!(f, ":{line}:{column}")?;
+        }
+        write!(f, ": {}", self.message)
+    }
+}
+
+/// Says that `name` is not a known `kind`, and suggests a near miss.
+pub(crate) fn unknown<S: AsRef<str>>(
+    kind: &str,
+    name: &str,
+    known: impl IntoIterator<Item = S>,
+) -> String {
+    let nearest = known
+        .into_iter()
+        .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= 2 && name.len() < 200)
+        .map(|candidate| (strsim::osa_distance(name, candidate.as_ref()), candidate))
+        .filter(|(distance, _)| *distance <= 2 && distance * 2 < name.len())
+        .min_by_key(|(distance, _)| *distance);
+    match nearest {
+        Some((_, near)) => format!("unknown {kind} `{name}`; did you mean `{}`?", near.as_ref()),
+        None => format!("unknown {kind} `{name}`"),
+    }
+}

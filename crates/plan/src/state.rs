@@ -1,0 +1,128 @@
+//! What is true at one moment.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use crate::formula::{Atom, Change, Update};
+
+/// The true facts and the values of the numeric fluents. Displays as the lines of an `:init`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct State {
+    pub(crate) facts: BTreeSet<Atom>,
+    pub(crate) values: BTreeMap<Atom, f64>,
+}
+
+/// One write to the state, with what it replaced.
+#[derive(Clone, Debug)]
+pub(crate) enum Write {
+    Fact { fact: Atom, was: bool, is: bool },
+    Value { fluent: Atom, was: Option<f64>, is: f64, additive: bool },
+}
+
+impl Write {
+    pub(crate) fn atom(&self) -> &Atom {
+        let (Self::Fact { fact: atom, .. } | Self::Value { fluent: atom, .. }) = self;
+        atom
+    }
+}
+
+impl State {
+    /// Whether a fact, written in lower case like `(at r2d2 kitchen)`, is true.
+    pub fn holds(&self, fact: &str) -> bool {
+        self.facts.contains(fact)
+    }
+
+    /// The value of a fluent, written in lower case like `(charge r2d2)`.
+    pub fn value(&self, fluent: &str) -> Option<f64> {
+        self.values.get(fluent).copied()
+    }
+
+    /// The true facts, in alphabetical order.
+    pub fn facts(&self) -> impl Iterator<Item = &str> {
+        self.facts.iter().map(Atom::as_str)
+    }
+
+    pub(crate) fn defined(&self, fluent: &Atom) -> Result<f64, String> {
+        self.value(fluent.as_str()).ok_or_else(|| format!("{fluent} has no value"))
+    }
+
+    /// Makes simultaneous changes: amounts are read beforehand, and an add beats a delete.
+    /// On an error nothing changes.
+    pub(crate) fn apply(
+        &mut self,
+        changes: &[&Change],
+        duration: f64,
+    ) -> Result<Vec<Write>, String> {
+        let mut updates = Vec::new();
+        for change in changes {
+            if let Change::Update(update, fluent, amount) = change {
+                updates.push((*update, fluent, amount.value(self, duration)?));
+            }
+        }
+        let mut writes = Vec::with_capacity(changes.len());
+        for (update, fluent, amount) in updates {
+            match self.update(update, fluent, amount) {
+                Ok(write) => writes.push(write),
+                Err(cause) => {
+                    self.revert(&writes);
+                    return Err(cause);
+                }
+            }
+        }
+        for change in changes {
+            if let Change::Delete(fact) = change {
+                let was = self.facts.remove(fact);
+                writes.push(Write::Fact { fact: fact.clone(), was, is: false });
+            }
+        }
+        for change in changes {
+            if let Change::Add(fact) = change {
+                let was = !self.facts.insert(fact.clone());
+                writes.push(Write::Fact { fact: fact.clone(), was, is: true });
+            }
+        }
+        Ok(writes)
+    }
+
+    fn update(&mut self, update: Update, fluent: &Atom, amount: f64) -> Result<Write, String> {
+        let is = match update {
+            Update::Assign => amount,
+            Update::Increase => self.defined(fluent)? + amount,
+            Update::Decrease => self.defined(fluent)? - amount,
+            Update::ScaleUp => self.defined(fluent)? * amount,
+            Update::ScaleDown => self.defined(fluent)? / amount,
+        };
+        if !is.is_finite() {
+            return Err(format!("{fluent} would not be a finite number"));
+        }
+        let was = self.values.insert(fluent.clone(), is);
+        let additive = matches!(update, Update::Increase | Update::Decrease);
+        Ok(Write::Value { fluent: fluent.clone(), was, is, additive })
+    }
+
+    /// Takes writes back, keeping what others have written since.
+    pub(crate) fn revert(&mut self, writes: &[Write]) {
+        for write in writes.iter().rev() {
+            match write {
+                Write::Fact { was, is, .. } if was == is => {}
+                Write::Fact { fact, was: true, .. } => drop(self.facts.insert(fact.clone())),
+                Write::Fact { fact, was: false, .. } => drop(self.facts.remove(fact)),
+                Write::Value { fluent, was, is, additive } => {
+                    match (self.values.get_mut(fluent), was) {
+                        (Some(now), Some(was)) if now == is => *now = *was,
+                        (Some(now), Some(was)) if *additive => *now -= is - was,
+                        (Some(now), None) if now == is => drop(self.values.remove(fluent)),
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.facts.iter().try_for_each(|fact| writeln!(f, "{fact}"))?;
+        self.values.iter().try_for_each(|(fluent, value)| writeln!(f, "(= {fluent} {value})"))
+    }
+}

@@ -1,6 +1,7 @@
 //! One module per subcommand.
 
 mod convert;
+mod plan;
 mod show;
 
 use crate::exit::CommandResult;
@@ -9,6 +10,8 @@ use crate::exit::CommandResult;
 pub(crate) enum Command {
     /// Print a v3 file in the v4 format, with its comments and layout
     Convert(convert::Args),
+    /// Plan, validate and execute a PDDL task
+    Plan(plan::Args),
     /// Print a tree as text, Mermaid or DOT
     Show(show::Args),
 }
@@ -17,6 +20,7 @@ impl Command {
     pub(crate) fn execute(self) -> CommandResult {
         match self {
             Self::Convert(args) => convert::execute(args),
+            Self::Plan(args) => plan::execute(args),
             Self::Show(args) => show::execute(args),
         }
     }

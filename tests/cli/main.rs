@@ -1,6 +1,7 @@
 //! Tests that run the `tickwood` binary.
 
 mod convert;
+mod plan;
 mod show;
 
 use std::process::Command;

@@ -1,0 +1,150 @@
+//! `tickwood plan`: plans, validates and executes a PDDL task.
+
+mod progress;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use tickwood_plan::{
+    Debrief, EmbeddedPlanner, ExternalPlanner, Gantt, Mission, MissionError, Outcome, Pace, Plan,
+    PlannedDurations, Planner, PlannerError, Source, Task, ValidPlan, Validator,
+};
+
+use self::progress::Progress;
+use crate::exit::{CommandResult, Exit, OrExit};
+use crate::output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The PDDL domain
+    domain: PathBuf,
+    /// The PDDL problem
+    problem: PathBuf,
+    /// Execute this plan, in POPF's text form, instead of searching for one
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// Accept a plan file whose durations differ from the domain's, such as a measured one
+    #[arg(long, requires = "plan")]
+    any_duration: bool,
+    /// Plan with this command; {domain}, {problem} and {plan} stand for files
+    #[arg(long, value_name = "COMMAND")]
+    planner: Option<String>,
+    /// Stop a planner after this long
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    time_limit: Duration,
+    /// Print the validated plan, and execute nothing
+    #[arg(long, conflicts_with_all = ["executed", "gantt"])]
+    dry_run: bool,
+    /// Run on a virtual clock, without waiting
+    #[arg(long)]
+    fast: bool,
+    /// After a failure, plan again from the state reached, at most N times
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    replan: usize,
+    /// Fail a step that runs for longer than this
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    step_timeout: Option<Duration>,
+    /// Write the schedule as it really ran, in plan text form
+    #[arg(long, value_name = "OUT.txt")]
+    executed: Option<PathBuf>,
+    /// Draw the schedule as it really ran
+    #[arg(long, value_name = "OUT.svg")]
+    gantt: Option<PathBuf>,
+    /// Show no progress
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
+}
+
+pub(crate) fn execute(args: Args) -> CommandResult {
+    let task = Task::read(&args.domain, &args.problem).or_refuse()?;
+    let mut planner: Box<dyn Planner> = match &args.planner {
+        Some(command) => Box::new(ExternalPlanner::new(command, args.time_limit).or_refuse()?),
+        None => Box::new(EmbeddedPlanner::new(args.time_limit)),
+    };
+    let pace = if args.fast { Pace::Fast } else { Pace::Watched };
+    let mut mission = Mission::new(&task, planner.as_mut(), pace)
+        .replans(args.replan)
+        .step_timeout(args.step_timeout);
+    let mut progress = Progress::new(args.quiet)?;
+
+    let plan = match &args.plan {
+        Some(file) => read_plan(&task, file, !args.any_duration).or_refuse()?,
+        None => match mission.plan(task.initial_state(), &mut progress) {
+            Ok(plan) => plan,
+            Err(error @ MissionError::Planner(PlannerError::Unusable(_))) => {
+                return Err(error).or_refuse();
+            }
+            Err(error @ MissionError::Invalid(_)) => return Err(error).or_refuse(),
+            Err(error) => return Ok(progress.give_up(&error)),
+        },
+    };
+    if args.dry_run {
+        output::print(&plan)?;
+        return Ok(Exit::Success);
+    }
+
+    let mut performers = PlannedDurations::default();
+    args.check_outputs().or_refuse()?;
+    let planned = plan.makespan();
+    let debrief = mission.execute(plan, &mut performers, &mut progress);
+
+    let exit = debrief.result.as_ref().map_or_else(|e| progress.give_up(e), |()| Exit::Success);
+    let executed = write(args.executed.as_deref(), &debrief.schedule);
+    let drawn = write(args.gantt.as_deref(), &Gantt::new(task.name(), &debrief.schedule));
+    output::print(summary(&debrief, planned))?;
+    executed.and(drawn).or_error()?;
+    Ok(exit)
+}
+
+fn read_plan(task: &Task, file: &Path, check_durations: bool) -> anyhow::Result<ValidPlan> {
+    let plan = Plan::parse(&Source::read(file)?)?;
+    let validated = Validator::new(task).check_durations(check_durations).validate(&plan);
+    validated.map_err(|invalid| anyhow!("{}: {invalid}", file.display()))
+}
+
+impl Args {
+    /// Makes sure, before anything moves, that the results can be saved and replace no input.
+    fn check_outputs(&self) -> anyhow::Result<()> {
+        let inputs = [&self.domain, &self.problem].into_iter().chain(&self.plan);
+        let mut taken: Vec<_> = inputs.filter_map(|path| path.canonicalize().ok()).collect();
+        for path in self.executed.iter().chain(&self.gantt) {
+            let opened = fs::File::options().append(true).create(true).open(path);
+            opened.with_context(|| format!("cannot write {}", path.display()))?;
+            let Ok(file) = path.canonicalize() else { continue };
+            if file.is_file() && taken.contains(&file) {
+                bail!("{} is named twice, and would be overwritten", path.display());
+            }
+            taken.push(file);
+        }
+        Ok(())
+    }
+}
+
+fn write(path: Option<&Path>, content: &dyn std::fmt::Display) -> anyhow::Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    fs::write(path, content.to_string()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The schedule, with the verdict and any state to report as comments, so it is still plan text.
+fn summary(debrief: &Debrief, planned: Duration) -> String {
+    let Debrief { schedule, state, replans, .. } = debrief;
+    let done = schedule.records().iter().filter(|step| step.outcome == Outcome::Succeeded).count();
+    let verdict = if debrief.result.is_ok() { "goal reached" } else { "goal not reached" };
+    let mut text = format!(
+        "{schedule}; {verdict}: {done} steps done in {:.3} s (planned {:.3} s), {replans} replans\n",
+        schedule.makespan().as_secs_f64(),
+        planned.as_secs_f64(),
+    );
+    if debrief.result.is_err() {
+        text += "; state:\n";
+        text.extend(state.to_string().lines().map(|line| format!(";   {line}\n")));
+    }
+    text
+}

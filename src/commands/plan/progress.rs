@@ -1,0 +1,113 @@
+//! Tells the user on standard error how a mission is going, and passes on Ctrl-C.
+
+use std::collections::HashMap;
+use std::fmt::Arguments;
+use std::io::Write;
+use std::time::Duration;
+
+use tickwood_plan::{Failure, MissionError, Observer, Outcome, StepEvent, StepId, ValidPlan};
+
+use crate::exit::{CommandResult, Exit};
+use crate::interrupt::Interrupt;
+
+const PLANNING_NOTE_PERIOD: Duration = Duration::from_secs(2);
+
+pub(super) struct Progress {
+    quiet: bool,
+    interrupt: Interrupt,
+    next_planning_note: Duration,
+    steps: usize,
+    done: usize,
+    /// How many quarters of each running step have been announced.
+    quarters: HashMap<StepId, u8>,
+}
+
+impl Progress {
+    pub(super) fn new(quiet: bool) -> CommandResult<Self> {
+        Ok(Self {
+            quiet,
+            interrupt: Interrupt::catch()?,
+            next_planning_note: PLANNING_NOTE_PERIOD,
+            steps: 0,
+            done: 0,
+            quarters: HashMap::new(),
+        })
+    }
+
+    /// Explains why the goal was not reached, and picks the exit status.
+    pub(super) fn give_up(&self, error: &MissionError) -> Exit {
+        say(format_args!("error: {error}"));
+        if matches!(error, MissionError::Interrupted) { Exit::Interrupted } else { Exit::Failed }
+    }
+
+    fn note(&self, line: Arguments) {
+        if !self.quiet {
+            say(line);
+        }
+    }
+}
+
+/// A closed standard error must not stop the robots halfway.
+fn say(line: Arguments) {
+    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+impl Observer for Progress {
+    fn planning(&mut self, elapsed: Duration) {
+        if elapsed >= self.next_planning_note {
+            self.next_planning_note += PLANNING_NOTE_PERIOD;
+            self.note(format_args!("planning for {} s", elapsed.as_secs()));
+        }
+    }
+
+    fn executing(&mut self, plan: &ValidPlan) {
+        (self.steps, self.done) = (plan.steps().len(), 0);
+        let makespan = plan.makespan().as_secs_f64();
+        self.note(format_args!("the plan is valid: {} steps in {makespan:.3} s", self.steps));
+    }
+
+    fn step(&mut self, event: &StepEvent) {
+        match event {
+            StepEvent::Started(_, call, time) => {
+                self.note(format_args!("{:9.3} s  {:9} {call}", time.as_secs_f64(), "started"));
+            }
+            StepEvent::Progress(id, call, fraction) => {
+                let quarters = (fraction * 4.0) as u8;
+                let announced = self.quarters.entry(*id).or_default();
+                if quarters > *announced && quarters < 4 {
+                    *announced = quarters;
+                    self.note(format_args!(
+                        "{:11}  {:9} {call}",
+                        "",
+                        format!("{}%", quarters * 25)
+                    ));
+                }
+            }
+            StepEvent::Ended(id, record) => {
+                self.quarters.remove(id);
+                self.done += usize::from(record.outcome == Outcome::Succeeded);
+                let by =
+                    record.performer.as_ref().map(|name| format!(" by {}", name.escape_debug()));
+                self.note(format_args!(
+                    "{:9.3} s  {:9} {}{}  {}/{}",
+                    record.step.end().as_secs_f64(),
+                    record.outcome,
+                    record.step.call,
+                    by.unwrap_or_default(),
+                    self.done,
+                    self.steps,
+                ));
+            }
+            _ => {}
+        }
+    }
+
+    fn replanning(&mut self, failure: &Failure) {
+        self.next_planning_note = PLANNING_NOTE_PERIOD;
+        say(format_args!("warning: {failure}; replanning from the state reached"));
+    }
+
+    fn interrupted(&mut self) -> bool {
+        self.interrupt.is_raised()
+    }
+}

@@ -1,0 +1,87 @@
+//! Faults in a mission's files, and where they are.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::ParameterError;
+
+/// A file, and a line of it where one is to blame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub(crate) file: PathBuf,
+    pub(crate) line: Option<u64>,
+}
+
+impl Place {
+    pub(crate) fn new(file: &Path, line: Option<u64>) -> Self {
+        Self { file: file.to_owned(), line }
+    }
+
+    pub(crate) fn error(&self, problem: impl Into<Problem>) -> ConfigError {
+        ConfigError { place: self.clone(), problem: Box::new(problem.into()) }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file.display())?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
+
+/// A fault in a mission's configuration or path files. It displays as `file:line: cause`.
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub struct ConfigError {
+    place: Place,
+    problem: Box<Problem>,
+}
+
+impl ConfigError {
+    /// The file at fault.
+    pub fn file(&self) -> &Path {
+        &self.place.file
+    }
+
+    /// The line at fault, counted from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.place.line
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+    #[error("larger than the limit of {0} MiB")]
+    TooLarge(u64),
+    #[error("not a folder")]
+    NotAFolder,
+    #[error("no profile `{0}`: there is neither a `{0}.yaml` nor a `SECTION/{0}/config.yaml`")]
+    NoSuchProfile(String),
+    #[error("this and {} are both path {index}", other.display())]
+    DuplicatePath { index: i32, other: PathBuf },
+    #[error("{0}")]
+    Yaml(String),
+    #[error("expected `key: value` lines")]
+    NotAMapping,
+    #[error(transparent)]
+    Parameter(#[from] ParameterError),
+    #[error("{column} is `{cell}`, which is not a finite number")]
+    NotANumber { column: &'static str, cell: String },
+    #[error("{column} is {value:e}, beyond the limit of ±{limit:e}")]
+    OutOfRange { column: &'static str, value: f64, limit: f64 },
+    #[error("{0} is missing; each row needs x, y and theta")]
+    MissingCell(&'static str),
+    #[error("expected a row of x, y and theta, found `{0}`; start a comment with `#`")]
+    NotARow(String),
+    #[error(
+        "{found} values where {expected} are expected; name the columns in a header, \
+         and separate numbers that have decimal commas with `;`"
+    )]
+    ExtraCells { found: usize, expected: usize },
+    #[error("the header has no {0} column")]
+    MissingColumn(&'static str),
+    #[error("the header has two {0} columns")]
+    DuplicateColumn(&'static str),
+}

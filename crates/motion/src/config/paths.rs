@@ -1,0 +1,101 @@
+//! The numbered paths of a mission.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::error::{ConfigError, Place, Problem};
+use super::{csv, read_optional};
+use crate::Pose;
+
+const MAX_FILE_MIB: u64 = 128;
+
+/// Why a goal names no path that can be driven.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum NoPath {
+    #[error("path {0} has no points")]
+    Empty(i32),
+    #[error("there is no path {0}: the mission has no path/trajectory/*.csv files")]
+    NoneAtAll(i32),
+    #[error("there is no path {0}; the mission has {1}")]
+    Missing(i32, String),
+}
+
+/// A mission's paths, by the index that a goal gives. Cloning shares the points.
+#[derive(Clone, Debug, Default)]
+pub struct Paths(BTreeMap<i32, Arc<[Pose]>>);
+
+impl Paths {
+    /// Adds or replaces the path `index`.
+    pub fn insert(&mut self, index: i32, points: impl Into<Arc<[Pose]>>) {
+        self.0.insert(index, points.into());
+    }
+
+    /// The points of the path `index`.
+    pub fn get(&self, index: i32) -> Option<&[Pose]> {
+        self.0.get(&index).map(|points| &**points)
+    }
+
+    /// Every path with its index, in order.
+    pub fn iter(&self) -> impl Iterator<Item = (i32, &[Pose])> {
+        self.0.iter().map(|(&index, points)| (index, &**points))
+    }
+
+    pub(crate) fn drivable(&self, index: i32) -> Result<&[Pose], NoPath> {
+        match self.get(index) {
+            Some([]) => Err(NoPath::Empty(index)),
+            Some(points) => Ok(points),
+            None if self.0.is_empty() => Err(NoPath::NoneAtAll(index)),
+            None => Err(NoPath::Missing(index, self.indices())),
+        }
+    }
+
+    /// The indices as ranges: `0-3, 7`.
+    fn indices(&self) -> String {
+        let indices: Vec<i32> = self.0.keys().copied().collect();
+        let ranges = indices.chunk_by(|&a, &b| a + 1 == b).map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+        ranges.collect::<Vec<_>>().join(", ")
+    }
+
+    /// Reads `files`, numbered by their place in the list. Absent ones leave a gap.
+    pub(super) fn from_list(folder: &Path, files: &[String]) -> Result<Self, ConfigError> {
+        Self::read((0..).zip(files.iter().map(|file| folder.join(file))))
+    }
+
+    /// Reads every `N.csv` in `directory`.
+    pub(super) fn from_directory(directory: &Path) -> Result<Self, ConfigError> {
+        let listing = match directory.read_dir() {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            listing => listing.and_then(|entries| entries.map(|e| Ok(e?.path())).collect()),
+        };
+        let listing: Vec<PathBuf> = listing.map_err(|e| Place::new(directory, None).error(e))?;
+        let mut files = BTreeMap::new();
+        for file in listing {
+            if let Some(index) = index_of(&file)
+                && let Some(other) = files.insert(index, file.clone())
+            {
+                return Err(Place::new(&file, None).error(Problem::DuplicatePath { index, other }));
+            }
+        }
+        Self::read(files)
+    }
+
+    fn read(files: impl IntoIterator<Item = (i32, PathBuf)>) -> Result<Self, ConfigError> {
+        let mut paths = Self::default();
+        for (index, file) in files {
+            if let Some(text) = read_optional(&file, MAX_FILE_MIB)? {
+                paths.insert(index, csv::parse(&text, &file)?);
+            }
+        }
+        Ok(paths)
+    }
+}
+
+fn index_of(file: &Path) -> Option<i32> {
+    let name = file.file_name()?.to_str()?.to_ascii_lowercase();
+    name.strip_suffix(".csv")?.parse().ok().filter(|&index| index >= 0)
+}

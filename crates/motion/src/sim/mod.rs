@@ -1,0 +1,5 @@
+//! The simulated robot.
+
+mod base;
+
+pub use base::Base;

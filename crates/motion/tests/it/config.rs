@@ -1,0 +1,144 @@
+//! The mission folder: sections, profiles and validation.
+
+use tickwood_motion::{Mission, ParameterValue, Pose};
+
+use crate::load;
+
+const CONTROL: &str = "control/config.yaml";
+
+fn control(follow: &str) -> String {
+    format!(
+        "simple_pure_pursuit:\n  ros__parameters:\n    path:\n      follow:\n        {follow}\n"
+    )
+}
+
+fn number(mission: &Mission, name: &str) -> f64 {
+    match mission.pursuit.get(&format!("path.follow.{name}")) {
+        Some(ParameterValue::Number(number)) => number,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn every_file_is_optional() {
+    let mission = load(&[(CONTROL, "# nothing yet\n"), ("initial_pose.yaml", "")], None).unwrap();
+    assert!(mission.tree_file.ends_with("tree/main.xml"));
+    assert_eq!(mission.initial_pose, Pose::default());
+    assert_eq!(mission.pursuit, Default::default());
+    assert_eq!(mission.paths.iter().count(), 0);
+}
+
+#[test]
+fn the_state_section_and_initial_pose_are_read() {
+    let state = "state_node:\n  ros__parameters:\n    tree_path: tree/b.xml\n    move_index: 4\n";
+    for pose in ["initial_pose: {x: 1, y: -2.5, yaw: 90}", "x: 1.0\ny: -2.5\nyaw: 90.0"] {
+        let mission =
+            load(&[("state/config.yaml", state), ("initial_pose.yaml", pose)], None).unwrap();
+        assert!(mission.tree_file.ends_with("tree/b.xml"));
+        assert_eq!(mission.move_index, 4);
+        assert_eq!(mission.initial_pose, Pose::new(1.0, -2.5, std::f64::consts::FRAC_PI_2));
+        assert_eq!(mission.warnings, [""; 0]);
+    }
+}
+
+#[test]
+fn every_way_of_writing_a_parameter_gives_the_same_value() {
+    for text in [
+        control("lookahead_distance: 0.25"),
+        control("lookahead_distance: '0.25'  # metres"),
+        control("{lookahead_distance: 2.5e-1}"),
+        format!("\u{feff}---\n{}", control("lookahead_distance: .25")).replace('\n', "\r\n"),
+        "/**:\n  ros__parameters:\n    path.follow.lookahead_distance: 0.25".into(),
+        "/r1/simple_pure_pursuit: {ros__parameters: {path.follow: {lookahead_distance: 0.25}}}"
+            .into(),
+        control("lookahead_distance: 0.25") + "motors:\n  ros__parameters:\n    ids: [{a: 1}, [2]]",
+    ] {
+        let mission = load(&[(CONTROL, &text)], None).unwrap();
+        assert_eq!(number(&mission, "lookahead_distance"), 0.25, "{text}");
+        assert_eq!(mission.warnings, [""; 0]);
+    }
+}
+
+#[test]
+fn a_profile_replaces_a_section_and_then_merges_over_it() {
+    let files = [
+        (CONTROL, control("{lookahead_distance: 0.2, gain: {rotate: 2}}")),
+        ("control/sim/config.yaml", control("{lookahead_distance: 0.3, gain: {lateral: 0.9}}")),
+        ("sim.yaml", control("lookahead_distance: 0.4")),
+    ];
+    let values = |profile| {
+        let mission = load(&files, profile).unwrap();
+        ["lookahead_distance", "gain.rotate", "gain.lateral"].map(|name| number(&mission, name))
+    };
+    assert_eq!(values(None), [0.2, 2.0, 0.5]);
+    assert_eq!(values(Some("sim")), [0.4, 1.0, 0.9]);
+    assert!(load(&files, Some("smi")).unwrap_err().to_string().contains("no profile `smi`"));
+}
+
+#[test]
+fn launch_overrides_replace_whole_top_level_keys() {
+    for section in ["control", "pure_pursuit"] {
+        let base = control("lookahead_distance: 0.2") + "    control_period_ms: 20\n";
+        let overrides = format!(
+            "launch:\n  components:\n    {section}:\n      simple_pure_pursuit:\n        \
+             enabled: true\n        parameters: {{path: {{follow: {{gain: {{rotate: 3}}}}}}}}"
+        );
+        let mission = load(&[(CONTROL, base), ("real.yaml", overrides)], None).unwrap();
+        assert_eq!(number(&mission, "gain.rotate"), 3.0);
+        assert_eq!(number(&mission, "lookahead_distance"), 0.5);
+        assert_eq!(mission.pursuit.control_period().as_millis(), 20);
+    }
+}
+
+#[test]
+fn settings_without_effect_are_warned_of() {
+    for (text, expected) in [
+        (control("lookahed_distance: 1"), "did you mean `path.follow.lookahead_distance`"),
+        (control("max_linear: 1"), "did you mean `path.follow.velocity.max_linear`"),
+        (control("colour: red"), "config.yaml:5: unknown parameter `path.follow.colour`"),
+        (control("lookahead_distance: 1").replace("ros__", "ros_"), "has no effect"),
+        (control("lookahead_distance: 1").replace("simple_", ""), "has no effect"),
+    ] {
+        let warnings = load(&[(CONTROL, text)], None).unwrap().warnings;
+        assert!(matches!(&warnings[..], [only] if only.contains(expected)), "{warnings:?}");
+    }
+    let retired = control("stop: {bang_bang: {max_acceleration: 2.0}}");
+    assert_eq!(load(&[(CONTROL, retired)], None).unwrap().warnings, [""; 0]);
+}
+
+#[test]
+fn a_bad_value_is_an_error_with_its_line() {
+    for (follow, expected) in [
+        ("stop: {mode: pseudo_acceleration_ff}", "one of distance_interpolation, velocity_ff"),
+        ("stop: {bang_bang: {p_gain: 0}}", "must be a positive number"),
+        ("velocity: {max_linear: -1}", "zero or more"),
+        ("velocity: {max_linear: .nan}", "nan"),
+        ("lookahead_distance: 0,5", "not `0,5`"),
+        ("lookahead_distance: [1]", "not `[1]`"),
+        ("lookahead_distance: {min: 1}: 2", ""),
+        ("graph: {enabled: 2}", "true or false"),
+        ("{gain: {rotate: 1, rotate: 2}}", "duplicate"),
+    ] {
+        let error = load(&[(CONTROL, control(follow))], None).expect_err(follow);
+        assert_eq!(error.line(), Some(5), "{error}");
+        assert!(error.to_string().to_lowercase().contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn paths_are_numbered_by_file_name_or_by_the_list() {
+    let files = [
+        ("path/trajectory/0.csv", "1,0,0"),
+        ("path/trajectory/40.CSV", "2,0,0"),
+        ("path/trajectory/notes.csv", "?"),
+    ];
+    let mission = load(&files, None).unwrap();
+    assert_eq!(mission.paths.iter().map(|(index, _)| index).collect::<Vec<_>>(), [0, 40]);
+
+    let list = "/**: {ros__parameters: {input.csv.follow_path_files: [absent.csv, b.csv]}}";
+    let mission = load(&[(CONTROL, list), ("b.csv", "3,0,0"), files[0]], None).unwrap();
+    assert_eq!(mission.paths.iter().collect::<Vec<_>>(), [(1, &[Pose::new(3.0, 0.0, 0.0)][..])]);
+
+    let twice = load(&[files[0], ("path/trajectory/00.csv", "")], None);
+    assert!(twice.unwrap_err().to_string().contains("both path 0"));
+}

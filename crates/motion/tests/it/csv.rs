@@ -1,0 +1,76 @@
+//! Path files as people save them.
+
+use tickwood_motion::{ConfigError, Pose};
+
+const EXPECTED: [Pose; 2] = [Pose::new(0.0, 0.5, 0.0), Pose::new(1.25, -2.0, 1.5)];
+
+fn read(contents: impl AsRef<[u8]>) -> Result<Vec<Pose>, ConfigError> {
+    let mission = crate::load(&[("path/trajectory/0.csv", contents)], None)?;
+    Ok(mission.paths.get(0).unwrap().to_vec())
+}
+
+#[test]
+fn every_way_of_saving_a_path_gives_the_same_points() {
+    for text in [
+        "0,0.5,0\n1.25,-2,1.5",
+        "x,y,theta\n0,0.5,0\n1.25,-2,1.5\n",
+        "\u{feff}0,0.5,0\r\n1.25,-2,1.5\r\n",
+        "0,0.5,0\r1.25,-2,1.5\r",
+        "Path 3 of 12, revision 7\n\n# surveyed\n X , Y , Theta \n 0 , 0.5 , 0 \n\n,,\n1.25,-2,1.5,,\n",
+        "Path,3,\n0,0.5,0 # start\n// half way\n+1.25e0,−2,1.5\n",
+        "x;y;theta\n0;0,5;0\n1,25;-2;1,5\n",
+        "sep=;\n0,0;0,5;0,0\n1,25;-2,0;1,5\n",
+        "\"x\",\"y\",\"theta\"\n\"0\",\"0,5\",\"0\"\n\"1,25\",\"-2\",\"1,5\"\n",
+        "0\t0,5\t0\n1.25\t-2\t1.5\n",
+        "# x y theta\n0.0   0.5 0.0\n1.25 -2.0 1.5\n",
+        "yaw,t,y,x,note\n0,9,0.5,0,start\n1.5,10,-2,1.25\n",
+        ",x,y,theta\n0,0,0.5,0\n1,1.25,-2,1.5\n",
+        "x [mm],y (cm),theta_rad\n0,50,0\n1250,-200,1.5\n",
+        "x,y,theta\nm,m,rad\n0,0.5,0\nx,y,theta\n1.25,-2,1.5\n",
+    ] {
+        assert_eq!(read(text).unwrap_or_else(|e| panic!("{text:?}: {e}")), EXPECTED, "{text:?}");
+    }
+    let utf16 = "\u{feff}0,0.5,0\n1.25,-2,1.5".encode_utf16().flat_map(u16::to_le_bytes);
+    assert_eq!(read(utf16.collect::<Vec<u8>>()).unwrap(), EXPECTED);
+    assert_eq!(read(b"# \x8co\x98H\n0,0.5,0\n1.25,-2,1.5").unwrap(), EXPECTED);
+}
+
+#[test]
+fn headings_in_degrees_are_converted() {
+    for text in ["x,y,yaw (deg)\n1,2,180", "x,y,theta\nm,m,°\n1,2,180", "x,y,θ[°]\n1,2,180"] {
+        assert_eq!(read(text).unwrap(), [Pose::new(1.0, 2.0, std::f64::consts::PI)], "{text}");
+    }
+}
+
+#[test]
+fn a_file_without_rows_is_an_empty_path() {
+    for text in ["", "x,y,theta\n", "# to do\n\n"] {
+        assert_eq!(read(text).unwrap(), []);
+    }
+}
+
+#[test]
+fn a_damaged_row_is_an_error_with_its_line() {
+    for (text, line, cause) in [
+        ("x,y,theta\n0,0,0\n1,oops,0\n2,0,0", 3, "y is `oops`"),
+        ("0,0,0\r\n\r\n1,0,NaN\r\n", 3, "theta is `NaN`"),
+        ("nan,nan,nan\n1,0,0", 1, "x is `nan`"),
+        ("0,0,0\ninf,0,0", 2, "x is `inf`"),
+        ("0,0,0\n1e300,0,0", 2, "beyond the limit"),
+        ("O.5,0,0\n1,0,0", 1, "x is `O.5`"),
+        ("0,0,0\n1,0\n2,0,0", 2, "theta is missing"),
+        ("0,0,0\n1,,0", 2, "y is missing"),
+        ("0,0,0\n#REF!,0,0\n2,0,0", 2, "x is `#REF!`"),
+        ("0,0,0\ngarbage\n2,0,0", 2, "found `garbage`"),
+        ("0,0,0\n1;0;0\n", 2, "found `1;0;0`"),
+        ("0,5,1,5,0,0\n", 1, "6 values where 3 are expected"),
+        ("0;0;0\n1.000,5;0;0", 2, "x is `1.000,5`"),
+        ("x,y\n0,0\n", 1, "no theta column"),
+        ("x,y,yaw,theta\n0,0,0,0\n", 1, "two theta columns"),
+    ] {
+        let error = read(text).expect_err(text);
+        assert!(error.file().ends_with("0.csv"));
+        assert_eq!(error.line(), Some(line), "{error}");
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}

@@ -34,7 +34,8 @@ impl NodeKind {
         }
     }
 
-    pub(crate) fn from_tag(name: &str) -> Option<Self> {
+    /// The kind that an XML tag names.
+    pub fn from_tag(name: &str) -> Option<Self> {
         [Self::Action, Self::Condition, Self::Control, Self::Decorator, Self::SubTree]
             .into_iter()
             .find(|kind| kind.as_str() == name)
@@ -59,7 +60,8 @@ pub enum Direction {
 }
 
 impl Direction {
-    fn tag(self) -> &'static str {
+    /// The XML tag that declares such a port, such as `input_port`.
+    pub fn tag(self) -> &'static str {
         match self {
             Self::Input => "input_port",
             Self::Output => "output_port",
@@ -67,7 +69,8 @@ impl Direction {
         }
     }
 
-    fn from_tag(name: &str) -> Option<Self> {
+    /// The direction that an XML tag declares.
+    pub fn from_tag(name: &str) -> Option<Self> {
         match name {
             "input_port" => Some(Self::Input),
             "output_port" => Some(Self::Output),

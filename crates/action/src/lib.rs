@@ -1,0 +1,3 @@
+//! Performs PDDL actions with behavior trees, as a PlanSys2 performer.
+
+pub mod hub;

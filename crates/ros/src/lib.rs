@@ -1,0 +1,24 @@
+//! A ROS 2 node on plain DDS: no ROS installation, and no generated code.
+
+mod args;
+mod dds;
+mod error;
+mod names;
+mod network;
+mod parameters;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use args::{ArgsError, RosArgs};
+pub use error::Error;
+pub use names::Names;
+pub use network::{Network, ServiceMapping};
+pub use parameters::{Parameter, ParameterError, ParameterValue, Parameters};
+
+/// The largest message that a node sends or delivers.
+pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+
+/// Locks despite an earlier panic, after which goals must still be cancelled.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,105 @@
+//! The layouts of `rcl_interfaces`, which are the same from Humble to Kilted.
+
+use serde::{Deserialize, Serialize};
+
+use super::ParameterValue;
+
+/// `ParameterValue`: a tag, and a field for every type.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Value {
+    pub(super) kind: u8,
+    bool: bool,
+    integer: i64,
+    double: f64,
+    string: String,
+    bytes: Vec<u8>,
+    bools: Vec<bool>,
+    integers: Vec<i64>,
+    doubles: Vec<f64>,
+    strings: Vec<String>,
+}
+
+impl Value {
+    pub(super) fn new(value: Option<ParameterValue>) -> Self {
+        let unset = Self::default();
+        match value {
+            None => unset,
+            Some(ParameterValue::Bool(bool)) => Self { kind: 1, bool, ..unset },
+            Some(ParameterValue::Integer(integer)) => Self { kind: 2, integer, ..unset },
+            Some(ParameterValue::Double(double)) => Self { kind: 3, double, ..unset },
+            Some(ParameterValue::String(string)) => Self { kind: 4, string, ..unset },
+            Some(ParameterValue::ByteArray(bytes)) => Self { kind: 5, bytes, ..unset },
+            Some(ParameterValue::BoolArray(bools)) => Self { kind: 6, bools, ..unset },
+            Some(ParameterValue::IntegerArray(integers)) => Self { kind: 7, integers, ..unset },
+            Some(ParameterValue::DoubleArray(doubles)) => Self { kind: 8, doubles, ..unset },
+            Some(ParameterValue::StringArray(strings)) => Self { kind: 9, strings, ..unset },
+        }
+    }
+
+    pub(super) fn get(self) -> Option<ParameterValue> {
+        Some(match self.kind {
+            1 => self.bool.into(),
+            2 => self.integer.into(),
+            3 => self.double.into(),
+            4 => self.string.into(),
+            5 => self.bytes.into(),
+            6 => self.bools.into(),
+            7 => self.integers.into(),
+            8 => self.doubles.into(),
+            9 => self.strings.into(),
+            _ => return None,
+        })
+    }
+}
+
+/// `Parameter`.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Named {
+    pub(super) name: String,
+    pub(super) value: Value,
+}
+
+/// `SetParametersResult`.
+#[derive(Serialize)]
+pub(super) struct SetResult {
+    pub(super) successful: bool,
+    pub(super) reason: String,
+}
+
+/// `ParameterDescriptor`.
+#[derive(Default, Serialize)]
+pub(super) struct Descriptor {
+    pub(super) name: String,
+    pub(super) kind: u8,
+    pub(super) description: String,
+    pub(super) additional_constraints: String,
+    pub(super) read_only: bool,
+    pub(super) dynamic_typing: bool,
+    pub(super) floating_point_range: Vec<[f64; 3]>,
+    pub(super) integer_range: Vec<(i64, i64, u64)>,
+}
+
+/// The request of `ListParameters`.
+#[derive(Deserialize)]
+pub(super) struct ListRequest {
+    pub(super) prefixes: Vec<String>,
+    /// How many dotted parts a name may have below its prefix; zero means any number.
+    pub(super) depth: u64,
+}
+
+/// `ListParametersResult`.
+#[derive(Serialize)]
+pub(super) struct Listing {
+    pub(super) names: Vec<String>,
+    pub(super) prefixes: Vec<String>,
+}
+
+/// `ParameterEvent`.
+#[derive(Serialize)]
+pub(super) struct Event {
+    pub(super) stamp: (i32, u32),
+    pub(super) node: String,
+    pub(super) declared: Vec<Named>,
+    pub(super) changed: Vec<Named>,
+    pub(super) deleted: Vec<Named>,
+}

@@ -1,0 +1,68 @@
+use std::time::Duration;
+
+use tickwood_plan::{EmbeddedPlanner, Mission, MissionError, Pace, Planner, ValidPlan};
+
+use crate::{LAMPS, ROOMS, THREE_PIPES, TWO_ROBOTS, task};
+
+const PATIENCE: Duration = Duration::from_secs(600);
+
+fn solve(
+    domain: &str,
+    problem: &str,
+    mut planner: impl Planner,
+) -> Result<ValidPlan, MissionError> {
+    let task = task(domain, problem);
+    Mission::new(&task, &mut planner, Pace::Fast).plan(task.initial_state(), &mut ())
+}
+
+#[test]
+fn the_embedded_planner_finds_required_overlap() {
+    assert_eq!(solve(LAMPS, THREE_PIPES, EmbeddedPlanner::new(PATIENCE)).unwrap().steps().len(), 6);
+}
+
+#[test]
+fn a_goal_that_holds_needs_no_steps() {
+    let plan = solve(ROOMS, "(:goal (and))", EmbeddedPlanner::new(PATIENCE)).unwrap();
+    assert_eq!(plan.steps(), []);
+}
+
+#[cfg(unix)]
+mod external {
+    use tickwood_plan::ExternalPlanner;
+
+    use super::*;
+
+    const SOLUTION: &str = r"searching (hard)...\n(move r1 a b)\n(move r1 b c)\n(move r2 a b)\n";
+
+    fn run(command: &str, limit: Duration) -> Result<usize, String> {
+        let solved = solve(ROOMS, TWO_ROBOTS, ExternalPlanner::new(command, limit).unwrap());
+        solved.map(|plan| plan.steps().len()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn gets_both_files_and_may_print_or_write_its_plan() {
+        let solver = format!(r#"grep -q :types "$0" && grep -q :init "$1" && printf "{SOLUTION}""#);
+        assert_eq!(run(&format!("sh -c '{solver}'"), PATIENCE), Ok(3));
+        let writer = format!(r#"sh -c '{solver} > "$2"' {{domain}} {{problem}} {{plan}}"#);
+        assert_eq!(run(&writer, PATIENCE), Ok(3));
+    }
+
+    #[test]
+    fn is_run_without_a_shell() {
+        let error = run("echo $HOME; {domain}", PATIENCE).unwrap_err();
+        assert!(error.contains("last printing `$HOME; "), "{error}");
+    }
+
+    #[test]
+    fn is_not_trusted() {
+        let error = run(r#"sh -c 'echo "(move r1 b c)"'"#, PATIENCE).unwrap_err();
+        assert!(error.starts_with("the planner returned an invalid plan: step 1"), "{error}");
+        assert!(run("./no-such-planner", PATIENCE).unwrap_err().starts_with("cannot run"));
+    }
+
+    #[test]
+    fn is_stopped_at_the_time_limit() {
+        let error = run("sh -c 'sleep 600'", Duration::from_millis(20)).unwrap_err();
+        assert_eq!(error, "no plan was found within the time limit of 20ms");
+    }
+}

@@ -9,53 +9,12 @@ use crate::performer::{Performers, Report, StepId};
 use crate::plan::{Call, SEPARATION, Step};
 use crate::schedule::{Outcome, Record};
 use crate::state::State;
+use crate::status::{Failure, Status, StepEvent};
 use crate::validate::{EventKind, ValidPlan};
 use crate::world::{Violation, World};
 
 /// Once a step has overrun, required overlaps get this much room, plus three times the overrun.
 const JITTER: Duration = Duration::from_millis(50);
-
-/// Why a plan stopped short of its goal.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Failure {
-    /// A performer gave up, vanished or took too long.
-    #[error("step {0}, {1}, failed: {2}")]
-    Performer(StepId, Call, String),
-    /// Steps ended in an order that leaves a condition false.
-    #[error("step {0}, {1}, failed: {2}")]
-    Violation(StepId, Call, Violation),
-    /// Every step ended, but in an order that leaves the goal false.
-    #[error("every step ended, but the goal {0}")]
-    Goal(String),
-    /// The caller cancelled the plan.
-    #[error("the plan was cancelled")]
-    Cancelled,
-}
-
-/// Where an execution stands.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Status {
-    /// Call [`Executor::advance`] again at this time, or earlier.
-    Running(Duration),
-    /// The goal is true.
-    Succeeded,
-    /// The running steps have been cancelled, and the effects of their starts taken back.
-    Failed(Failure),
-}
-
-/// Something that happened to a step.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum StepEvent {
-    /// It started at this time.
-    Started(StepId, Call, Duration),
-    /// Its performer says that this fraction is done.
-    Progress(StepId, Call, f32),
-    /// It is over, one way or another.
-    Ended(StepId, Record),
-}
 
 #[derive(Clone, Default)]
 struct Run {
@@ -83,6 +42,8 @@ pub struct Executor<'a> {
     worst_overrun: Duration,
     step_timeout: Option<Duration>,
     events: Vec<StepEvent>,
+    /// Why the running steps have been told to stop.
+    stopping: Option<Failure>,
     conclusion: Option<Status>,
 }
 
@@ -101,6 +62,7 @@ impl<'a> Executor<'a> {
             worst_overrun: Duration::ZERO,
             step_timeout: None,
             events: Vec::new(),
+            stopping: None,
             conclusion: None,
             plan,
         }
@@ -128,6 +90,13 @@ impl<'a> Executor<'a> {
         if let Some(conclusion) = &self.conclusion {
             return conclusion.clone();
         }
+        if let Some(failure) = self.stopping.take() {
+            let mut reports = Vec::new();
+            performers.poll(now, &mut reports);
+            // The first failure stands. Only the effects of late successes matter now.
+            let _ = self.digest(reports, now);
+            return self.wind_down(failure, now, performers);
+        }
         match self.try_advance(now, performers) {
             Ok(Some(wake)) => Status::Running(wake.max(now)),
             Ok(None) => self.conclusion.insert(Status::Succeeded).clone(),
@@ -135,9 +104,12 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Cancels the running steps, unless the execution is over.
+    /// Cancels the running steps. The status stays `Running` until they have stopped.
     pub fn cancel(&mut self, now: Duration, performers: &mut dyn Performers) -> Status {
-        self.conclusion.clone().unwrap_or_else(|| self.abort(Failure::Cancelled, now, performers))
+        if self.conclusion.is_some() || self.stopping.is_some() {
+            return self.advance(now, performers);
+        }
+        self.abort(Failure::Cancelled, now, performers)
     }
 
     fn try_advance(
@@ -287,7 +259,9 @@ impl<'a> Executor<'a> {
         }
         let outlasts = cautious && lead >= self.plan.steps[step].duration;
         let by_clock = run.started.filter(|_| !outlasts).map(|started| started + lead);
-        by_clock.into_iter().chain(run.finished.map(|finished| finished + SEPARATION)).min()
+        // Even a step that takes no time ends one separation after its start.
+        let end = run.finished.map(|end| run.started.map_or(end, |at| end.max(at + SEPARATION)));
+        by_clock.into_iter().chain(end.map(|end| end + SEPARATION)).min()
     }
 
     /// Starts steps if all have performers. Nothing moves unless every condition holds.
@@ -358,6 +332,21 @@ impl<'a> Executor<'a> {
             if run.claimed && run.finished.is_none() {
                 performers.cancel(StepId(step), now);
             }
+        }
+        self.wind_down(failure, now, performers)
+    }
+
+    /// A step may finish before it hears of its cancellation. Taking that step back would
+    /// misreport the state, and the next plan would do it again.
+    fn wind_down(
+        &mut self,
+        failure: Failure,
+        now: Duration,
+        performers: &dyn Performers,
+    ) -> Status {
+        if let Some(wake) = performers.next_poll().filter(|_| performers.is_stopping()) {
+            self.stopping = Some(failure);
+            return Status::Running(wake.max(now));
         }
         let culprit = match failure {
             Failure::Performer(id, ..) | Failure::Violation(id, ..) => Some(id.0),

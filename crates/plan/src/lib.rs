@@ -34,10 +34,11 @@ mod planner;
 mod schedule;
 mod source;
 mod state;
+mod status;
 mod validate;
 mod world;
 
-pub use executor::{Executor, Failure, Status, StepEvent};
+pub use executor::Executor;
 pub use gantt::Gantt;
 pub use mission::{Debrief, Mission, MissionError, Observer};
 pub use pace::Pace;
@@ -48,5 +49,6 @@ pub use planner::{EmbeddedPlanner, ExternalPlanner, Planner, PlannerError, Plann
 pub use schedule::{Outcome, Record, Schedule};
 pub use source::{ReadError, Source};
 pub use state::State;
+pub use status::{Failure, Status, StepEvent};
 pub use validate::{InvalidPlan, ValidPlan, Validator};
 pub use world::Violation;

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use crate::executor::{Executor, Failure, Status, StepEvent};
+use crate::executor::Executor;
 use crate::pace::{Clock, Pace};
 use crate::pddl::Task;
 use crate::performer::Performers;
@@ -11,6 +11,7 @@ use crate::plan::SEPARATION;
 use crate::planner::{Planner, PlannerError};
 use crate::schedule::{Record, Schedule};
 use crate::state::State;
+use crate::status::{Failure, Status, StepEvent};
 use crate::validate::{InvalidPlan, ValidPlan, Validator};
 
 /// Follows a mission, and may interrupt it. `()` does neither.
@@ -186,7 +187,7 @@ fn drive(
     }
 }
 
-/// Waits for cancelled steps to stop.
+/// Even after a success, performers may have business to close.
 fn settle(clock: &mut Clock, performers: &mut dyn Performers) {
     while performers.is_stopping()
         && let Some(wake) = performers.next_poll()

@@ -47,8 +47,8 @@ pub trait Performers {
     /// Starts a step whose conditions have just been checked.
     fn start(&mut self, id: StepId, step: &Step, now: Duration);
 
-    /// Stops a claimed or started step. Nothing more may be reported of it, because the next
-    /// plan uses the same IDs.
+    /// Stops a claimed or started step. If it succeeds all the same, that may be reported while
+    /// [`is_stopping`](Self::is_stopping), but not later: the next plan uses the same IDs.
     fn cancel(&mut self, id: StepId, now: Duration);
 
     /// Does the work that is due, and adds its news to `reports`.

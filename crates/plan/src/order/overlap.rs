@@ -62,7 +62,10 @@ impl Order {
         let mut outlasted = Vec::new();
         for node in needed {
             match self.nodes[node].kind {
-                _ if self.rank(node) < rank => self.link(node, start, true),
+                _ if self.rank(node) < rank => {
+                    let may_touch = self.nodes[end].after.get(&node) == Some(&Duration::ZERO);
+                    self.link(node, start, !may_touch);
+                }
                 Some(EventKind::End(step)) if self.rank(self.spans[step].0) < rank => {
                     outlasted.push(step);
                 }

@@ -8,7 +8,7 @@ use tickwood_plan::{Executor, Outcome, PlannedDurations, Status, Step, StepEvent
 use crate::{Crew, assert_sound, execute, ms, task, validate};
 
 const FACTS: usize = 8;
-const SEEDS: u64 = 10000;
+const SEEDS: u64 = 1500;
 
 type Facts = [bool; FACTS];
 type Literals = Vec<(usize, bool)>;

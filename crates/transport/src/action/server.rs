@@ -1,0 +1,339 @@
+//! Goals, as their server sees them.
+
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::sync::{Arc, Mutex};
+use std::task::Waker;
+
+use super::GoalId;
+use super::wire::{GoalInfo, Part, Parts, StatusArray, cancel, status};
+use crate::cdr::{self, Body, Decode, Encode, Reader};
+use crate::msgs::Time;
+use crate::raw::{self, Responder};
+use crate::service::respond;
+use crate::{Action, Bus, Error, Guard, Publisher, Qos, lock, remember};
+
+/// Beyond this many undecided goals, or clients waiting for one result, more are turned away.
+const MAX_WAITING: usize = 1024;
+/// How many ended goals keep their results, and stay in the status list.
+const KEPT_RESULTS: usize = 64;
+
+impl Bus {
+    /// Offers the action `name` until the server is dropped.
+    pub fn action_server<A: Action<Result: Default>>(
+        &self,
+        name: &str,
+    ) -> Result<ActionServer<A>, Error> {
+        let parts = Parts::of(name, A::TYPE);
+        let shared = Arc::new(Shared {
+            bus: self.clone(),
+            feedback: self.transport.advertise(
+                &parts.feedback.name,
+                &parts.feedback.ros_type,
+                Qos::DEFAULT,
+            )?,
+            status: self.publisher_as(&parts.status.name, &parts.status.ros_type, Qos::LATCHED)?,
+            no_result: cdr::after(&[0], &A::Result::default())?,
+            state: Mutex::default(),
+        });
+        let requests = Arc::new(Mutex::new(VecDeque::new()));
+        let serve = |part: Part, handle: Handler| {
+            let (shared, name) = (shared.clone(), name.to_owned());
+            let on_request: raw::OnRequest = Arc::new(move |body, responder| {
+                if let Err(error) = handle(&shared, body, responder) {
+                    shared.bus.transport.dropped(&name, &error.to_string());
+                }
+            });
+            self.transport.serve(&part.name, &part.ros_type, on_request)
+        };
+        let queue = requests.clone();
+        let hear_goal = move |shared: &Arc<Shared>, mut body: Reader<'_>, responder| {
+            let verdict = Verdict { shared: shared.clone(), responder: Some(responder) };
+            let request = GoalRequest { id: body.read()?, goal: A::Goal::decode(body)?, verdict };
+            if lock(&queue).len() < MAX_WAITING {
+                lock(&queue).push_back(request);
+                shared.wake();
+            }
+            Ok(())
+        };
+        let _services = [
+            serve(parts.cancel_goal, Box::new(Shared::hear_cancel))?,
+            serve(parts.get_result, Box::new(Shared::hear_result_request))?,
+            serve(parts.send_goal, Box::new(hear_goal))?,
+        ];
+        Ok(ActionServer { _services, shared, requests })
+    }
+}
+
+type Handler =
+    Box<dyn Fn(&Arc<Shared>, Reader<'_>, Responder) -> Result<(), cdr::Error> + Send + Sync>;
+
+/// An action server that is polled, so that it can be stepped on any clock.
+pub struct ActionServer<A: Action> {
+    _services: [Guard; 3],
+    shared: Arc<Shared>,
+    requests: Arc<Mutex<VecDeque<GoalRequest<A>>>>,
+}
+
+impl<A: Action> ActionServer<A> {
+    /// Takes the oldest goal that awaits a decision.
+    pub fn next_request(&self) -> Option<GoalRequest<A>> {
+        lock(&self.requests).pop_front()
+    }
+
+    /// Has every later goal and cancel request wake `waker`.
+    pub fn set_waker(&self, waker: &Waker) {
+        remember(&mut lock(&self.shared.state).waker, waker);
+    }
+}
+
+/// A goal that awaits a decision. Dropping it rejects it.
+pub struct GoalRequest<A: Action> {
+    id: GoalId,
+    goal: A::Goal,
+    verdict: Verdict,
+}
+
+impl<A: Action> GoalRequest<A> {
+    /// The goal's UUID.
+    pub fn id(&self) -> GoalId {
+        self.id
+    }
+
+    /// The goal message.
+    pub fn goal(&self) -> &A::Goal {
+        &self.goal
+    }
+
+    /// Says no.
+    pub fn reject(self) {}
+
+    /// Says yes. The goal is executing from now on.
+    pub fn accept(mut self) -> ActiveGoal<A> {
+        let shared = self.verdict.shared.clone();
+        let info = (self.id, Time::from(shared.bus.now()));
+        let key = {
+            let mut state = lock(&shared.state);
+            state.last_key += 1;
+            let key = state.last_key;
+            let (status, waiting) = (status::EXECUTING, Vec::new());
+            state.running.push(Running { key, info, status, is_cancelable: true, waiting });
+            key
+        };
+        self.verdict.give(true, info.1);
+        shared.publish_status();
+        ActiveGoal { shared, key, id: self.id, action: PhantomData }
+    }
+}
+
+struct Verdict {
+    shared: Arc<Shared>,
+    responder: Option<Responder>,
+}
+
+impl Verdict {
+    fn give(&mut self, is_accepted: bool, stamp: Time) {
+        if let Some(responder) = self.responder.take() {
+            respond(responder, &(is_accepted, stamp));
+        }
+    }
+}
+
+impl Drop for Verdict {
+    fn drop(&mut self) {
+        self.give(false, Time::default());
+    }
+}
+
+/// An accepted goal. Dropping it aborts it, with the default result.
+#[must_use = "dropping a goal aborts it"]
+pub struct ActiveGoal<A> {
+    shared: Arc<Shared>,
+    /// Unlike the ID, which the client chose, it is certain to be unique.
+    key: u64,
+    id: GoalId,
+    action: PhantomData<fn() -> A>,
+}
+
+impl<A: Action> ActiveGoal<A> {
+    /// The goal's UUID.
+    pub fn id(&self) -> GoalId {
+        self.id
+    }
+
+    /// Whether a client has asked to stop. If so, stop, and then call [`canceled`](Self::canceled).
+    pub fn is_cancel_requested(&self) -> bool {
+        lock(&self.shared.state).find(self.key).is_some_and(|goal| goal.status == status::CANCELING)
+    }
+
+    /// Sets whether cancel requests are granted, as they are at first.
+    pub fn set_cancelable(&self, is_cancelable: bool) {
+        if let Some(goal) = lock(&self.shared.state).find(self.key) {
+            goal.is_cancelable = is_cancelable;
+        }
+    }
+
+    /// Reports progress.
+    pub fn publish_feedback(&self, feedback: &A::Feedback) -> Result<(), Error> {
+        self.shared.feedback.publish(&cdr::after(&self.id.0, feedback)?)
+    }
+
+    /// Ends the goal as reached.
+    pub fn succeed(self, result: &A::Result) {
+        self.end(status::SUCCEEDED, result);
+    }
+
+    /// Ends the goal as given up.
+    pub fn abort(self, result: &A::Result) {
+        self.end(status::ABORTED, result);
+    }
+
+    /// Ends the goal as stopped on request.
+    pub fn canceled(self, result: &A::Result) {
+        self.end(status::CANCELED, result);
+    }
+
+    fn end(self, status: i8, result: &impl Encode) {
+        match cdr::after(&[0], result) {
+            Ok(reply) => self.shared.end(self.key, status, &reply),
+            Err(error) => {
+                log::warn!("goal {} is aborted, as its result is unfit: {error}", self.id)
+            }
+        }
+    }
+}
+
+impl<A> Drop for ActiveGoal<A> {
+    fn drop(&mut self) {
+        self.shared.end(self.key, status::ABORTED, &self.shared.no_result);
+    }
+}
+
+struct Shared {
+    bus: Bus,
+    feedback: Box<dyn raw::Publisher>,
+    status: Publisher<StatusArray>,
+    /// A reply with the unknown status and the default result.
+    no_result: Vec<u8>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    last_key: u64,
+    running: Vec<Running>,
+    /// Each with its status and its reply to a request for the result.
+    ended: VecDeque<(GoalInfo, i8, Body)>,
+    waker: Option<Waker>,
+}
+
+struct Running {
+    key: u64,
+    info: GoalInfo,
+    status: i8,
+    is_cancelable: bool,
+    waiting: Vec<Responder>,
+}
+
+impl State {
+    fn find(&mut self, key: u64) -> Option<&mut Running> {
+        self.running.iter_mut().find(|goal| goal.key == key)
+    }
+
+    fn reply_of(&self, id: GoalId) -> Option<&Body> {
+        self.ended.iter().rfind(|(info, ..)| info.0 == id).map(|(.., reply)| reply)
+    }
+}
+
+impl Shared {
+    fn wake(&self) {
+        let waker = lock(&self.state).waker.clone();
+        waker.into_iter().for_each(Waker::wake);
+    }
+
+    fn publish_status(&self) {
+        let state = lock(&self.state);
+        let ended = state.ended.iter().map(|(info, status, _)| (*info, *status));
+        let all = ended.chain(state.running.iter().map(|goal| (goal.info, goal.status))).collect();
+        drop(state);
+        if let Err(error) = self.status.publish(&all) {
+            log::warn!("the status of goals was not published: {error}");
+        }
+    }
+
+    fn end(&self, key: u64, status: i8, reply: &[u8]) {
+        let mut state = lock(&self.state);
+        let Some(goal) = state.running.extract_if(.., |goal| goal.key == key).next() else {
+            return;
+        };
+        let reply = with_status(reply, status);
+        if state.ended.len() == KEPT_RESULTS {
+            state.ended.pop_front();
+        }
+        state.ended.push_back((goal.info, status, reply.clone()));
+        drop(state);
+        self.publish_status();
+        goal.waiting.into_iter().for_each(|responder| respond(responder, &reply));
+    }
+
+    fn hear_result_request(
+        self: &Arc<Self>,
+        mut body: Reader<'_>,
+        responder: Responder,
+    ) -> Result<(), cdr::Error> {
+        let id: GoalId = body.read()?;
+        let mut state = lock(&self.state);
+        let running = state.running.iter_mut().find(|goal| goal.info.0 == id);
+        if let Some(goal) = running.filter(|goal| goal.waiting.len() < MAX_WAITING) {
+            goal.waiting.push(responder);
+            return Ok(());
+        }
+        let reply = state.reply_of(id).cloned();
+        drop(state);
+        respond(responder, &reply.unwrap_or_else(|| with_status(&self.no_result, status::UNKNOWN)));
+        Ok(())
+    }
+
+    /// A request names a goal, all goals accepted up to a time, both, or, with neither, all goals.
+    fn hear_cancel(
+        self: &Arc<Self>,
+        mut body: Reader<'_>,
+        responder: Responder,
+    ) -> Result<(), cdr::Error> {
+        let (id, until): GoalInfo = body.read()?;
+        let has_time = until != Time::default();
+        let is_meant = |goal: &&mut Running| match has_time {
+            true => goal.info.0 == id || goal.info.1 <= until,
+            false => goal.info.0 == id || id == GoalId::NONE,
+        };
+        let mut state = lock(&self.state);
+        let (mut stopping, mut is_any_refused) = (Vec::new(), false);
+        for goal in state.running.iter_mut().filter(is_meant) {
+            if goal.is_cancelable {
+                goal.status = status::CANCELING;
+                stopping.push(goal.info);
+            } else {
+                is_any_refused = true;
+            }
+        }
+        let code = match () {
+            () if !stopping.is_empty() => cancel::ACCEPTED,
+            () if is_any_refused => cancel::REJECTED,
+            () if id == GoalId::NONE => cancel::ACCEPTED,
+            () if state.reply_of(id).is_some() => cancel::TERMINATED,
+            () => cancel::UNKNOWN_GOAL,
+        };
+        drop(state);
+        respond(responder, &(code, &stopping));
+        if !stopping.is_empty() {
+            self.publish_status();
+            self.wake();
+        }
+        Ok(())
+    }
+}
+
+/// A reply to a request for a result, with its first byte set.
+fn with_status(reply: &[u8], status: i8) -> Body {
+    Reader::new(&[&status.to_le_bytes(), &reply[1..]].concat(), false).into()
+}

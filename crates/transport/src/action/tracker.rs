@@ -1,0 +1,410 @@
+//! Follows each goal of one action to its end, whether or not its sender still cares.
+//!
+//! Every event changes a record under the lock; the requests that have become due are then sent
+//! outside it, because a transport may answer before `call` returns.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, Weak};
+use std::task::Waker;
+use std::time::Duration;
+
+use super::wire::{self, CancelResponse, Part, Parts, StatusArray};
+use super::{Ended, Ending, GoalError, GoalId, Stage, Unconfirmed};
+use crate::cdr::{self, Body, Reader};
+use crate::msgs::Time;
+use crate::raw::{self, Transport};
+use crate::{Availability, Error, Guard, Qos, lock, remember};
+
+/// How many goals of a lost server are remembered, to be cancelled should it come back.
+const MAX_ORPHANS: usize = 64;
+
+type Outcome = Result<Ended<Body>, GoalError>;
+
+pub(crate) struct Tracker {
+    pub(super) name: String,
+    transport: Arc<dyn Transport>,
+    endpoints: OnceLock<Endpoints>,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+struct Endpoints {
+    send_goal: Box<dyn raw::Client>,
+    get_result: Box<dyn raw::Client>,
+    cancel_goal: Box<dyn raw::Client>,
+    _topics: [Guard; 2],
+}
+
+#[derive(Default)]
+struct State {
+    last_key: u64,
+    /// In the order of sending.
+    goals: BTreeMap<u64, Record>,
+    orphans: VecDeque<GoalId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Cancel {
+    Unwanted,
+    Wanted,
+    Sent,
+    Refused,
+}
+
+struct Record {
+    id: GoalId,
+    stage: Stage,
+    cancel: Cancel,
+    /// Empty once sent.
+    request: Vec<u8>,
+    skips_queue: bool,
+    is_result_requested: bool,
+    is_abandoned: bool,
+    feedback: Option<Body>,
+    outcome: Option<Outcome>,
+    waker: Option<Waker>,
+    has_news: bool,
+    calls: Vec<Guard>,
+}
+
+impl Record {
+    fn is_live(&self) -> bool {
+        matches!(self.stage, Stage::WaitGoal | Stage::WaitResult)
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.is_live() && matches!(self.cancel, Cancel::Wanted | Cancel::Sent)
+    }
+
+    fn accept(&mut self) {
+        if self.stage == Stage::WaitGoal {
+            (self.stage, self.has_news) = (Stage::WaitResult, true);
+        }
+    }
+
+    fn end(&mut self, outcome: Outcome) {
+        if self.stage != Stage::Done {
+            (self.stage, self.has_news) = (Stage::Done, true);
+            self.outcome.get_or_insert(outcome);
+        }
+    }
+
+    fn want_cancel(&mut self) {
+        if self.stage == Stage::WaitServer {
+            self.end(Err(GoalError::Withdrawn));
+        } else if self.cancel != Cancel::Sent {
+            self.cancel = Cancel::Wanted;
+        }
+    }
+}
+
+enum Request {
+    Goal(u64, Vec<u8>),
+    Result(u64, GoalId),
+    Cancel(u64, GoalId),
+    CancelOrphan(GoalId),
+}
+
+impl State {
+    fn take_due(&mut self, server: &Availability) -> Vec<Request> {
+        let mut due = Vec::new();
+        if *server == Availability::Ready {
+            due.extend(self.orphans.drain(..).map(Request::CancelOrphan));
+        }
+        let mut is_any_stopping = false;
+        for (&key, goal) in &mut self.goals {
+            match (goal.stage, server) {
+                (Stage::WaitServer, Availability::Mismatch(reason)) => {
+                    goal.end(Err(GoalError::Mismatch(reason.clone())));
+                }
+                (Stage::WaitServer, Availability::Ready)
+                    if goal.skips_queue || !is_any_stopping =>
+                {
+                    (goal.stage, goal.has_news) = (Stage::WaitGoal, true);
+                    due.push(Request::Goal(key, std::mem::take(&mut goal.request)));
+                }
+                (Stage::WaitResult, _) => {
+                    if goal.cancel == Cancel::Wanted {
+                        goal.cancel = Cancel::Sent;
+                        due.push(Request::Cancel(key, goal.id));
+                    }
+                    if !std::mem::replace(&mut goal.is_result_requested, true) {
+                        due.push(Request::Result(key, goal.id));
+                    }
+                }
+                _ => {}
+            }
+            is_any_stopping |= goal.is_stopping();
+        }
+        due
+    }
+
+    fn lose(&mut self, key: u64, reason: String) {
+        let Some(goal) = self.goals.get_mut(&key).filter(|goal| goal.is_live()) else { return };
+        goal.end(Err(GoalError::Lost(reason)));
+        if self.orphans.len() == MAX_ORPHANS {
+            self.orphans.pop_front();
+        }
+        self.orphans.push_back(goal.id);
+    }
+}
+
+impl Tracker {
+    pub(crate) fn connect(
+        transport: &Arc<dyn Transport>,
+        name: &str,
+        ros_type: &str,
+    ) -> Result<Arc<Self>, Error> {
+        let tracker = Arc::new(Self {
+            name: name.to_owned(),
+            transport: transport.clone(),
+            endpoints: OnceLock::new(),
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        });
+        let subscribe =
+            |part: Part, qos, hear: fn(&Arc<Self>, Reader<'_>) -> Result<(), cdr::Error>| {
+                let weak = Arc::downgrade(&tracker);
+                let on_message: raw::OnMessage = Arc::new(move |body| {
+                    if let Some(tracker) = weak.upgrade()
+                        && let Err(error) = hear(&tracker, body)
+                    {
+                        tracker.malformed(error);
+                    }
+                });
+                transport.subscribe(&part.name, &part.ros_type, qos, on_message)
+            };
+        let connect = |part: Part| {
+            let weak = Arc::downgrade(&tracker);
+            let on_change = move || Weak::upgrade(&weak).iter().for_each(|t| t.change(|_| ()));
+            transport.connect(&part.name, &part.ros_type, Arc::new(on_change))
+        };
+        let parts = Parts::of(name, ros_type);
+        // The topics come first, so that a server that hears our goal has met them too.
+        let endpoints = Endpoints {
+            _topics: [
+                subscribe(parts.feedback, Qos::DEFAULT, Self::hear_feedback)?,
+                subscribe(parts.status, Qos::LATCHED, Self::hear_status)?,
+            ],
+            cancel_goal: connect(parts.cancel_goal)?,
+            get_result: connect(parts.get_result)?,
+            send_goal: connect(parts.send_goal)?,
+        };
+        tracker.endpoints.get_or_init(|| endpoints);
+        Ok(tracker)
+    }
+
+    pub(super) fn availability(&self) -> Availability {
+        let Some(all) = self.endpoints.get() else { return Availability::Absent };
+        let mut each = [&all.send_goal, &all.get_result, &all.cancel_goal]
+            .into_iter()
+            .map(|c| c.availability());
+        each.find(|part| *part != Availability::Ready).unwrap_or(Availability::Ready)
+    }
+
+    pub(super) fn add(self: &Arc<Self>, id: GoalId, request: Vec<u8>) -> u64 {
+        let record = Record {
+            id,
+            stage: Stage::WaitServer,
+            cancel: Cancel::Unwanted,
+            request,
+            skips_queue: false,
+            is_result_requested: false,
+            is_abandoned: false,
+            feedback: None,
+            outcome: None,
+            waker: None,
+            has_news: false,
+            calls: Vec::new(),
+        };
+        self.change(|state| {
+            state.last_key += 1;
+            state.goals.insert(state.last_key, record);
+            state.last_key
+        })
+    }
+
+    pub(super) fn stage(&self, key: u64) -> Stage {
+        lock(&self.state).goals.get(&key).map_or(Stage::Done, |goal| goal.stage)
+    }
+
+    pub(super) fn take_feedback(&self, key: u64) -> Option<Body> {
+        lock(&self.state).goals.get_mut(&key)?.feedback.take()
+    }
+
+    pub(super) fn take_outcome(&self, key: u64, waker: &Waker) -> Option<Outcome> {
+        let mut state = lock(&self.state);
+        let goal = state.goals.get_mut(&key)?;
+        remember(&mut goal.waker, waker);
+        goal.outcome.take()
+    }
+
+    pub(super) fn skip_queue(self: &Arc<Self>, key: u64) {
+        self.change_goal(key, |goal| goal.skips_queue = true);
+    }
+
+    pub(super) fn cancel(self: &Arc<Self>, key: u64) {
+        self.change_goal(key, Record::want_cancel);
+    }
+
+    pub(super) fn abandon(self: &Arc<Self>, key: u64) {
+        self.change_goal(key, |goal| {
+            (goal.is_abandoned, goal.waker) = (true, None);
+            goal.want_cancel();
+        });
+    }
+
+    pub(crate) fn cancel_all(self: &Arc<Self>) {
+        self.change(|state| state.goals.values_mut().for_each(Record::want_cancel));
+    }
+
+    pub(crate) fn unconfirmed(&self) -> Vec<Unconfirmed> {
+        let state = lock(&self.state);
+        let live = state.goals.values().filter(|goal| goal.is_live());
+        live.map(|goal| Unconfirmed { action: self.name.clone(), id: goal.id }).collect()
+    }
+
+    pub(crate) fn wait_until_idle(&self, patience: Duration) {
+        let is_busy = |state: &mut State| state.goals.values().any(Record::is_live);
+        drop(self.changed.wait_timeout_while(lock(&self.state), patience, is_busy));
+    }
+
+    /// Counts a message that could not be decoded.
+    pub(super) fn malformed(&self, error: cdr::Error) -> GoalError {
+        self.transport.dropped(&self.name, &error.to_string());
+        GoalError::Malformed(error)
+    }
+
+    fn change_goal(self: &Arc<Self>, key: u64, change: impl FnOnce(&mut Record)) {
+        self.change(|state| state.goals.get_mut(&key).map(change));
+    }
+
+    fn change<T>(self: &Arc<Self>, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = lock(&self.state);
+        let changed = change(&mut state);
+        // Read under the lock, or a server that appears just now might be missed by both threads.
+        let due = state.take_due(&self.availability());
+        let has_news =
+            |goal: &mut Record| std::mem::take(&mut goal.has_news).then(|| goal.waker.clone())?;
+        let wakers: Vec<_> = state.goals.values_mut().filter_map(has_news).collect();
+        let is_over = |_: &u64, goal: &mut Record| goal.is_abandoned && goal.stage == Stage::Done;
+        let over: Vec<_> = state.goals.extract_if(.., is_over).collect();
+        drop(state);
+        drop(over);
+        due.into_iter().for_each(|request| self.send(request));
+        wakers.into_iter().for_each(Waker::wake);
+        self.changed.notify_all();
+        changed
+    }
+
+    fn send(self: &Arc<Self>, request: Request) {
+        let Some(all) = self.endpoints.get() else { return };
+        // A zero stamp, so that no other client's goal is cancelled with ours.
+        let only = |id: GoalId| [&id.0[..], &[0; 8]].concat();
+        match request {
+            Request::Goal(key, body) => self.call(&*all.send_goal, key, &body, Self::hear_verdict),
+            Request::Result(key, id) => self.call(&*all.get_result, key, &id.0, Self::hear_result),
+            Request::Cancel(key, id) => {
+                self.call(&*all.cancel_goal, key, &only(id), Self::hear_cancel)
+            }
+            Request::CancelOrphan(id) => drop(all.cancel_goal.call(&only(id), Arc::new(|_| ()))),
+        }
+    }
+
+    fn call(
+        self: &Arc<Self>,
+        client: &dyn raw::Client,
+        key: u64,
+        body: &[u8],
+        hear: fn(&Arc<Self>, u64, Reader<'_>),
+    ) {
+        // A strong reference: the goal is followed even if its bus is dropped.
+        let tracker = self.clone();
+        let on_reply: raw::OnReply = Arc::new(move |reply| match reply {
+            Ok(body) => hear(&tracker, key, body),
+            Err(reason) => tracker.change(|state| state.lose(key, reason)),
+        });
+        match client.call(body, on_reply) {
+            Ok(call) => {
+                let mut state = lock(&self.state);
+                if let Some(goal) = state.goals.get_mut(&key) {
+                    goal.calls.push(call);
+                } else {
+                    drop(state);
+                }
+            }
+            Err(error) => self.change(|state| state.lose(key, error.to_string())),
+        }
+    }
+
+    fn hear_verdict(self: &Arc<Self>, key: u64, mut body: Reader<'_>) {
+        let verdict = body.read::<(bool, Time)>().map_err(|error| self.malformed(error));
+        self.change_goal(key, |goal| match verdict {
+            Ok((true, _)) => goal.accept(),
+            // Another server of the same name may be running it.
+            Ok((false, _)) if goal.stage == Stage::WaitResult => {}
+            Ok((false, _)) => goal.end(Err(GoalError::Rejected)),
+            // It may have meant yes.
+            Err(error) => {
+                goal.outcome.get_or_insert(Err(error));
+                goal.accept();
+                goal.want_cancel();
+            }
+        });
+    }
+
+    fn hear_result(self: &Arc<Self>, key: u64, mut body: Reader<'_>) {
+        let ending = match body.read() {
+            Ok(wire::status::SUCCEEDED) => Ok(Ending::Succeeded),
+            Ok(wire::status::CANCELED) => Ok(Ending::Canceled),
+            Ok(wire::status::ABORTED) => Ok(Ending::Aborted),
+            Ok(_) => {
+                let reason = format!("the server of `{}` no longer knows the goal", self.name);
+                return self.change(|state| state.lose(key, reason));
+            }
+            Err(error) => Err(self.malformed(error)),
+        };
+        self.change_goal(key, |goal| {
+            goal.end(ending.map(|ending| Ended { ending, result: body.into() }))
+        });
+    }
+
+    fn hear_cancel(self: &Arc<Self>, key: u64, mut body: Reader<'_>) {
+        let is_refused = match body.read::<CancelResponse>().map_err(|e| self.malformed(e)) {
+            // rclpy refuses by leaving the goal out.
+            Ok((wire::cancel::ACCEPTED, stopping)) => stopping.is_empty(),
+            Ok((code, _)) => code == wire::cancel::REJECTED,
+            Err(_) => true,
+        };
+        self.change_goal(key, |goal| {
+            if is_refused && goal.is_live() {
+                log::warn!(
+                    "the server of `{}` did not agree to cancel goal {}",
+                    self.name,
+                    goal.id
+                );
+                goal.cancel = Cancel::Refused;
+            }
+        });
+    }
+
+    fn hear_feedback(self: &Arc<Self>, mut body: Reader<'_>) -> Result<(), cdr::Error> {
+        let id: GoalId = body.read()?;
+        self.change(|state| {
+            if let Some(goal) = state.goals.values_mut().find(|goal| goal.id == id) {
+                (goal.feedback, goal.has_news) = (Some(body.into()), true);
+            }
+        });
+        Ok(())
+    }
+
+    /// A goal that the server lists was accepted, even if the reply that says so went astray.
+    fn hear_status(self: &Arc<Self>, mut body: Reader<'_>) -> Result<(), cdr::Error> {
+        let listed: StatusArray = body.read()?;
+        self.change(|state| {
+            let is_listed = |goal: &&mut Record| listed.iter().any(|((id, _), _)| *id == goal.id);
+            state.goals.values_mut().filter(is_listed).for_each(Record::accept);
+        });
+        Ok(())
+    }
+}

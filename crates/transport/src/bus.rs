@@ -1,0 +1,105 @@
+//! Typed endpoints over a transport.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crate::action::{ActionClient, Tracker, Unconfirmed};
+use crate::cdr::{Decode, Reader};
+use crate::raw::Transport;
+use crate::{Action, Error, Local, lock};
+
+/// Makes publishers, subscribers, clients and servers, and knows every goal that they have sent.
+///
+/// Make one per transport and clone it, so that [`drain`](Self::drain) covers all goals.
+#[derive(Clone)]
+pub struct Bus {
+    pub(crate) transport: Arc<dyn Transport>,
+    /// By action name and type.
+    trackers: Arc<Mutex<BTreeMap<[String; 2], Arc<Tracker>>>>,
+}
+
+impl Bus {
+    /// A bus over `transport`.
+    pub fn new(transport: Arc<dyn Transport>) -> Self {
+        Self { transport, trackers: Arc::default() }
+    }
+
+    /// A bus over a new [`Local`] transport.
+    pub fn local() -> Self {
+        Self::new(Arc::new(Local::new()))
+    }
+
+    /// The transport below.
+    pub fn transport(&self) -> &Arc<dyn Transport> {
+        &self.transport
+    }
+
+    /// ROS time, for stamps.
+    pub fn now(&self) -> Duration {
+        self.transport.now()
+    }
+
+    /// A client of the action `name`. It does not wait for a server.
+    pub fn action_client<A: Action>(&self, name: &str) -> Result<ActionClient<A>, Error> {
+        self.action_client_as(name, A::TYPE)
+    }
+
+    /// The same, with the type's name given at run time.
+    pub fn action_client_as<A: Action>(
+        &self,
+        name: &str,
+        ros_type: &str,
+    ) -> Result<ActionClient<A>, Error> {
+        let key = [name.to_owned(), ros_type.to_owned()];
+        if let Some(tracker) = lock(&self.trackers).get(&key) {
+            return Ok(ActionClient::new(tracker.clone()));
+        }
+        // Connecting may run callbacks, and so happens outside the lock.
+        let fresh = Tracker::connect(&self.transport, name, ros_type)?;
+        let tracker = lock(&self.trackers).entry(key).or_insert_with(|| fresh.clone()).clone();
+        Ok(ActionClient::new(tracker))
+    }
+
+    /// The goals that were sent and are not known to have ended.
+    pub fn unconfirmed(&self) -> Vec<Unconfirmed> {
+        self.trackers().iter().flat_map(|tracker| tracker.unconfirmed()).collect()
+    }
+
+    /// Cancels every goal, and blocks until all have ended or `patience` of real time is over.
+    /// Returns those that may still be running. Call it before the process exits.
+    pub fn drain(&self, patience: Duration) -> Vec<Unconfirmed> {
+        let (started, trackers) = (Instant::now(), self.trackers());
+        trackers.iter().for_each(Tracker::cancel_all);
+        for tracker in &trackers {
+            tracker.wait_until_idle(patience.saturating_sub(started.elapsed()));
+        }
+        self.unconfirmed()
+    }
+
+    fn trackers(&self) -> Vec<Arc<Tracker>> {
+        lock(&self.trackers).values().cloned().collect()
+    }
+
+    /// Decodes what arrives on `name`, and counts what it cannot.
+    pub(crate) fn decoder<T: Decode>(
+        &self,
+        name: &str,
+    ) -> impl Fn(Reader<'_>) -> Result<T, crate::cdr::Error> + Send + Sync + use<T> {
+        // The transport keeps the callbacks that keep this.
+        let (transport, name) = (Arc::downgrade(&self.transport), name.to_owned());
+        move |reader| {
+            T::decode(reader).inspect_err(|error| {
+                if let Some(transport) = transport.upgrade() {
+                    transport.dropped(&name, &error.to_string());
+                }
+            })
+        }
+    }
+}
+
+impl std::fmt::Debug for Bus {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Bus").finish_non_exhaustive()
+    }
+}

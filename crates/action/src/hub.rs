@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tickwood_transport::Message;
 
 /// How many messages either topic queues. Both are reliable and volatile.
 pub const DEPTH: usize = 100;
@@ -64,11 +65,13 @@ pub struct ActionExecution {
     pub status: String,
 }
 
+impl Message for ActionExecution {
+    const TYPE: &str = "plansys2_msgs/msg/ActionExecution";
+}
+
 impl ActionExecution {
     /// The topic, relative to the node's namespace.
     pub const TOPIC: &str = "actions_hub";
-    /// The ROS 2 type.
-    pub const TYPE: &str = "plansys2_msgs/msg/ActionExecution";
 
     /// A message with no success, completion or status.
     pub fn new(kind: Kind, node_id: &str, action: &str, arguments: &[String]) -> Self {
@@ -104,11 +107,13 @@ pub struct ActionPerformerStatus {
     pub node_name: String,
 }
 
+impl Message for ActionPerformerStatus {
+    const TYPE: &str = "plansys2_msgs/msg/ActionPerformerStatus";
+}
+
 impl ActionPerformerStatus {
     /// The topic, relative to the node's namespace.
     pub const TOPIC: &str = "performers_status";
-    /// The ROS 2 type.
-    pub const TYPE: &str = "plansys2_msgs/msg/ActionPerformerStatus";
     /// How often a configured performer sends it.
     pub const PERIOD: Duration = Duration::from_secs(1);
 

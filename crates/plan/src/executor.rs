@@ -356,7 +356,7 @@ impl<'a> Executor<'a> {
         for (.., step) in std::mem::take(&mut self.open).into_iter().rev() {
             self.world.abandon(step);
             let outcome = if Some(step) == culprit { Outcome::Failed } else { Outcome::Cancelled };
-            self.record(step, now, outcome);
+            self.record(step, self.runs[step].finished.unwrap_or(now), outcome);
         }
         self.conclusion.insert(Status::Failed(failure)).clone()
     }

@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod auction;
 mod executor;
 mod formula;
 mod gantt;
@@ -38,6 +39,7 @@ mod status;
 mod validate;
 mod world;
 
+pub use auction::{Auction, Patience};
 pub use executor::Executor;
 pub use gantt::Gantt;
 pub use mission::{Debrief, Mission, MissionError, Observer};

@@ -1,5 +1,6 @@
 //! Tests of the public interface.
 
+mod auction;
 mod execution;
 mod planners;
 mod properties;

@@ -4,6 +4,7 @@ mod commands;
 mod exit;
 mod interrupt;
 mod output;
+mod ros;
 
 use std::process::ExitCode;
 

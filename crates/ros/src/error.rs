@@ -26,3 +26,9 @@ pub enum Error {
     #[error("cannot join the ROS 2 network: {0}")]
     Network(String),
 }
+
+impl From<tickwood_transport::Error> for Error {
+    fn from(error: tickwood_transport::Error) -> Self {
+        Self::Network(error.to_string())
+    }
+}

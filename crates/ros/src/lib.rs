@@ -1,18 +1,23 @@
 //! A ROS 2 node on plain DDS: no ROS installation, and no generated code.
 
 mod args;
+mod clock;
 mod dds;
 mod error;
 mod names;
 mod network;
+mod node;
 mod parameters;
+mod transport;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use args::{ArgsError, RosArgs};
+pub use clock::RosClock;
 pub use error::Error;
 pub use names::Names;
 pub use network::{Network, ServiceMapping};
+pub use node::Node;
 pub use parameters::{Parameter, ParameterError, ParameterValue, Parameters};
 
 /// The largest message that a node sends or delivers.

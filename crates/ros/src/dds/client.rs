@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rustdds::bytes::Bytes;
 use rustdds::{GUID, SequenceNumber};
+use tickwood_transport::raw::{Availability, OnChange};
 
 use super::channel::Channel;
 use super::factory::Factory;
@@ -13,7 +14,7 @@ use super::identity::{RequestId, mapping_of};
 use super::matches::{Gone, participant_of};
 use super::reader::Reader;
 use super::writer::Writer;
-use super::{Body, DdsError, Qos, Turn};
+use super::{Body, DdsError, SERVICE_QOS, Turn};
 use crate::ServiceMapping;
 
 /// That a server has matched our request writer can be proven; that it has matched our reply
@@ -22,15 +23,6 @@ const SETTLE: Duration = Duration::from_millis(50);
 
 /// Gets the reply, or the reason why none will come.
 pub(crate) type OnReply = Arc<dyn Fn(Result<Body, String>) + Send + Sync>;
-pub(crate) type OnChange = Arc<dyn Fn() + Send + Sync>;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Availability {
-    Absent,
-    Ready,
-    /// A server is there, but has the wrong type or QoS.
-    Mismatch(String),
-}
 
 struct Call {
     /// Each server's request reader, and the identity by which that server will answer.
@@ -56,8 +48,8 @@ impl Client {
         ros_type: &str,
         forced: Option<ServiceMapping>,
     ) -> Result<Self, DdsError> {
-        let reader = Reader::new(factory, Channel::replies(name, ros_type), Qos::SERVICE)?;
-        let writer = Writer::new(factory, Channel::requests(name, ros_type), Qos::SERVICE, SETTLE)?;
+        let reader = Reader::new(factory, Channel::replies(name, ros_type), SERVICE_QOS)?;
+        let writer = Writer::new(factory, Channel::requests(name, ros_type), SERVICE_QOS, SETTLE)?;
         // The GUID's random part, folded together with the part that counts endpoints.
         let guid = u128::from_le_bytes(writer.matches.guid.to_bytes());
         Ok(Self {

@@ -51,7 +51,7 @@ impl Graph {
     ) -> Result<Self, DdsError> {
         let ros_type = "rmw_dds_common/msg/ParticipantEntitiesInfo";
         let channel = Channel::topic("ros_discovery_info", ros_type);
-        let qos = Qos { reliable: true, latched: true, depth: 1 };
+        let qos = Qos::LATCHED;
         Ok(Self {
             reader: Reader::new(factory, channel.clone(), qos)?,
             writer: Writer::new(factory, channel, qos, Duration::ZERO)?,

@@ -24,7 +24,9 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::task::{Wake, Waker};
 use std::time::{Duration, Instant};
 
-pub(crate) use self::client::{Availability, OnChange, OnReply};
+use tickwood_transport::raw::{Availability, OnChange, Qos};
+
+pub(crate) use self::client::OnReply;
 use self::endpoints::Endpoints;
 use self::factory::Factory;
 use self::graph::Graph;
@@ -42,6 +44,9 @@ const MATCHING: Duration = Duration::from_millis(300);
 /// Peers may discard a message that their program has not yet taken when its writer leaves.
 const LINGER: Duration = Duration::from_millis(100);
 
+/// Deeper than ROS 2's ten, as every client's replies share one reader's history.
+const SERVICE_QOS: Qos = Qos::DEFAULT.with_depth(256);
+
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct DdsError(String);
@@ -49,22 +54,6 @@ pub(crate) struct DdsError(String);
 impl From<rustdds::dds::CreateError> for DdsError {
     fn from(error: rustdds::dds::CreateError) -> Self {
         Self(error.to_string())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Qos {
-    pub(crate) reliable: bool,
-    pub(crate) latched: bool,
-    pub(crate) depth: usize,
-}
-
-impl Qos {
-    /// Deeper than ROS 2's ten, as every client's replies share one reader's history.
-    const SERVICE: Self = Self { reliable: true, latched: false, depth: 256 };
-
-    fn is_like(self, other: Self) -> bool {
-        (self.reliable, self.latched) == (other.reliable, other.latched)
     }
 }
 
@@ -142,8 +131,8 @@ impl Dds {
 
     /// Sends what is still queued, for at most `patience`, and leaves the network.
     pub(crate) fn stop(&self, patience: Duration) {
-        let deadline = Instant::now() + patience;
-        let left = || deadline.saturating_duration_since(Instant::now());
+        let started = Instant::now();
+        let left = || patience.saturating_sub(started.elapsed());
         let is_holding =
             |all: &mut Option<Endpoints>| all.as_ref().is_some_and(Endpoints::is_holding);
         let waited = self.advanced.wait_timeout_while(lock(&self.endpoints), patience, is_holding);

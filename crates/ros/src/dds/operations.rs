@@ -67,7 +67,7 @@ impl Dds {
                 Ok(subscription)
             };
             let is_shared = |known: &Subscription| {
-                known.reader.matches.channel == channel && known.qos.is_like(qos)
+                known.reader.matches.channel == channel && known.qos.with_depth(qos.depth) == qos
             };
             let index = find_or_add(&mut all.subscriptions, is_shared, create)?;
             all.subscriptions[index].listen(id, listener.clone());

@@ -12,7 +12,7 @@ use super::identity::{RequestId, mapping_of};
 use super::matches::participant_of;
 use super::reader::Reader;
 use super::writer::Writer;
-use super::{Body, DdsError, Qos, Turn};
+use super::{Body, DdsError, SERVICE_QOS, Turn};
 use crate::ServiceMapping;
 
 /// How long a reply waits for its client's reader to be discovered.
@@ -64,8 +64,8 @@ impl Server {
         on_request: OnRequest,
     ) -> Result<Self, DdsError> {
         let replies = Channel::replies(name, ros_type);
-        let writer = Writer::new(factory, replies, Qos::SERVICE, Duration::ZERO)?;
-        let reader = Reader::new(factory, Channel::requests(name, ros_type), Qos::SERVICE)?;
+        let writer = Writer::new(factory, replies, SERVICE_QOS, Duration::ZERO)?;
+        let reader = Reader::new(factory, Channel::requests(name, ros_type), SERVICE_QOS)?;
         Ok(Self { reader, writer, on_request: Some(on_request), forced, held: Vec::new() })
     }
 

@@ -1,6 +1,8 @@
 //! The layouts of `rcl_interfaces`, which are the same from Humble to Kilted.
 
 use serde::{Deserialize, Serialize};
+use tickwood_transport::msgs::Time;
+use tickwood_transport::{Message, Service};
 
 use super::ParameterValue;
 
@@ -60,14 +62,14 @@ pub(super) struct Named {
 }
 
 /// `SetParametersResult`.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct SetResult {
     pub(super) successful: bool,
     pub(super) reason: String,
 }
 
 /// `ParameterDescriptor`.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Descriptor {
     pub(super) name: String,
     pub(super) kind: u8,
@@ -80,7 +82,7 @@ pub(super) struct Descriptor {
 }
 
 /// The request of `ListParameters`.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct ListRequest {
     pub(super) prefixes: Vec<String>,
     /// How many dotted parts a name may have below its prefix; zero means any number.
@@ -88,18 +90,43 @@ pub(super) struct ListRequest {
 }
 
 /// `ListParametersResult`.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Listing {
     pub(super) names: Vec<String>,
     pub(super) prefixes: Vec<String>,
 }
 
 /// `ParameterEvent`.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Event {
-    pub(super) stamp: (i32, u32),
+    pub(super) stamp: Time,
     pub(super) node: String,
     pub(super) declared: Vec<Named>,
     pub(super) changed: Vec<Named>,
     pub(super) deleted: Vec<Named>,
+}
+
+impl Message for Event {
+    const TYPE: &'static str = "rcl_interfaces/msg/ParameterEvent";
+}
+
+macro_rules! services {
+    ($($name:ident: $request:ty => $response:ty;)*) => {$(
+        pub(super) struct $name;
+
+        impl Service for $name {
+            const TYPE: &'static str = concat!("rcl_interfaces/srv/", stringify!($name));
+            type Request = $request;
+            type Response = $response;
+        }
+    )*};
+}
+
+services! {
+    DescribeParameters: Vec<String> => Vec<Descriptor>;
+    GetParameters: Vec<String> => Vec<Value>;
+    GetParameterTypes: Vec<String> => Vec<u8>;
+    ListParameters: ListRequest => Listing;
+    SetParameters: Vec<Named> => Vec<SetResult>;
+    SetParametersAtomically: Vec<Named> => SetResult;
 }

@@ -1,23 +1,19 @@
 //! A node's parameters, and the services through which `ros2 param` reaches them.
 
 mod messages;
+mod services;
 mod value;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+pub(crate) use self::services::serve;
 pub use self::value::ParameterValue;
 use crate::lock;
 
 type Check = Arc<dyn Fn(&ParameterValue) -> Result<(), String> + Send + Sync>;
 type OnChange = Arc<dyn Fn(&ParameterValue) + Send + Sync>;
-type Announce = Arc<dyn Fn(Change, &[(String, ParameterValue)]) + Send + Sync>;
-
-#[derive(Clone, Copy)]
-enum Change {
-    Declared,
-    Set,
-}
+type Announce = Arc<dyn Fn(Vec<(String, ParameterValue)>) + Send + Sync>;
 
 /// Why a parameter could not be declared or set.
 #[derive(Debug, thiserror::Error)]
@@ -133,14 +129,11 @@ impl Parameters {
         let first = self.given.get(&parameter.name).unwrap_or(&parameter.value).clone();
         let parameter = parameter.with_value(first)?;
         let (name, value) = (parameter.name.clone(), parameter.value.clone());
-        {
-            let mut declared = lock(&self.declared);
-            if declared.contains_key(&name) {
-                return Err(ParameterError::new(&name, "it is already declared"));
-            }
-            declared.insert(name.clone(), parameter);
+        let mut declared = lock(&self.declared);
+        if declared.contains_key(&name) {
+            return Err(ParameterError::new(&name, "it is already declared"));
         }
-        self.announce(Change::Declared, &[(name, value.clone())]);
+        declared.insert(name, parameter);
         Ok(value)
     }
 
@@ -168,18 +161,15 @@ impl Parameters {
         for parameter in &accepted {
             parameter.on_change.iter().for_each(|on_change| on_change(&parameter.value));
         }
-        let changed: Vec<_> = accepted.into_iter().map(|new| (new.name, new.value)).collect();
-        self.announce(Change::Set, &changed);
+        let announce = lock(&self.announce).clone();
+        if let Some(announce) = announce {
+            announce(accepted.into_iter().map(|new| (new.name, new.value)).collect());
+        }
         Ok(())
     }
 
     /// A copy, so that callbacks run without the lock.
     fn declaration(&self, name: &str) -> Option<Parameter> {
         lock(&self.declared).get(name).cloned()
-    }
-
-    fn announce(&self, change: Change, values: &[(String, ParameterValue)]) {
-        let announce = lock(&self.announce).clone();
-        announce.iter().for_each(|announce| announce(change, values));
     }
 }

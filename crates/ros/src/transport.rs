@@ -1,0 +1,126 @@
+//! The transport traits, over DDS.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickwood_transport::Error;
+use tickwood_transport::cdr::Reader;
+use tickwood_transport::raw::{
+    Availability, Client, Guard, OnChange, OnMessage, OnReply, OnRequest, Publisher, Qos, Transport,
+};
+
+use crate::dds::{self, Body, Dds};
+use crate::{Names, RosClock};
+
+pub(crate) struct DdsTransport {
+    pub(crate) dds: Arc<Dds>,
+    pub(crate) names: Names,
+    pub(crate) clock: RosClock,
+}
+
+impl Transport for DdsTransport {
+    fn advertise(
+        &self,
+        topic: &str,
+        ros_type: &str,
+        qos: Qos,
+    ) -> Result<Box<dyn Publisher>, Error> {
+        let name = self.names.topic(topic).map_err(refusal)?;
+        let index = self.dds.advertise(&name, ros_type, qos).map_err(refusal)?;
+        Ok(Box::new(DdsPublisher { dds: self.dds.clone(), index }))
+    }
+
+    fn subscribe(
+        &self,
+        topic: &str,
+        ros_type: &str,
+        qos: Qos,
+        on_message: OnMessage,
+    ) -> Result<Guard, Error> {
+        let name = self.names.topic(topic).map_err(refusal)?;
+        let (dds, id) = (self.dds.clone(), self.dds.new_id());
+        let listener: dds::OnMessage = Arc::new(move |body| on_message(reader(body)));
+        dds.subscribe(id, &name, ros_type, qos, &listener).map_err(refusal)?;
+        Ok(Guard::new(move || dds.unsubscribe(id)))
+    }
+
+    fn connect(
+        &self,
+        service: &str,
+        ros_type: &str,
+        on_change: OnChange,
+    ) -> Result<Box<dyn Client>, Error> {
+        let name = self.names.service(service).map_err(refusal)?;
+        let index = self.dds.connect(&name, ros_type).map_err(refusal)?;
+        let watcher = self.dds.new_id();
+        self.dds.watch(index, watcher, &on_change);
+        Ok(Box::new(DdsClient { dds: self.dds.clone(), index, watcher }))
+    }
+
+    fn serve(&self, service: &str, ros_type: &str, on_request: OnRequest) -> Result<Guard, Error> {
+        let name = self.names.service(service).map_err(refusal)?;
+        let (dds, id) = (self.dds.clone(), self.dds.new_id());
+        let answering = dds.clone();
+        let handler: dds::OnRequest = Arc::new(move |body, requester| {
+            let dds = answering.clone();
+            let respond = move |reply: &[u8]| dds.reply(id, requester, reply).map_err(refusal);
+            on_request(reader(&body), Box::new(respond));
+        });
+        dds.serve(id, &name, ros_type, &handler).map_err(refusal)?;
+        Ok(Guard::new(move || dds.retire(id)))
+    }
+
+    fn dropped(&self, name: &str, why: &str) {
+        self.dds.drops.add(name, why);
+    }
+
+    fn now(&self) -> Duration {
+        self.clock.stamp()
+    }
+}
+
+struct DdsPublisher {
+    dds: Arc<Dds>,
+    index: usize,
+}
+
+impl Publisher for DdsPublisher {
+    fn publish(&self, body: &[u8]) -> Result<(), Error> {
+        self.dds.publish(self.index, body).map_err(refusal)
+    }
+}
+
+struct DdsClient {
+    dds: Arc<Dds>,
+    index: usize,
+    watcher: u64,
+}
+
+impl Client for DdsClient {
+    fn availability(&self) -> Availability {
+        self.dds.availability(self.index)
+    }
+
+    fn call(&self, body: &[u8], on_reply: OnReply) -> Result<Guard, Error> {
+        let (dds, index, id) = (self.dds.clone(), self.index, self.dds.new_id());
+        let handler: dds::OnReply =
+            Arc::new(move |reply| on_reply(reply.as_ref().map(reader).map_err(String::clone)));
+        dds.call(index, id, body, &handler).map_err(refusal)?;
+        Ok(Guard::new(move || dds.forget(index, id)))
+    }
+}
+
+impl Drop for DdsClient {
+    fn drop(&mut self) {
+        self.dds.unwatch(self.index, self.watcher);
+    }
+}
+
+fn reader(body: &Body) -> Reader<'_> {
+    Reader::new(&body.bytes, body.big_endian)
+}
+
+fn refusal(reason: impl Display) -> Error {
+    Error::Transport(reason.to_string())
+}

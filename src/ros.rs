@@ -1,0 +1,43 @@
+//! The options of every command that joins a ROS 2 graph.
+
+use std::time::Duration;
+
+use tickwood_ros::{Error, Node, RosArgs};
+
+use crate::exit::{CommandResult, OrExit};
+
+#[derive(clap::Args)]
+pub(crate) struct RosOptions {
+    /// How long to wait, before exiting, for cancelled goals to end [default: 5]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    cancel_timeout: Option<Duration>,
+
+    /// What follows, up to `--`, is for ROS: -r FROM:=TO, -p NAME:=VALUE, --params-file FILE
+    #[arg(long, value_name = "ARG", num_args = 0.., allow_hyphen_values = true, value_terminator = "--")]
+    ros_args: Option<Vec<String>>,
+}
+
+impl RosOptions {
+    /// Reads `--ros-args` without touching the network.
+    pub(crate) fn parse(&self) -> CommandResult<RosArgs> {
+        RosArgs::parse(self.ros_args.iter().flatten()).or_refuse()
+    }
+
+    /// Joins the graph. Dropping the node cancels its goals, waits, and warns of any that remain.
+    pub(crate) fn open(&self, default_name: &str) -> CommandResult<Node> {
+        let mut node = match Node::start(default_name, &self.parse()?) {
+            failed @ Err(Error::Network(_)) => failed.or_error()?,
+            started => started.or_refuse()?,
+        };
+        node.set_cancel_timeout(self.cancel_timeout.unwrap_or(Node::DEFAULT_CANCEL_TIMEOUT));
+        if node.clock().is_simulated() {
+            eprintln!("use_sim_time is set: time passes only while /clock is published");
+        }
+        Ok(node)
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    seconds.ok_or("expected a number of seconds, zero or more")
+}

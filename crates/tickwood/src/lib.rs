@@ -1,1 +1,80 @@
-//! A behavior-tree engine that runs BehaviorTree.CPP XML.
+//! A fast, deterministic behavior-tree engine that runs BehaviorTree.CPP XML.
+//!
+//! A [`Registry`] of nodes loads XML into a [`Blueprint`], which makes any number of [`Tree`]s.
+//!
+//! ```
+//! use tickwood::{Condition, Context, Input, Ports, Registry, Result, Status};
+//!
+//! #[derive(Ports)]
+//! struct BatteryOk {
+//!     /// From 0 to 1.
+//!     charge: Input<f64>,
+//! }
+//!
+//! impl Condition for BatteryOk {
+//!     fn check(&mut self, cx: &mut Context) -> Result<bool> {
+//!         Ok(*self.charge.get(cx)? > 0.2)
+//!     }
+//! }
+//!
+//! let mut registry = Registry::new();
+//! registry.add_condition::<BatteryOk>("BatteryOk");
+//! let blueprint = registry.load_text(
+//!     r#"<root BTCPP_format="4"><BehaviorTree><BatteryOk charge="{charge}"/></BehaviorTree></root>"#,
+//! )?;
+//! let mut tree = blueprint.instantiate();
+//! tree.blackboard_mut().set("charge", 0.8)?;
+//! assert_eq!(tree.tick()?, Status::Success);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// Lets the derives, which name `::tickwood`, serve the built-in nodes too.
+extern crate self as tickwood;
+
+mod blackboard;
+mod blueprint;
+mod budget;
+mod builtin;
+mod clock;
+mod definition;
+mod error;
+mod handle;
+mod info;
+pub mod limits;
+mod load;
+mod node;
+mod observer;
+mod pacer;
+mod port;
+mod registry;
+mod script;
+mod status;
+mod tree;
+mod value;
+
+pub use blackboard::{Blackboard, Entry, EntryId, ScopeId};
+pub use blueprint::Blueprint;
+pub use budget::{Overrun, TickBudget};
+pub use clock::{Clock, RealClock, VirtualClock};
+pub use definition::Definition;
+pub use error::{Error, ErrorKind, OrFail, Result};
+pub use handle::Handle;
+pub use info::{Binding, NodeId, NodeInfo, PortInfo};
+pub use load::Analysis;
+pub use node::{
+    Action, Child, Condition, Context, Control, Decorator, Leaf, State, StatefulAction, sleep,
+};
+pub use observer::{Observer, ObserverId, Transition};
+pub use pacer::Pacer;
+pub use port::{
+    Code, EntryName, EntryRef, InOut, Input, Inputs, Output, Outputs, Port, PortField, Ports, Setup,
+};
+pub use registry::Registry;
+pub use script::{Operand, Script, SyntaxError};
+pub use serde_json::Value as Json;
+pub use status::{Outcome, Status, UnknownStatus};
+pub use tickwood_derive::{Inputs, Outputs, Ports};
+pub use tickwood_xml as xml;
+pub use tickwood_xml::{Diagnostic, Diagnostics, Direction, Document, NodeKind};
+pub use tree::Tree;
+pub use value::{Object, PortValue, Value};

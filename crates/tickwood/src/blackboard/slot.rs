@@ -1,0 +1,150 @@
+//! The storage of one entry, and the rules for writing it.
+
+use std::time::Duration;
+
+use super::{Blackboard, EntryId, Key};
+use crate::{Error, ErrorKind, PortValue, Result, Value, limits, value::Type};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Slot {
+    pub(crate) value: Option<Value>,
+    /// Counts changes and never goes back, so that ports can keep what they converted.
+    pub(crate) version: u64,
+    /// The version at which the entry was last removed.
+    pub(crate) born: u64,
+    pub(crate) stamp: Duration,
+    /// The type of the first typed port or write.
+    pub(crate) fixed: Option<Type>,
+    /// A declared entry can be assigned with `=`, even before it has a value.
+    pub(crate) declared: bool,
+}
+
+impl Slot {
+    #[inline]
+    pub(crate) fn touch(&mut self, now: Duration) {
+        self.version += 1;
+        self.stamp = now;
+    }
+
+    /// Declares the entry, unless it exists already.
+    pub(crate) fn declare(&mut self, fixed: Option<Type>) {
+        if !self.declared {
+            (self.declared, self.fixed) = (true, fixed);
+        }
+    }
+
+    pub(crate) fn forget(&mut self) {
+        *self = Self { version: self.version + 1, born: self.version + 1, ..Self::default() };
+    }
+
+    /// Text converts on every read, so an entry of text takes any value.
+    pub(crate) fn demands(&self) -> Option<Type> {
+        self.fixed.filter(|fixed| !fixed.is_text())
+    }
+
+    fn text_bytes(&self) -> usize {
+        self.value.as_ref().and_then(Value::downcast_ref).map_or(0, String::capacity)
+    }
+}
+
+impl Blackboard {
+    #[inline]
+    pub(crate) fn slot(&self, entry: EntryId) -> Option<&Slot> {
+        self.slots.get(entry.index())
+    }
+
+    #[inline]
+    pub(crate) fn slot_mut(&mut self, entry: EntryId) -> Result<&mut Slot> {
+        self.slots
+            .get_mut(entry.index())
+            .ok_or_else(|| Error::other("the entry belongs to another tree"))
+    }
+
+    #[inline]
+    pub(crate) fn value(&self, entry: EntryId) -> Option<&Value> {
+        self.slot(entry)?.value.as_ref()
+    }
+
+    /// Changes the entry where it lies, if it holds exactly a `T`.
+    #[inline]
+    pub(crate) fn update<T: PortValue, R>(
+        &mut self,
+        entry: EntryId,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Option<R> {
+        let slot = self.slots.get_mut(entry.index())?;
+        let result = change(slot.value.as_mut()?.downcast_mut()?);
+        slot.touch(self.now);
+        Some(result)
+    }
+
+    #[inline]
+    pub(crate) fn write<T: PortValue>(&mut self, key: Key, value: T) -> Result<()> {
+        if let Some(slot) = self.slots.get_mut(key.entry.index())
+            && let Some(stored) = slot.value.as_mut().and_then(Value::downcast_mut)
+        {
+            *stored = value;
+            slot.touch(self.now);
+            return Ok(());
+        }
+        self.store(key, value.into_value(), Type::fixed::<T>())
+    }
+
+    /// Writes a value that came from a port of type `from`, converted to the entry's type.
+    pub(crate) fn store(&mut self, key: Key, mut value: Value, from: Option<Type>) -> Result<()> {
+        let slot = self.slot_mut(key.entry)?;
+        slot.declare(from.filter(|from| !from.is_text()));
+        if let Some(fixed) = slot.demands().filter(|&fixed| Some(fixed) != from) {
+            value = fixed.convert(&value).map_err(|reason| self.type_error(key.entry, reason))?;
+        }
+        let now = self.now;
+        let slot = self.slot_mut(key.entry)?;
+        // As in BehaviorTree.CPP, a typed entry that holds a real stays real, unless remapped.
+        let model = slot.value.as_ref().filter(|_| key.direct && slot.fixed.is_some());
+        slot.value = Some(model.and_then(|model| value.stored_like(model)).unwrap_or(value));
+        slot.touch(now);
+        Ok(())
+    }
+
+    /// Like [`Self::store`], but reuses the entry's storage where no conversion is due.
+    pub(crate) fn store_copy(&mut self, key: Key, value: &Value, from: Option<Type>) -> Result<()> {
+        let slot = self.slot_mut(key.entry)?;
+        slot.declare(from);
+        if value.as_number().is_none() && slot.demands().is_none_or(|fixed| Some(fixed) == from) {
+            return self.overwrite(key.entry, value);
+        }
+        self.store(key, value.clone(), from)
+    }
+
+    /// Writes a copy of `value` as it is.
+    pub(crate) fn overwrite(&mut self, entry: EntryId, value: &Value) -> Result<()> {
+        let now = self.now;
+        let slot = self.slot_mut(entry)?;
+        let before = slot.text_bytes();
+        match &mut slot.value {
+            Some(stored) => stored.clone_from(value),
+            empty => *empty = Some(value.clone()),
+        }
+        slot.declared = true;
+        slot.touch(now);
+        let growth = slot.text_bytes().saturating_sub(before);
+        self.text_estimate += growth;
+        if self.text_estimate > limits::BLACKBOARD_TEXT_BYTES {
+            self.text_estimate = self.slots.iter().map(Slot::text_bytes).sum();
+            if self.text_estimate > limits::BLACKBOARD_TEXT_BYTES {
+                return Err(ErrorKind::BlackboardFull.into());
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(crate) fn type_error(&self, entry: EntryId, reason: String) -> Error {
+        ErrorKind::Type { key: self.layout.owner(entry).1.to_owned(), reason }.into()
+    }
+
+    #[cold]
+    pub(crate) fn unset_error(&self, entry: EntryId) -> Error {
+        ErrorKind::Unset { key: self.layout.owner(entry).1.to_owned() }.into()
+    }
+}

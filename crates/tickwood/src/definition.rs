@@ -1,0 +1,243 @@
+//! One kind of node: its ports, and how to build it.
+
+use std::{
+    fmt,
+    ops::{Bound, RangeBounds, RangeInclusive},
+    sync::Arc,
+};
+
+use tickwood_xml::NodeModel;
+
+use crate::{
+    Action, Child, Condition, Context, Control, Decorator, ErrorKind, Leaf, NodeKind, Port, Result,
+    Setup, StatefulAction, Status,
+    node::{ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful},
+};
+
+type Build = Arc<dyn Fn(&mut Setup, Vec<Child>) -> Box<dyn Node> + Send + Sync>;
+pub(crate) type HaltHook = Arc<dyn Fn() + Send + Sync>;
+
+/// A kind of node, ready for a [`Registry`](crate::Registry).
+///
+/// The registry's `add_…` methods cover nodes that need only their ports. Make a definition
+/// yourself to hand a node something, or when its ports are known only at run time:
+///
+/// ```
+/// # use std::sync::mpsc::{Sender, channel};
+/// # use tickwood::*;
+/// #[derive(Ports)]
+/// struct SayPorts { text: Input<String> }
+/// struct Say { ports: SayPorts, speaker: Sender<String> }
+///
+/// impl Action for Say {
+///     fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
+///         Ok(self.speaker.send(self.ports.text.get(cx)?.clone()).is_ok().into())
+///     }
+/// }
+///
+/// let (speaker, _heard) = channel();
+/// let build = move |setup: &mut Setup| Say { ports: SayPorts::bind(setup), speaker: speaker.clone() };
+/// Registry::new().add("Say", Definition::action(SayPorts::ports(), build));
+/// ```
+#[derive(Clone)]
+pub struct Definition {
+    pub(crate) kind: NodeKind,
+    pub(crate) ports: Arc<[Port]>,
+    pub(crate) build: Build,
+    pub(crate) children: RangeInclusive<usize>,
+    pub(crate) description: String,
+    pub(crate) halt_hook: Option<HaltHook>,
+    pub(crate) synchronous: bool,
+    pub(crate) pure: bool,
+    pub(crate) open: bool,
+    pub(crate) shared_name: bool,
+    pub(crate) errors_as_failure: bool,
+    pub(crate) known: bool,
+}
+
+impl Definition {
+    fn new(
+        kind: NodeKind,
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup, Vec<Child>) -> Box<dyn Node> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            kind,
+            ports: ports.into(),
+            build: Arc::new(build),
+            children: match kind {
+                NodeKind::Control => 1..=usize::MAX,
+                NodeKind::Decorator => 1..=1,
+                _ => 0..=0,
+            },
+            description: String::new(),
+            halt_hook: None,
+            synchronous: false,
+            pure: false,
+            open: false,
+            shared_name: false,
+            errors_as_failure: false,
+            known: true,
+        }
+    }
+
+    /// A synchronous [`Action`].
+    pub fn action<A: Action>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> A + Send + Sync + 'static,
+    ) -> Self {
+        let any =
+            Self::new(NodeKind::Action, ports, move |setup, _| Box::new(ActionNode(build(setup))));
+        Self { synchronous: true, ..any }
+    }
+
+    /// A [`Condition`].
+    pub fn condition<C: Condition>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> C + Send + Sync + 'static,
+    ) -> Self {
+        let any = Self::new(NodeKind::Condition, ports, move |setup, _| {
+            Box::new(ConditionNode(build(setup)))
+        });
+        Self { synchronous: true, ..any }
+    }
+
+    /// A [`StatefulAction`].
+    pub fn stateful<A: StatefulAction>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> A + Send + Sync + 'static,
+    ) -> Self {
+        Self::leaf(ports, move |setup| Stateful::new(build(setup)))
+    }
+
+    /// A [`Leaf`]. It counts as an action, unless [`Definition::as_condition`] follows.
+    pub fn leaf<L: Leaf>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(NodeKind::Action, ports, move |setup, _| Box::new(LeafNode::new(build(setup))))
+    }
+
+    /// A [`Control`].
+    pub fn control<C: Control>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> C + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(NodeKind::Control, ports, move |setup, children| {
+            Box::new(ControlNode { control: build(setup), children: children.into() })
+        })
+    }
+
+    /// A [`Decorator`].
+    pub fn decorator<D: Decorator>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> D + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(NodeKind::Decorator, ports, move |setup, mut children| match children.pop() {
+            Some(child) => Box::new(DecoratorNode { decorator: build(setup), child }),
+            None => Box::new(ControlNode { control: Unknown, children: Box::default() }),
+        })
+    }
+
+    /// Stands in for a node that is not registered, so that the rest can still be checked.
+    pub(crate) fn placeholder(kind: NodeKind, ports: Vec<Port>) -> Self {
+        Self {
+            kind,
+            children: 0..=usize::MAX,
+            open: true,
+            known: false,
+            ..Self::control(ports, |_| Unknown)
+        }
+    }
+
+    /// Sets what Groot2 and `tickwood models` say of it.
+    pub fn description(&mut self, text: impl Into<String>) -> &mut Self {
+        self.description = text.into();
+        self
+    }
+
+    /// Narrows how many children a control takes. Other kinds of node are not affected.
+    pub fn children(&mut self, count: impl RangeBounds<usize>) -> &mut Self {
+        let least = match count.start_bound() {
+            Bound::Included(&least) => least,
+            Bound::Excluded(&below) => below.saturating_add(1),
+            Bound::Unbounded => 1,
+        };
+        let most = match count.end_bound() {
+            Bound::Included(&most) => most,
+            Bound::Excluded(&above) => above.saturating_sub(1),
+            Bound::Unbounded => usize::MAX,
+        };
+        if self.kind == NodeKind::Control {
+            self.children = least..=most;
+        }
+        self
+    }
+
+    /// Lists a leaf among the conditions. Other kinds of node are not affected.
+    pub fn as_condition(&mut self) -> &mut Self {
+        if self.kind == NodeKind::Action {
+            self.kind = NodeKind::Condition;
+        }
+        self
+    }
+
+    /// Turns an error or a panic in the node's tick into FAILURE, with a warning in the log,
+    /// instead of halting the tree. The node is halted first.
+    pub fn errors_as_failure(&mut self) -> &mut Self {
+        self.errors_as_failure = true;
+        self
+    }
+
+    /// Promises that the node depends on nothing but its ports, its children and the tree's clock,
+    /// and touches nothing else. Verification and replay then run it instead of standing in for it.
+    pub fn pure(&mut self) -> &mut Self {
+        self.pure = true;
+        self
+    }
+
+    /// Accepts any attribute. One that is not declared becomes an untyped inout port.
+    pub fn open(&mut self) -> &mut Self {
+        self.open = true;
+        self
+    }
+
+    /// Says that other teams have a node of this name. An element whose ports do not fit is then
+    /// theirs, an unknown node, rather than a misuse of this one.
+    pub fn shared_name(&mut self) -> &mut Self {
+        self.shared_name = true;
+        self
+    }
+
+    /// Runs `hook` after an unfinished tree that has such a node was halted, dropped, or ended by
+    /// an error. A synchronous action that leaves something moving stops it there.
+    pub fn on_tree_halt(&mut self, hook: impl Fn() + Send + Sync + 'static) -> &mut Self {
+        self.halt_hook = Some(Arc::new(hook));
+        self
+    }
+
+    /// Its entry in a `TreeNodesModel`, under `id`.
+    pub fn model(&self, id: &str) -> NodeModel {
+        let mut model = NodeModel::new(id, self.kind);
+        model.ports = self.ports.iter().map(|port| port.model.clone()).collect();
+        model.description.clone_from(&self.description);
+        model
+    }
+}
+
+impl fmt::Debug for Definition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Definition")
+            .field("kind", &self.kind)
+            .field("ports", &self.ports)
+            .finish_non_exhaustive()
+    }
+}
+
+struct Unknown;
+
+impl Control for Unknown {
+    fn tick(&mut self, _: &mut [Child], cx: &mut Context) -> Result<Status> {
+        Err(ErrorKind::UnknownNode(cx.node().id().to_owned()).into())
+    }
+}

@@ -1,0 +1,112 @@
+//! How other threads reach a tree.
+
+use std::{
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU8, Ordering},
+    },
+    task::{Wake, Waker},
+    time::Duration,
+};
+
+use crate::{PortValue, Value};
+
+const WAKE: u8 = 1;
+const HALT: u8 = 2;
+const WRITES: u8 = 4;
+
+/// Lets any thread write an entry of a tree, wake it or halt it. It may outlive the tree.
+#[derive(Clone, Debug)]
+pub struct Handle(Arc<Mailbox>);
+
+#[derive(Debug, Default)]
+struct Mailbox {
+    /// Lets a tick learn, without the lock, that nothing was posted.
+    flags: AtomicU8,
+    writes: Mutex<Vec<(String, Value)>>,
+    posted: Condvar,
+}
+
+/// What was posted since the last tick.
+pub(crate) struct Mail {
+    pub(crate) halt: bool,
+    pub(crate) writes: Vec<(String, Value)>,
+}
+
+impl Mailbox {
+    fn writes(&self) -> MutexGuard<'_, Vec<(String, Value)>> {
+        self.writes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn post(&self, flag: u8) {
+        if self.flags.fetch_or(flag, Ordering::AcqRel) == 0 {
+            // A waiter holds the lock from its look at the flags until it sleeps.
+            drop(self.writes());
+            self.posted.notify_all();
+        }
+    }
+}
+
+impl Wake for Mailbox {
+    fn wake(self: Arc<Self>) {
+        self.post(WAKE);
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        self.post(WAKE);
+    }
+}
+
+impl Handle {
+    pub(crate) fn new() -> Self {
+        Self(Arc::default())
+    }
+
+    /// Writes a root entry before the next tick, and wakes the tree. Of several writes to one key
+    /// between two ticks, the last counts. A value of the wrong type is that tick's error.
+    pub fn set(&self, key: impl Into<String>, value: impl PortValue) {
+        let key = key.into();
+        let mut writes = self.0.writes();
+        writes.retain(|(earlier, _)| *earlier != key);
+        writes.push((key, value.into_value()));
+        drop(writes);
+        self.0.post(WRITES);
+    }
+
+    /// Asks for a tick without waiting for the period.
+    pub fn wake(&self) {
+        self.0.post(WAKE);
+    }
+
+    /// Asks for a halt. The next tick halts the tree instead of ticking it, and returns IDLE.
+    pub fn halt(&self) {
+        self.0.post(HALT);
+    }
+
+    /// Whether a halt was asked for and has not yet happened. Code that blocks a tick gives way to it.
+    pub fn is_halt_requested(&self) -> bool {
+        self.0.flags.load(Ordering::Acquire) & HALT != 0
+    }
+
+    /// A waker that calls [`Handle::wake`].
+    pub fn waker(&self) -> Waker {
+        Waker::from(Arc::clone(&self.0))
+    }
+
+    #[inline]
+    pub(crate) fn has_mail(&self) -> bool {
+        self.0.flags.load(Ordering::Acquire) != 0
+    }
+
+    pub(crate) fn take_mail(&self) -> Mail {
+        let flags = self.0.flags.swap(0, Ordering::AcqRel);
+        let writes =
+            if flags & WRITES == 0 { Vec::new() } else { std::mem::take(&mut *self.0.writes()) };
+        Mail { halt: flags & HALT != 0, writes }
+    }
+
+    /// Sleeps until something is posted, or for `timeout`.
+    pub(crate) fn wait(&self, timeout: Duration) {
+        drop(self.0.posted.wait_timeout_while(self.0.writes(), timeout, |_| !self.has_mail()));
+    }
+}

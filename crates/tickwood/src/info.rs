@@ -1,0 +1,235 @@
+//! What is known of a node without ticking it.
+
+use std::{fmt, num::NonZeroU32};
+
+use tickwood_xml::{Attribute, PortModel, Span};
+
+use crate::{
+    Direction, EntryId, NodeKind, Port, ScopeId, Script,
+    blueprint::{Bound, Plan, Record, Template},
+    node::Guard,
+};
+
+/// A node's number: from 1, in document order, through subtrees, as in BehaviorTree.CPP.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+pub struct NodeId(NonZeroU32);
+
+impl NodeId {
+    /// The outermost node.
+    pub const ROOT: Self = Self(NonZeroU32::MIN);
+
+    #[inline]
+    pub(crate) fn at(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    /// The number, from 1.
+    #[inline]
+    pub fn get(self) -> u32 {
+        self.0.get()
+    }
+
+    /// The node's place in [`Blueprint::nodes`](crate::Blueprint::nodes), from 0.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.get() as usize - 1
+    }
+}
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A node of a [`Blueprint`](crate::Blueprint).
+#[derive(Clone, Copy)]
+pub struct NodeInfo<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) uid: NodeId,
+}
+
+impl<'a> NodeInfo<'a> {
+    pub(crate) fn record(self) -> &'a Record {
+        &self.plan.records[self.uid.index()]
+    }
+
+    pub(crate) fn template(self) -> &'a Template {
+        &self.plan.templates[self.record().template as usize]
+    }
+
+    /// Its number.
+    #[inline]
+    pub fn uid(self) -> NodeId {
+        self.uid
+    }
+
+    /// The ID under which it is registered; for a subtree, the tree's ID.
+    pub fn id(self) -> &'a str {
+        &self.template().id
+    }
+
+    /// Its `name`, or else its ID.
+    pub fn name(self) -> &'a str {
+        self.template().name.as_deref().unwrap_or(self.id())
+    }
+
+    /// Its path as BehaviorTree.CPP spells it, such as `docking/Sequence::7`.
+    pub fn path(self) -> String {
+        let name = Some(self.name()).filter(|&name| name != self.id());
+        self.plan.path(self.scope(), self.id(), name, self.uid)
+    }
+
+    /// Its kind. That of an unknown node comes from its model, its tag or its number of children.
+    pub fn kind(self) -> NodeKind {
+        self.template().kind
+    }
+
+    /// Where its tag is written.
+    pub fn span(self) -> &'a Span {
+        &self.template().span
+    }
+
+    /// Its attributes, as written.
+    pub fn attributes(self) -> &'a [Attribute] {
+        &self.template().attributes
+    }
+
+    /// The scope in which its ports and scripts look up keys.
+    pub fn scope(self) -> ScopeId {
+        self.record().scope
+    }
+
+    /// For a subtree, the scope that it opens.
+    pub fn inner_scope(self) -> Option<ScopeId> {
+        self.children().next().filter(|_| self.kind() == NodeKind::SubTree).map(Self::scope)
+    }
+
+    /// The node above it.
+    pub fn parent(self) -> Option<Self> {
+        self.record().parent.map(|uid| Self { uid, ..self })
+    }
+
+    /// The nodes right below it. A subtree's child is the root of its tree.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let end = self.record().end as usize;
+        let within = move |index| (index < end).then(|| Self { uid: NodeId::at(index), ..self });
+        std::iter::successors(within(self.uid.index() + 1), move |child| {
+            within(child.record().end as usize)
+        })
+    }
+
+    /// Whether `other` is this node or lies below it.
+    pub fn contains(self, other: NodeId) -> bool {
+        (self.uid.index()..self.record().end as usize).contains(&other.index())
+    }
+
+    /// Its ports, given or not. A subtree has none: its attributes only remap keys.
+    pub fn ports(self) -> impl Iterator<Item = PortInfo<'a>> {
+        let bounds = &self.plan.bounds[self.record().first_bound as usize..];
+        self.template().ports.iter().zip(bounds).map(|(port, bound)| PortInfo { port, bound })
+    }
+
+    /// Its pre- and post-conditions, each with its attribute's name, in the order in which they run.
+    pub fn conditions(self) -> impl Iterator<Item = (&'static str, &'a Script)> {
+        let scripts = self.record().guards.iter().flat_map(|guards| &guards.scripts);
+        Guard::NAMES
+            .into_iter()
+            .zip(scripts)
+            .filter_map(|(name, script)| Some((name, script.as_ref()?)))
+    }
+
+    /// Whether it is registered, or is a subtree that was found.
+    pub fn is_known(self) -> bool {
+        self.template().definition.known
+    }
+
+    /// Whether it is built in, or [promises](crate::Definition::pure) to reach nothing outside the tree.
+    pub fn is_pure(self) -> bool {
+        self.template().definition.pure
+    }
+
+    /// Whether it is a leaf that cannot return RUNNING by its type.
+    pub fn is_synchronous(self) -> bool {
+        self.template().definition.synchronous
+    }
+}
+
+impl fmt::Debug for NodeInfo<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path())
+    }
+}
+
+impl Plan {
+    pub(crate) fn path(
+        &self,
+        mut scope: ScopeId,
+        id: &str,
+        name: Option<&str>,
+        uid: NodeId,
+    ) -> String {
+        let part = |id: &str, name: Option<&str>, uid| {
+            name.map_or_else(|| format!("{id}::{uid}"), str::to_owned)
+        };
+        let mut parts = vec![part(id, name, uid)];
+        while let Some(&Some(uid)) = self.scopes.get(scope.index()) {
+            let subtree = NodeInfo { plan: self, uid };
+            parts.push(part(subtree.id(), subtree.template().name.as_deref(), uid));
+            scope = subtree.scope();
+        }
+        parts.reverse();
+        parts.join("/")
+    }
+}
+
+/// A port of one node.
+#[derive(Clone, Copy, Debug)]
+pub struct PortInfo<'a> {
+    pub(crate) port: &'a Port,
+    pub(crate) bound: &'a Bound,
+}
+
+impl<'a> PortInfo<'a> {
+    /// Its name.
+    pub fn name(self) -> &'a str {
+        &self.port.model.name
+    }
+
+    /// Whether the node reads it, writes it or both.
+    pub fn direction(self) -> Direction {
+        self.port.model.direction
+    }
+
+    /// Its declaration.
+    pub fn model(self) -> &'a PortModel {
+        &self.port.model
+    }
+
+    /// What its attribute, or else its default, gives it.
+    pub fn binding(self) -> Binding<'a> {
+        match self.bound {
+            Bound::Absent => Binding::Absent,
+            Bound::Literal(literal) => Binding::Literal(&literal.text),
+            Bound::Entry(key) => Binding::Entry(key.entry),
+            Bound::Indirect(key) => Binding::Indirect(key.entry),
+            Bound::Script(script) => Binding::Script(script),
+        }
+    }
+}
+
+/// What a port is given.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Binding<'a> {
+    /// Nothing.
+    Absent,
+    /// A literal, as written.
+    Literal(&'a str),
+    /// An entry.
+    Entry(EntryId),
+    /// An entry that is read for a key or a script, which may then touch any other entry.
+    Indirect(EntryId),
+    /// A script.
+    Script(&'a Script),
+}

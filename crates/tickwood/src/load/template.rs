@@ -1,0 +1,239 @@
+//! Finds what each element means, and checks it against that.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use tickwood_xml::{Attribute, Element, Severity};
+
+use super::subtree;
+use crate::{
+    Definition, Diagnostic, Diagnostics, Direction, Document, NodeKind, Port, Registry, Value,
+    blueprint::Template, definition::HaltHook, node::Guard, script::Parsed,
+};
+
+pub(super) struct Reader<'a> {
+    pub(super) registry: &'a Registry,
+    pub(super) document: &'a Document,
+    lenient: bool,
+    pub(super) findings: Diagnostics,
+    pub(super) halt_hooks: Vec<HaltHook>,
+    definitions: HashMap<&'a str, Arc<Definition>>,
+    subtree: Arc<Definition>,
+    /// Equal texts share one parse.
+    pub(super) scripts: HashMap<String, Arc<Parsed>>,
+}
+
+/// Whether an attribute gives a port, rather than a name, a condition or an editor's note.
+pub(super) fn is_port(attribute: &Attribute) -> bool {
+    !attribute.name.starts_with('_') && !["name", "ID"].contains(&attribute.name.as_str())
+}
+
+fn declares(ports: &[Port], name: &str) -> bool {
+    ports.iter().any(|port| port.model.name == name)
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(registry: &'a Registry, document: &'a Document, lenient: bool) -> Self {
+        Self {
+            registry,
+            document,
+            lenient,
+            findings: Diagnostics::default(),
+            halt_hooks: Vec::new(),
+            definitions: HashMap::default(),
+            subtree: Arc::new(subtree::definition()),
+            scripts: HashMap::default(),
+        }
+    }
+
+    pub(super) fn template(&mut self, element: &'a Element) -> Template {
+        let definition = match element.kind {
+            Some(NodeKind::SubTree) => self.subtree(element),
+            _ => self.registered(element),
+        };
+        self.check_children(element, &definition);
+        self.template_of(element, definition)
+    }
+
+    pub(super) fn template_of(
+        &mut self,
+        element: &Element,
+        definition: Arc<Definition>,
+    ) -> Template {
+        let ports = self.ports(element, &definition);
+        let arguments = ports.iter().map(|port| self.argument(element, port)).collect();
+        Template {
+            id: element.id.clone(),
+            name: element.attribute("name").map(|name| name.value.clone()),
+            kind: definition.kind,
+            span: element.span.clone(),
+            attributes: element.attributes.as_slice().into(),
+            guards: self.guards(element),
+            definition,
+            ports,
+            arguments,
+        }
+    }
+
+    fn subtree(&mut self, element: &Element) -> Arc<Definition> {
+        if self.document.tree(&element.id).is_some() {
+            self.check_remaps(element);
+            return Arc::clone(&self.subtree);
+        }
+        let finding =
+            Diagnostic::error("unknown-subtree", format!("there is no tree `{}`", element.id))
+                .with_help("if it lives in another file, `<include>` that")
+                .suggesting(&element.id, self.document.trees().map(|tree| tree.id.as_str()));
+        self.unknown(element, finding)
+    }
+
+    fn registered(&mut self, element: &'a Element) -> Arc<Definition> {
+        let id = element.id.as_str();
+        let Some(definition) = self.registry.get(id) else {
+            let finding =
+                Diagnostic::error("unknown-node", format!("`{id}` is not a registered node"));
+            return self.unknown(element, finding.suggesting(id, self.registry.ids()));
+        };
+        if let Some(misfit) = definition.shared_name.then(|| misfit(element, definition)).flatten()
+        {
+            return self.unknown(element, misfit);
+        }
+        let shared = self.definitions.entry(id).or_insert_with(|| {
+            self.halt_hooks.extend(definition.halt_hook.clone());
+            Arc::new(definition.clone())
+        });
+        Arc::clone(shared)
+    }
+
+    fn unknown(&mut self, element: &Element, mut finding: Diagnostic) -> Arc<Definition> {
+        if self.lenient {
+            finding.severity = Severity::Warning;
+        }
+        self.findings.push(finding.at(&element.span));
+        let is_subtree = element.kind == Some(NodeKind::SubTree);
+        let model = if is_subtree {
+            self.document.subtree_model(&element.id)
+        } else {
+            self.document.model(&element.id)
+        };
+        let stated = element.kind.or(model.map(|model| model.kind));
+        let kind = match (element.children.len(), stated) {
+            (0, Some(kind @ (NodeKind::Condition | NodeKind::SubTree))) => kind,
+            (0, _) => NodeKind::Action,
+            (1, Some(NodeKind::Control)) | (2.., _) => NodeKind::Control,
+            (1, _) => NodeKind::Decorator,
+        };
+        let ports = model.into_iter().flat_map(|model| &model.ports).map(Port::from_model);
+        Arc::new(Definition::placeholder(kind, ports.collect()))
+    }
+
+    fn check_children(&mut self, element: &Element, definition: &Definition) {
+        let allowed =
+            if element.kind == Some(NodeKind::SubTree) { &(0..=0) } else { &definition.children };
+        let count = element.children.len();
+        if allowed.contains(&count) {
+            return;
+        }
+        let wanted = match (*allowed.start(), *allowed.end()) {
+            (0, 0) => "no children".to_owned(),
+            (1, 1) => "one child".to_owned(),
+            (1, usize::MAX) => "at least one child".to_owned(),
+            (least, usize::MAX) => format!("at least {least} children"),
+            (least, most) if least == most => format!("{least} children"),
+            (least, most) => format!("{least} to {most} children"),
+        };
+        let message = format!("`{}` takes {wanted}, but has {count}", element.id);
+        self.findings.push(Diagnostic::error("child-count", message).at(&element.span));
+    }
+
+    fn ports(&mut self, element: &Element, definition: &Definition) -> Arc<[Port]> {
+        let declared = &definition.ports;
+        let mut gained = Vec::new();
+        let given = element
+            .attributes
+            .iter()
+            .filter(|_| definition.kind != NodeKind::SubTree || !definition.known);
+        for attribute in
+            given.filter(|attribute| is_port(attribute) && !declares(declared, &attribute.name))
+        {
+            let name = &attribute.name;
+            let finding = if !definition.open {
+                Diagnostic::error("unknown-port", format!("`{}` has no port `{name}`", element.id))
+            } else {
+                gained.push(Port {
+                    required: false,
+                    advisory: true,
+                    ..Port::typed::<Value>(name, Direction::InOut)
+                });
+                if self.document.model(&element.id).is_none_or(|model| model.port(name).is_some()) {
+                    continue;
+                }
+                Diagnostic::warning(
+                    "model-mismatch",
+                    format!("the model of `{}` has no port `{name}`", element.id),
+                )
+            };
+            let names = declared.iter().map(|port| port.model.name.as_str());
+            self.findings.push(finding.at(&attribute.name_span).suggesting(name, names));
+        }
+        if gained.is_empty() {
+            Arc::clone(declared)
+        } else {
+            declared.iter().cloned().chain(gained).collect()
+        }
+    }
+
+    fn guards(&mut self, element: &Element) -> Box<[(usize, Arc<Parsed>)]> {
+        let mut guards = Vec::new();
+        for attribute in
+            element.attributes.iter().filter(|attribute| attribute.name.starts_with('_'))
+        {
+            let name = attribute.name.as_str();
+            match Guard::NAMES.iter().position(|&guard| guard == name) {
+                // Groot2 saves a condition that was cleared as an empty attribute.
+                Some(_) if attribute.value.trim().is_empty() => {}
+                Some(index) => guards.extend(
+                    self.script(&attribute.value, &attribute.value_span)
+                        .map(|script| (index, script)),
+                ),
+                None => {
+                    let finding = Diagnostic::warning(
+                        "ignored-attribute",
+                        format!("`{name}` is no condition, and is ignored"),
+                    );
+                    let finding = finding.at(&attribute.name_span).suggesting(name, Guard::NAMES);
+                    self.findings.extend(finding.help.is_some().then_some(finding));
+                }
+            }
+        }
+        guards.into()
+    }
+}
+
+/// Why `element` cannot mean `definition`, whose name it has.
+fn misfit(element: &Element, definition: &Definition) -> Option<Diagnostic> {
+    let (id, ports) = (&element.id, &definition.ports);
+    let theirs = |reason| {
+        Diagnostic::error(
+            "unknown-node",
+            format!("this `{id}` is not the registered one, which {reason}"),
+        )
+    };
+    if let Some(extra) =
+        element.attributes.iter().find(|given| is_port(given) && !declares(ports, &given.name))
+    {
+        let names = ports.iter().map(|port| port.model.name.as_str());
+        return Some(
+            theirs(format!("has no port `{}`", extra.name)).suggesting(&extra.name, names),
+        );
+    }
+    let is_missing = |port: &&Port| {
+        port.required
+            && port.model.default.is_none()
+            && element.attribute(&port.model.name).is_none()
+    };
+    ports
+        .iter()
+        .find(is_missing)
+        .map(|port| theirs(format!("needs the port `{}`", port.model.name)))
+}

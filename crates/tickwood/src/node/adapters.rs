@@ -1,0 +1,196 @@
+//! Joins each public node trait to the one trait by which the engine calls nodes.
+
+use std::{mem, task::Poll};
+
+use super::{
+    Action, Child, Condition, Context, Control, Decorator, Leaf, Runtime, State, StatefulAction,
+    context::Header,
+};
+use crate::{Outcome, Result, Status};
+
+pub(crate) trait Node: Send {
+    /// IDLE means an error, [parked](Runtime::park) in the runtime.
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status;
+
+    /// May be called in any status.
+    fn halt(&mut self, _runtime: &mut Runtime, _header: &mut Header) -> Result<()> {
+        Ok(())
+    }
+
+    fn children(&mut self) -> &mut [Child] {
+        &mut []
+    }
+
+    fn state(&mut self, state: &mut State);
+}
+
+/// Dropped only by a panic, whose place it notes. It costs nothing otherwise.
+struct Unwinding<'a>(Context<'a>);
+
+impl Drop for Unwinding<'_> {
+    fn drop(&mut self) {
+        self.0.runtime.panicked_in.get_or_insert(self.0.header.uid);
+    }
+}
+
+#[inline(always)]
+fn call<T>(runtime: &mut Runtime, header: &mut Header, hook: impl FnOnce(&mut Context) -> T) -> T {
+    let mut guard = Unwinding(Context { runtime, header });
+    let result = hook(&mut guard.0);
+    mem::forget(guard);
+    result
+}
+
+#[inline(always)]
+fn call_tick(
+    runtime: &mut Runtime,
+    header: &mut Header,
+    hook: impl FnOnce(&mut Context) -> Result<Status>,
+) -> Status {
+    call(runtime, header, hook).unwrap_or_else(|error| runtime.park(error))
+}
+
+pub(crate) struct ActionNode<A>(pub(crate) A);
+
+impl<A: Action> Node for ActionNode<A> {
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        call_tick(runtime, header, |cx| self.0.tick(cx).map(Status::from))
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.0.state(state);
+    }
+}
+
+pub(crate) struct ConditionNode<C>(pub(crate) C);
+
+impl<C: Condition> Node for ConditionNode<C> {
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        call_tick(runtime, header, |cx| Ok(Outcome::from(self.0.check(cx)?).into()))
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.0.state(state);
+    }
+}
+
+pub(crate) struct LeafNode<L> {
+    leaf: L,
+    /// Whether the last tick broke off in an error or a panic, and no halt has followed.
+    broke_off: bool,
+}
+
+impl<L> LeafNode<L> {
+    pub(crate) fn new(leaf: L) -> Self {
+        Self { leaf, broke_off: false }
+    }
+}
+
+impl<L: Leaf> Node for LeafNode<L> {
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        self.broke_off = true;
+        let status = call_tick(runtime, header, |cx| self.leaf.tick(cx));
+        self.broke_off = status == Status::Idle;
+        status
+    }
+
+    fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {
+        if mem::take(&mut self.broke_off) || header.status == Status::Running {
+            return call(runtime, header, |cx| self.leaf.halt(cx));
+        }
+        Ok(())
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.leaf.state(state);
+    }
+}
+
+pub(crate) struct Stateful<A: StatefulAction> {
+    action: A,
+    run: Option<A::Run>,
+}
+
+impl<A: StatefulAction> Stateful<A> {
+    pub(crate) fn new(action: A) -> Self {
+        Self { action, run: None }
+    }
+}
+
+impl<A: StatefulAction> Leaf for Stateful<A> {
+    #[inline]
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        let run = match &mut self.run {
+            Some(run) => run,
+            // As in BehaviorTree.CPP, a finished action starts again only after a reset.
+            None if cx.status().is_finished() => return Ok(cx.status()),
+            empty => empty.insert(self.action.start(cx)?),
+        };
+        let Poll::Ready(outcome) = self.action.poll(run, cx)? else { return Ok(Status::Running) };
+        self.run = None;
+        Ok(outcome.into())
+    }
+
+    fn halt(&mut self, cx: &mut Context) -> Result<()> {
+        self.run.take().map_or(Ok(()), |run| self.action.halt(run, cx))
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.action.state(&mut self.run, state);
+    }
+}
+
+pub(crate) struct ControlNode<C> {
+    pub(crate) control: C,
+    pub(crate) children: Box<[Child]>,
+}
+
+impl<C: Control> Node for ControlNode<C> {
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        call_tick(runtime, header, |cx| self.control.tick(&mut self.children, cx))
+    }
+
+    fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {
+        call(runtime, header, |cx| {
+            let own = self.control.halt(&mut self.children, cx);
+            own.and(Child::halt_all(&mut self.children, cx))
+        })
+    }
+
+    fn children(&mut self) -> &mut [Child] {
+        &mut self.children
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.control.state(state);
+    }
+}
+
+pub(crate) struct DecoratorNode<D> {
+    pub(crate) decorator: D,
+    pub(crate) child: Child,
+}
+
+impl<D: Decorator> Node for DecoratorNode<D> {
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        let status = call_tick(runtime, header, |cx| self.decorator.tick(&mut self.child, cx));
+        if self.child.status().is_finished() {
+            runtime.set_status(&mut self.child.header, Status::Idle);
+        }
+        status
+    }
+
+    fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {
+        call(runtime, header, |cx| {
+            self.decorator.halt(&mut self.child, cx).and(self.child.halt(cx))
+        })
+    }
+
+    fn children(&mut self) -> &mut [Child] {
+        std::slice::from_mut(&mut self.child)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.decorator.state(state);
+    }
+}

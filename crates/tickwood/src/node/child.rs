@@ -1,0 +1,243 @@
+//! A node as its parent holds it, and the rules that every tick and halt follows.
+
+use std::{
+    mem,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use super::{Context, Guard, Guards, Node, Runtime, context::Header};
+use crate::{Error, NodeId, Result, Status};
+
+/// A child of a [`Control`](crate::Control) or a [`Decorator`](crate::Decorator).
+pub struct Child {
+    pub(crate) header: Header,
+    pub(crate) node: Box<dyn Node>,
+    guards: Option<Arc<Guards>>,
+}
+
+impl Child {
+    pub(crate) fn new(uid: NodeId, node: Box<dyn Node>, guards: Option<Arc<Guards>>) -> Self {
+        Self { header: Header { uid, status: Status::Idle }, node, guards }
+    }
+
+    /// What it last returned, or IDLE after a halt. SKIPPED is never kept.
+    #[inline]
+    pub fn status(&self) -> Status {
+        self.header.status
+    }
+
+    /// Ticks it, with its pre- and post-conditions. The status is never IDLE.
+    ///
+    /// # Errors
+    /// An error arose in it or below it.
+    #[inline(always)]
+    pub fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        self.tick_in(cx.runtime)
+    }
+
+    /// Halts it if it is RUNNING, and makes it IDLE in any case.
+    ///
+    /// # Errors
+    /// An error arose in it or below it. It is IDLE all the same.
+    #[inline(always)]
+    pub fn halt(&mut self, cx: &mut Context) -> Result<()> {
+        if self.header.status == Status::Running {
+            return self.stop(cx.runtime);
+        }
+        cx.runtime.set_status(&mut self.header, Status::Idle);
+        Ok(())
+    }
+
+    /// [Halts](Self::halt) each of `children`, in order.
+    ///
+    /// # Errors
+    /// The first error, after which the tree halts the rest.
+    #[inline]
+    pub fn halt_all(children: &mut [Self], cx: &mut Context) -> Result<()> {
+        children.iter_mut().try_for_each(|child| child.halt(cx))
+    }
+
+    #[inline(always)]
+    pub(crate) fn tick_in(&mut self, runtime: &mut Runtime) -> Result<Status> {
+        let status = if self.guards.is_some() | runtime.watched {
+            self.tick_with_care(runtime)
+        } else {
+            self.node.tick(runtime, &mut self.header)
+        };
+        match status {
+            Status::Running | Status::Success | Status::Failure => self.header.status = status,
+            Status::Skipped => {}
+            Status::Idle => {
+                self.recover(runtime)?;
+                runtime.set_status(&mut self.header, Status::Failure);
+                return Ok(Status::Failure);
+            }
+        }
+        Ok(status)
+    }
+
+    /// Succeeds if the node's error stands for FAILURE.
+    #[cold]
+    fn recover(&mut self, runtime: &mut Runtime) -> Result<()> {
+        let error = runtime.take_error(self.header.uid);
+        if !error.means_failure() {
+            return Err(error);
+        }
+        log::info!("{error}");
+        self.abandon(runtime)
+    }
+
+    /// Stops the work of a node that is about to be given another result.
+    fn abandon(&mut self, runtime: &mut Runtime) -> Result<()> {
+        let halted = self.node.halt(runtime, &mut self.header);
+        let halted = halted.map_err(|error| runtime.place(error, self.header.uid));
+        halted.and(self.sweep_children(runtime))
+    }
+
+    #[inline(never)]
+    fn tick_with_care(&mut self, runtime: &mut Runtime) -> Status {
+        self.tick_guarded(runtime).unwrap_or_else(|error| runtime.park(error))
+    }
+
+    #[inline(always)]
+    fn tick_guarded(&mut self, runtime: &mut Runtime) -> Result<Status> {
+        let decided = match &self.guards {
+            Some(guards) => guards.before(self.header.status, &mut runtime.blackboard)?,
+            None => None,
+        };
+        let mut status = match decided {
+            Some(status) if self.header.status == Status::Running => {
+                self.stop(runtime).map(|()| status)?
+            }
+            Some(status) => status,
+            None if runtime.observers.intercept() => self.tick_intercepted(runtime)?,
+            None => self.tick_node(runtime)?,
+        };
+        if let Some(guards) = &self.guards {
+            guards.after(status, &mut runtime.blackboard).map_err(|error| {
+                // The node has finished, so the halt that follows must not take it for running.
+                runtime.set_status(&mut self.header, status);
+                error
+            })?;
+        }
+        if runtime.observers.intercept() {
+            status = self.review(status, runtime)?;
+        }
+        if status != Status::Skipped {
+            runtime.set_status(&mut self.header, status);
+        }
+        Ok(status)
+    }
+
+    #[inline(always)]
+    fn tick_node(&mut self, runtime: &mut Runtime) -> Result<Status> {
+        if self.guards.as_ref().is_some_and(|guards| guards.errors_as_failure) {
+            return self.tick_forgivingly(runtime);
+        }
+        match self.node.tick(runtime, &mut self.header) {
+            Status::Idle => self.recover(runtime).map(|()| Status::Failure),
+            status => Ok(status),
+        }
+    }
+
+    #[inline(never)]
+    fn tick_forgivingly(&mut self, runtime: &mut Runtime) -> Result<Status> {
+        let uid = self.header.uid;
+        let ticked =
+            contain(runtime, uid, |runtime| match self.node.tick(runtime, &mut self.header) {
+                Status::Idle => Err(runtime.take_error(uid)),
+                status => Ok(status),
+            });
+        ticked.or_else(|error| {
+            log::warn!("{error}");
+            self.abandon(runtime).map(|()| Status::Failure)
+        })
+    }
+
+    #[inline(never)]
+    fn tick_intercepted(&mut self, runtime: &mut Runtime) -> Result<Status> {
+        let (node, status) = (runtime.blueprint.info(self.header.uid), self.header.status);
+        let blackboard = &mut runtime.blackboard;
+        match runtime.observers.decide(|observer| observer.before_node(node, status, blackboard)) {
+            Some(outcome) if status == Status::Running => {
+                self.abandon(runtime).map(|()| outcome.into())
+            }
+            Some(outcome) => Ok(outcome.into()),
+            None => self.tick_node(runtime),
+        }
+    }
+
+    #[inline(never)]
+    fn review(&mut self, status: Status, runtime: &mut Runtime) -> Result<Status> {
+        let (node, blackboard) = (runtime.blueprint.info(self.header.uid), &mut runtime.blackboard);
+        let Some(outcome) =
+            runtime.observers.decide(|observer| observer.after_node(node, status, blackboard))
+        else {
+            return Ok(status);
+        };
+        if status == Status::Running {
+            runtime.set_status(&mut self.header, status);
+            self.abandon(runtime)?;
+        }
+        Ok(outcome.into())
+    }
+
+    /// Halts the node in any status.
+    #[inline(never)]
+    fn stop(&mut self, runtime: &mut Runtime) -> Result<()> {
+        /// Leaves the node IDLE after a panic too, so that no hook runs twice.
+        struct Reset<'a>(&'a mut Header);
+
+        impl Drop for Reset<'_> {
+            fn drop(&mut self) {
+                self.0.status = Status::Idle;
+            }
+        }
+
+        let was_running = self.header.status == Status::Running;
+        let reset = Reset(&mut self.header);
+        let mut result = self.node.halt(runtime, reset.0);
+        mem::forget(reset);
+        runtime.set_status(&mut self.header, Status::Idle);
+        if let Some(guards) = self.guards.as_ref().filter(|_| was_running) {
+            result = result.and(guards.run(Guard::OnHalted, &mut runtime.blackboard));
+        }
+        result.map_err(|error| runtime.place(error, self.header.uid))
+    }
+
+    /// Halts this node and every node below it, whatever errors and panics come between.
+    pub(crate) fn sweep(&mut self, runtime: &mut Runtime) -> Result<()> {
+        contain(runtime, self.header.uid, |runtime| self.stop(runtime))
+            .and(self.sweep_children(runtime))
+    }
+
+    fn sweep_children(&mut self, runtime: &mut Runtime) -> Result<()> {
+        let mut first = Ok(());
+        for child in self.node.children() {
+            first = first.and(child.sweep(runtime));
+        }
+        first
+    }
+
+    /// Visits this node and every node below it, in document order.
+    pub(crate) fn visit(&mut self, visitor: &mut impl FnMut(&mut Self)) {
+        visitor(self);
+        for child in self.node.children() {
+            child.visit(visitor);
+        }
+    }
+}
+
+/// Turns a panic in `work` into an error that names the node in which it began.
+#[inline]
+pub(crate) fn contain<T>(
+    runtime: &mut Runtime,
+    node: NodeId,
+    work: impl FnOnce(&mut Runtime) -> Result<T>,
+) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(|| work(runtime))).unwrap_or_else(|payload| {
+        let node = runtime.panicked_in.take().unwrap_or(node);
+        Err(runtime.place(Error::panic(&*payload), node))
+    })
+}

@@ -1,0 +1,153 @@
+//! What a node can reach while it is ticked or halted.
+
+use std::{
+    task::{Poll, Waker},
+    time::Duration,
+};
+
+use crate::{
+    Blackboard, Blueprint, Error, ErrorKind, Handle, NodeId, NodeInfo, Status, Transition,
+    observer::Observers,
+};
+
+/// What the nodes of one tree share.
+pub(crate) struct Runtime {
+    pub(crate) blackboard: Blackboard,
+    /// Whether any observer is attached. Without one, a status changes by a plain store.
+    pub(crate) watched: bool,
+    /// The earliest time for which a node has asked to be ticked again.
+    pub(crate) wake_at: Option<Duration>,
+    /// Where an error waits while IDLE carries the news of it out of a node.
+    error: Option<Error>,
+    /// The deepest node that a panic has unwound through.
+    pub(crate) panicked_in: Option<NodeId>,
+    pub(crate) observers: Observers,
+    pub(crate) blueprint: Blueprint,
+    pub(crate) handle: Handle,
+    waker: Waker,
+}
+
+impl Runtime {
+    pub(crate) fn new(blueprint: Blueprint, blackboard: Blackboard) -> Self {
+        let handle = Handle::new();
+        Self {
+            blackboard,
+            watched: false,
+            wake_at: None,
+            error: None,
+            panicked_in: None,
+            observers: Observers::default(),
+            blueprint,
+            waker: handle.waker(),
+            handle,
+        }
+    }
+
+    /// Keeps `error` for [`Self::take_error`]. A status returns in a register; a `Result` does not.
+    #[cold]
+    pub(crate) fn park(&mut self, error: Error) -> Status {
+        self.error = Some(error);
+        Status::Idle
+    }
+
+    /// The error for which `node` returned IDLE.
+    #[cold]
+    pub(crate) fn take_error(&mut self, node: NodeId) -> Error {
+        let error = self.error.take().unwrap_or_else(|| ErrorKind::ReturnedIdle.into());
+        self.place(error, node)
+    }
+
+    #[cold]
+    pub(crate) fn place(&self, error: Error, node: NodeId) -> Error {
+        error.at(self.blueprint.info(node))
+    }
+
+    #[inline]
+    pub(crate) fn set_status(&mut self, header: &mut Header, to: Status) {
+        let from = std::mem::replace(&mut header.status, to);
+        if self.watched && from != to {
+            self.announce(header.uid, from, to);
+        }
+    }
+
+    #[inline(never)]
+    fn announce(&mut self, node: NodeId, from: Status, to: Status) {
+        let node = self.blueprint.info(node);
+        let transition = Transition { node, from, to, time: self.blackboard.now };
+        self.observers.each(|observer| observer.transition(&transition));
+    }
+}
+
+/// What the engine keeps of each node. It lies in the parent, beside the siblings'.
+#[derive(Debug)]
+pub(crate) struct Header {
+    pub(crate) uid: NodeId,
+    pub(crate) status: Status,
+}
+
+/// A node's view of its tree.
+pub struct Context<'a> {
+    pub(crate) runtime: &'a mut Runtime,
+    pub(crate) header: &'a mut Header,
+}
+
+impl Context<'_> {
+    /// The time of this tick. The clock is read once, before the root is ticked.
+    #[inline]
+    pub fn now(&self) -> Duration {
+        self.runtime.blackboard.now
+    }
+
+    /// This node's status: IDLE when it starts, and RUNNING when it continues.
+    #[inline]
+    pub fn status(&self) -> Status {
+        self.header.status
+    }
+
+    /// Makes this node RUNNING now, so that logs show it start before its children do.
+    #[inline]
+    pub fn mark_running(&mut self) {
+        self.runtime.set_status(self.header, Status::Running);
+    }
+
+    /// Asks for the next tick at once, without waiting for the period.
+    #[inline]
+    pub fn wake(&mut self) {
+        self.runtime.wake_at = Some(self.now());
+    }
+
+    /// Ready once `deadline` has come. Until then it asks for a tick at that time; the request
+    /// lasts until the next tick.
+    #[inline]
+    pub fn poll_until(&mut self, deadline: Duration) -> Poll<()> {
+        if deadline <= self.now() {
+            return Poll::Ready(());
+        }
+        let earliest = &mut self.runtime.wake_at;
+        *earliest = Some(earliest.map_or(deadline, |earliest| earliest.min(deadline)));
+        Poll::Pending
+    }
+
+    /// Lets another thread ask for a tick.
+    #[inline]
+    pub fn waker(&self) -> &Waker {
+        &self.runtime.waker
+    }
+
+    /// This node's name, place and ports.
+    pub fn node(&self) -> NodeInfo<'_> {
+        self.runtime.blueprint.info(self.header.uid)
+    }
+
+    /// The tree's entries. Ports are quicker, and checks can see them.
+    #[inline]
+    pub fn blackboard(&self) -> &Blackboard {
+        &self.runtime.blackboard
+    }
+
+    /// The tree's entries, to write or to run a [`Script`](crate::Script) on.
+    #[inline]
+    pub fn blackboard_mut(&mut self) -> &mut Blackboard {
+        &mut self.runtime.blackboard
+    }
+}

@@ -1,0 +1,172 @@
+//! The traits that nodes implement. Built-in nodes use the same ones.
+//!
+//! No hook may block: one thread ticks the whole tree.
+
+mod adapters;
+mod child;
+mod context;
+mod future;
+mod guards;
+mod state;
+
+use std::task::Poll;
+
+pub(crate) use adapters::{
+    ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful,
+};
+pub use child::Child;
+pub(crate) use child::contain;
+pub use context::Context;
+pub(crate) use context::Runtime;
+pub(crate) use future::AsyncAction;
+pub use future::sleep;
+pub(crate) use guards::{Guard, Guards};
+pub use state::State;
+
+use crate::{Outcome, Result, Status};
+
+/// A synchronous action: it ends within its tick, so there is nothing to halt.
+pub trait Action: Send + 'static {
+    /// Does the work.
+    ///
+    /// # Errors
+    /// An error halts the tree, unless it went through [`OrFail`](crate::OrFail).
+    fn tick(&mut self, cx: &mut Context) -> Result<Outcome>;
+
+    /// Lists what the node remembers between ticks. See [`State`].
+    fn state(&mut self, state: &mut State) {
+        state.unknown();
+    }
+}
+
+/// A question that is answered within its tick and changes nothing.
+pub trait Condition: Send + 'static {
+    /// Answers it: SUCCESS for `true`, FAILURE for `false`.
+    ///
+    /// # Errors
+    /// As [`Action::tick`].
+    fn check(&mut self, cx: &mut Context) -> Result<bool>;
+
+    /// Lists what the node remembers between ticks. See [`State`].
+    fn state(&mut self, state: &mut State) {
+        state.unknown();
+    }
+}
+
+/// An action that takes many ticks. Every run that started either finishes or is halted, once.
+pub trait StatefulAction: Send + 'static {
+    /// What one run remembers.
+    type Run: Send + 'static;
+
+    /// Begins a run. The first poll follows in the same tick.
+    ///
+    /// # Errors
+    /// As [`Action::tick`]. No run has started then.
+    fn start(&mut self, cx: &mut Context) -> Result<Self::Run>;
+
+    /// Looks at the run, once a tick: RUNNING while it is pending.
+    ///
+    /// # Errors
+    /// As [`Action::tick`]. The run is halted then.
+    fn poll(&mut self, run: &mut Self::Run, cx: &mut Context) -> Result<Poll<Outcome>>;
+
+    /// Stops a run that has not finished. By default the run is just dropped.
+    ///
+    /// # Errors
+    /// An error halts the rest of the tree too.
+    fn halt(&mut self, run: Self::Run, cx: &mut Context) -> Result<()> {
+        let _ = (run, cx);
+        Ok(())
+    }
+
+    /// Lists what the node remembers between ticks. See [`State`].
+    fn state(&mut self, run: &mut Option<Self::Run>, state: &mut State) {
+        let _ = run;
+        state.unknown();
+    }
+}
+
+/// A leaf that chooses any status at run time, such as a mock or a bridge to another language.
+pub trait Leaf: Send + 'static {
+    /// Ticks it. [`Context::status`] tells a start from a continuation.
+    ///
+    /// # Errors
+    /// As [`Action::tick`]. IDLE is an error too.
+    fn tick(&mut self, cx: &mut Context) -> Result<Status>;
+
+    /// Runs once when the leaf is halted after a tick that gave RUNNING, an error or a panic.
+    ///
+    /// # Errors
+    /// An error halts the rest of the tree too.
+    fn halt(&mut self, cx: &mut Context) -> Result<()> {
+        let _ = cx;
+        Ok(())
+    }
+
+    /// Lists what the node remembers between ticks. See [`State`].
+    fn state(&mut self, state: &mut State) {
+        state.unknown();
+    }
+}
+
+impl Leaf for Box<dyn Leaf> {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        (**self).tick(cx)
+    }
+
+    fn halt(&mut self, cx: &mut Context) -> Result<()> {
+        (**self).halt(cx)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        (**self).state(state);
+    }
+}
+
+/// A node with one or more children.
+pub trait Control: Send + 'static {
+    /// Ticks some of the children. Before it finishes, it [halts](Child::halt_all) them, which
+    /// also makes the finished ones IDLE again.
+    ///
+    /// # Errors
+    /// Hand on the children's errors with `?`.
+    fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status>;
+
+    /// Forgets the current run; the engine then halts every child. It runs when the node is halted
+    /// while RUNNING, and in any status when the whole tree halts.
+    ///
+    /// # Errors
+    /// An error halts the rest of the tree too.
+    fn halt(&mut self, children: &mut [Child], cx: &mut Context) -> Result<()> {
+        let _ = (children, cx);
+        Ok(())
+    }
+
+    /// Lists what the node remembers between ticks. See [`State`].
+    fn state(&mut self, state: &mut State) {
+        state.unknown();
+    }
+}
+
+/// A node with exactly one child.
+pub trait Decorator: Send + 'static {
+    /// Ticks the child, or does not. Afterwards the engine makes a finished child IDLE again.
+    ///
+    /// # Errors
+    /// Hand on the child's errors with `?`.
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status>;
+
+    /// As [`Control::halt`].
+    ///
+    /// # Errors
+    /// An error halts the rest of the tree too.
+    fn halt(&mut self, child: &mut Child, cx: &mut Context) -> Result<()> {
+        let _ = (child, cx);
+        Ok(())
+    }
+
+    /// Lists what the node remembers between ticks. See [`State`].
+    fn state(&mut self, state: &mut State) {
+        state.unknown();
+    }
+}

@@ -1,0 +1,153 @@
+//! Watching a tree, and overriding its nodes.
+
+use std::{any::Any, fmt, marker::PhantomData, time::Duration};
+
+use crate::{Blackboard, EntryId, Error, NodeInfo, Outcome, Status};
+
+/// A change of one node's status. SKIPPED is never kept, so it is never a transition.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Transition<'a> {
+    /// The node.
+    pub node: NodeInfo<'a>,
+    /// Its status before.
+    pub from: Status,
+    /// Its status now.
+    pub to: Status,
+    /// The time of the tick or halt, on the tree's clock.
+    pub time: Duration,
+}
+
+/// Sees what a tree does. Every hook runs on the tick thread, and holds up the tree while it does.
+#[allow(unused_variables, reason = "the default hooks do nothing")]
+pub trait Observer: Any + Send {
+    /// A write through a [`Handle`](crate::Handle) has arrived. The tick follows.
+    fn written_from_outside(&mut self, entry: EntryId, blackboard: &Blackboard) {}
+
+    /// The root is about to be ticked, at `time`.
+    fn tick_started(&mut self, time: Duration, blackboard: &Blackboard) {}
+
+    /// A node's status has changed.
+    fn transition(&mut self, transition: &Transition<'_>) {}
+
+    /// The tick is over. After an error, the halt follows.
+    fn tick_ended(&mut self, result: Result<Status, &Error>, blackboard: &Blackboard) {}
+
+    /// The whole tree was halted at `time`, and every node is IDLE.
+    fn halted(&mut self, time: Duration, blackboard: &Blackboard) {}
+
+    /// Whether to call [`Observer::before_node`] and [`Observer::after_node`]. It is asked before
+    /// each tick.
+    fn intercepts(&self) -> bool {
+        false
+    }
+
+    /// `node`, whose status is `status`, is about to be ticked: its preconditions let it. An
+    /// outcome is used instead of ticking it, after halting it if it is RUNNING.
+    fn before_node(
+        &mut self,
+        node: NodeInfo<'_>,
+        status: Status,
+        blackboard: &mut Blackboard,
+    ) -> Option<Outcome> {
+        None
+    }
+
+    /// `node` is about to return `result`, ticked or not; its post-conditions have run. An outcome
+    /// is returned instead, after halting it if it is RUNNING. An error skips this hook.
+    fn after_node(
+        &mut self,
+        node: NodeInfo<'_>,
+        result: Status,
+        blackboard: &mut Blackboard,
+    ) -> Option<Outcome> {
+        None
+    }
+}
+
+/// Names an observer of type `O` on the tree that it was added to.
+pub struct ObserverId<O>(u64, PhantomData<fn() -> O>);
+
+impl<O> Clone for ObserverId<O> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<O> Copy for ObserverId<O> {}
+
+impl<O> fmt::Debug for ObserverId<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ObserverId({})", self.0)
+    }
+}
+
+struct Attached {
+    number: u64,
+    intercepts: bool,
+    observer: Box<dyn Observer>,
+}
+
+#[derive(Default)]
+pub(crate) struct Observers {
+    attached: Vec<Attached>,
+    added: u64,
+    intercept: bool,
+}
+
+impl Observers {
+    pub(crate) fn add<O: Observer>(&mut self, observer: O) -> ObserverId<O> {
+        self.added += 1;
+        self.attached.push(Attached {
+            number: self.added,
+            intercepts: false,
+            observer: Box::new(observer),
+        });
+        ObserverId(self.added, PhantomData)
+    }
+
+    pub(crate) fn get_mut<O: Observer>(&mut self, id: ObserverId<O>) -> Option<&mut O> {
+        let found = self.attached.iter_mut().find(|attached| attached.number == id.0)?;
+        (&mut *found.observer as &mut dyn Any).downcast_mut()
+    }
+
+    pub(crate) fn remove<O: Observer>(&mut self, id: ObserverId<O>) -> Option<O> {
+        self.get_mut(id)?;
+        let removed = self.attached.extract_if(.., |attached| attached.number == id.0).next()?;
+        self.ask_who_intercepts();
+        (removed.observer as Box<dyn Any>).downcast().ok().map(|boxed| *boxed)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.attached.is_empty()
+    }
+
+    pub(crate) fn ask_who_intercepts(&mut self) {
+        self.intercept = false;
+        for attached in &mut self.attached {
+            attached.intercepts = attached.observer.intercepts();
+            self.intercept |= attached.intercepts;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn intercept(&self) -> bool {
+        self.intercept
+    }
+
+    #[inline]
+    pub(crate) fn each(&mut self, mut hook: impl FnMut(&mut dyn Observer)) {
+        for attached in &mut self.attached {
+            hook(&mut *attached.observer);
+        }
+    }
+
+    /// Asks every interceptor. The first outcome counts.
+    pub(crate) fn decide(
+        &mut self,
+        mut hook: impl FnMut(&mut dyn Observer) -> Option<Outcome>,
+    ) -> Option<Outcome> {
+        let interceptors = self.attached.iter_mut().filter(|attached| attached.intercepts);
+        interceptors.fold(None, |first, attached| first.or(hook(&mut *attached.observer)))
+    }
+}

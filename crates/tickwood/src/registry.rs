@@ -1,0 +1,193 @@
+//! The nodes and enums that trees may use.
+
+use std::{collections::BTreeMap, fmt, path::Path, sync::Arc};
+
+use tickwood_xml::NodeModel;
+
+use crate::{
+    Action, Analysis, Blueprint, Condition, Context, Control, Decorator, Definition, Diagnostics,
+    Document, Inputs, Outcome, Outputs, Ports, Result, StatefulAction, blackboard::Enums, builtin,
+    load, node::AsyncAction,
+};
+
+type Filter = Arc<dyn Fn(&str, &str, &str) -> bool + Send + Sync>;
+
+/// The nodes that trees may use, by ID. Adding an ID again replaces the earlier node.
+///
+/// Each `add` method returns the [`Definition`], on which options can be set.
+#[derive(Clone)]
+pub struct Registry {
+    definitions: BTreeMap<String, Definition>,
+    pub(crate) substitutions: Vec<(Filter, Definition)>,
+    pub(crate) enums: Arc<Enums>,
+}
+
+impl Registry {
+    /// A registry of BehaviorTree.CPP's built-in nodes.
+    pub fn new() -> Self {
+        let mut registry =
+            Self { definitions: BTreeMap::new(), substitutions: Vec::new(), enums: Arc::default() };
+        builtin::register(&mut registry);
+        for definition in registry.definitions.values_mut() {
+            definition.pure();
+        }
+        registry
+    }
+
+    /// Adds any kind of node.
+    pub fn add(&mut self, id: &str, definition: Definition) -> &mut Definition {
+        self.definitions.entry(id.to_owned()).insert_entry(definition).into_mut()
+    }
+
+    /// Adds a synchronous action.
+    pub fn add_action<A: Action + Ports>(&mut self, id: &str) -> &mut Definition {
+        self.add(id, Definition::action(A::ports(), A::bind))
+    }
+
+    /// Adds a condition.
+    pub fn add_condition<C: Condition + Ports>(&mut self, id: &str) -> &mut Definition {
+        self.add(id, Definition::condition(C::ports(), C::bind))
+    }
+
+    /// Adds an action that takes many ticks.
+    pub fn add_stateful<A: StatefulAction + Ports>(&mut self, id: &str) -> &mut Definition {
+        self.add(id, Definition::stateful(A::ports(), A::bind))
+    }
+
+    /// Adds a control node.
+    pub fn add_control<C: Control + Ports>(&mut self, id: &str) -> &mut Definition {
+        self.add(id, Definition::control(C::ports(), C::bind))
+    }
+
+    /// Adds a decorator.
+    pub fn add_decorator<D: Decorator + Ports>(&mut self, id: &str) -> &mut Definition {
+        self.add(id, Definition::decorator(D::ports(), D::bind))
+    }
+
+    /// Adds a closure as a synchronous action. Each node gets its own clone of it.
+    pub fn add_fn<I: Inputs, O: Outputs>(
+        &mut self,
+        id: &str,
+        action: impl FnMut(I) -> Result<O> + Clone + Send + Sync + 'static,
+    ) -> &mut Definition {
+        let ports = [I::ports(), O::ports()].concat();
+        self.add(
+            id,
+            Definition::action(ports, move |setup| Closure::<I, O, _> {
+                inputs: I::bind(setup),
+                outputs: O::bind(setup),
+                function: action.clone(),
+            }),
+        )
+    }
+
+    /// Adds a closure as a condition. Each node gets its own clone of it.
+    pub fn add_condition_fn<I: Inputs>(
+        &mut self,
+        id: &str,
+        mut condition: impl FnMut(I) -> Result<bool> + Clone + Send + Sync + 'static,
+    ) -> &mut Definition {
+        self.add_fn(id, move |inputs| condition(inputs).map(Outcome::from)).as_condition()
+    }
+
+    /// Adds an `async` action. `start` makes a future for each run, which the tree polls on every
+    /// tick, on its own thread; its waker asks for a tick. Halting drops the future.
+    pub fn add_async<I: Inputs, O: Outputs, F: Future<Output = Result<O>> + Send + 'static>(
+        &mut self,
+        id: &str,
+        start: impl FnMut(I) -> F + Clone + Send + Sync + 'static,
+    ) -> &mut Definition {
+        let ports = [I::ports(), O::ports()].concat();
+        self.add(
+            id,
+            Definition::leaf(ports, move |setup| {
+                AsyncAction::<I, O, _, F>::new(setup, start.clone())
+            }),
+        )
+    }
+
+    /// Gives a name to a number, for scripts, `Switch` cases and integer ports.
+    pub fn add_enum(&mut self, name: &str, value: i64) {
+        Arc::make_mut(&mut self.enums).insert(name.to_owned(), value);
+    }
+
+    /// Puts a leaf in the place of each node, with all below it, whose ID, name and path `matches`
+    /// accepts. The leaf takes any attribute. Of several that match, the first added counts.
+    pub fn substitute(
+        &mut self,
+        matches: impl Fn(&str, &str, &str) -> bool + Send + Sync + 'static,
+        mut leaf: Definition,
+    ) {
+        leaf.open();
+        self.substitutions.push((Arc::new(matches), leaf));
+    }
+
+    /// The node registered as `id`.
+    pub fn get(&self, id: &str) -> Option<&Definition> {
+        self.definitions.get(id)
+    }
+
+    /// Every ID, in alphabetical order.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.definitions.keys().map(String::as_str)
+    }
+
+    /// The `TreeNodesModel` entry of every node, in alphabetical order.
+    pub fn models(&self) -> impl Iterator<Item = NodeModel> {
+        self.definitions.iter().map(|(id, definition)| definition.model(id))
+    }
+
+    /// Loads the main tree of an XML file.
+    ///
+    /// # Errors
+    /// Every reason for which it cannot run.
+    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Blueprint, Diagnostics> {
+        self.load(&Document::from_file(path)?, None)
+    }
+
+    /// Loads the main tree of an XML text.
+    ///
+    /// # Errors
+    /// Every reason for which it cannot run.
+    pub fn load_text(&self, xml: &str) -> Result<Blueprint, Diagnostics> {
+        self.load(&Document::from_text(xml)?, None)
+    }
+
+    /// Loads the tree called `tree`, or else the main one, from a document of any number of files.
+    ///
+    /// # Errors
+    /// Every reason for which it cannot run.
+    pub fn load(&self, document: &Document, tree: Option<&str>) -> Result<Blueprint, Diagnostics> {
+        load::strictly(self, document, tree)
+    }
+
+    /// Like [`Registry::load`], but carries on past faults. Unknown nodes and missing subtrees are
+    /// only warnings; ticking one is an error.
+    pub fn analyze(&self, document: &Document, tree: Option<&str>) -> Analysis {
+        load::leniently(self, document, tree)
+    }
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.ids()).finish()
+    }
+}
+
+struct Closure<I: Inputs, O: Outputs, F> {
+    inputs: I::Bound,
+    outputs: O::Bound,
+    function: F,
+}
+
+impl<I: Inputs, O: Outputs, F: FnMut(I) -> Result<O> + Send + 'static> Action for Closure<I, O, F> {
+    fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
+        (self.function)(I::read(&mut self.inputs, cx)?)?.write(&self.outputs, cx)
+    }
+}

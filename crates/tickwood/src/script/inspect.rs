@@ -1,0 +1,90 @@
+//! What a script touches, for checks that do not run it.
+
+use super::{
+    Script,
+    expr::{Assignment, Binary, Comparison, Expr},
+};
+use crate::EntryId;
+
+/// What is known of an expression's value without running it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operand {
+    /// Whatever this entry holds.
+    Entry(EntryId),
+    /// A text.
+    Text,
+    /// A number.
+    Number,
+    /// Either.
+    Unknown,
+}
+
+impl Operand {
+    fn of(expr: &Expr) -> Self {
+        match expr {
+            Expr::Variable(variable) | Expr::Assign(_, variable, _) => Self::Entry(variable.entry),
+            Expr::Text(_) | Expr::Binary(Binary::Concat, _) => Self::Text,
+            Expr::Binary(Binary::Add, pair) => match (Self::of(&pair[0]), Self::of(&pair[1])) {
+                (Self::Number, _) | (_, Self::Number) => Self::Number,
+                (Self::Text, _) | (_, Self::Text) => Self::Text,
+                _ => Self::Unknown,
+            },
+            Expr::Choice(parts) => Some(Self::of(&parts[1]))
+                .filter(|&then| then == Self::of(&parts[2]))
+                .unwrap_or(Self::Unknown),
+            _ => Self::Number,
+        }
+    }
+}
+
+impl Script {
+    fn gather<'a, T>(&'a self, mut visit: impl FnMut(&'a Expr, &mut Vec<T>)) -> Vec<T> {
+        let mut found = Vec::new();
+        for statement in self.statements.iter() {
+            statement.walk(&mut |expr| visit(expr, &mut found));
+        }
+        found
+    }
+
+    /// Each read of an entry, with the name that the script gives it. `x += 1` reads `x`.
+    pub fn reads(&self) -> Vec<(EntryId, &str)> {
+        self.gather(|expr, found| {
+            if let Expr::Variable(variable) | Expr::Assign(Assignment::Update(_), variable, _) =
+                expr
+            {
+                found.push((variable.entry, &*self.parsed.names[variable.name as usize]));
+            }
+        })
+    }
+
+    /// Each assignment, with what is assigned. `x += 1` assigns `x` to itself.
+    pub fn writes(&self) -> Vec<(EntryId, Operand)> {
+        self.gather(|expr, found| match expr {
+            Expr::Assign(Assignment::Update(_), target, _) => {
+                found.push((target.entry, Operand::Entry(target.entry)))
+            }
+            Expr::Assign(_, target, value) => found.push((target.entry, Operand::of(value))),
+            _ => {}
+        })
+    }
+
+    /// The operands of each `<`, `>`, `<=` and `>=`.
+    pub fn orderings(&self) -> Vec<[Operand; 2]> {
+        let orders = |comparison| !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        self.gather(|expr, found| match expr {
+            Expr::Compare(comparison, pair) if orders(*comparison) => {
+                found.push(pair.each_ref().map(Operand::of))
+            }
+            Expr::Chain(first, rest) => {
+                let lefts =
+                    std::iter::once(&**first).chain(rest.iter().map(|(_, operand)| operand));
+                let pairs = lefts.zip(rest).filter(|(_, (comparison, _))| orders(*comparison));
+                found.extend(
+                    pairs.map(|(left, (_, right))| [Operand::of(left), Operand::of(right)]),
+                );
+            }
+            _ => {}
+        })
+    }
+}

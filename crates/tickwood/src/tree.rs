@@ -1,0 +1,243 @@
+//! A running tree.
+
+use std::{fmt, time::Duration};
+
+use crate::{
+    Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Observer, ObserverId,
+    Pacer, RealClock, Result, ScopeId, Status,
+    node::{Runtime, contain},
+};
+
+/// A tree's nodes and entries. One thread at a time ticks it; others reach it through its
+/// [`Handle`]. Dropping it halts it.
+pub struct Tree {
+    pub(crate) root: Child,
+    pub(crate) runtime: Runtime,
+    clock: Box<dyn Clock>,
+    /// Whether it was ticked since it was made or last halted.
+    pub(crate) ticked: bool,
+    /// Whether the last tick left its work unfinished.
+    pub(crate) unfinished: bool,
+    poisoned: bool,
+}
+
+impl Tree {
+    pub(crate) fn new(blueprint: Blueprint, blackboard: Blackboard, root: Child) -> Self {
+        let (runtime, clock) = (Runtime::new(blueprint, blackboard), Box::new(RealClock::new()));
+        Self { root, runtime, clock, ticked: false, unfinished: false, poisoned: false }
+    }
+
+    /// Makes it tell the time by `clock`.
+    #[must_use]
+    pub fn with_clock(mut self, clock: impl Clock) -> Self {
+        self.clock = Box::new(clock);
+        self
+    }
+
+    /// Ticks the root once. A finished tree starts again on its next tick. If a [`Handle`] has
+    /// asked for a halt, this halts the tree instead and gives IDLE.
+    ///
+    /// # Errors
+    /// An error or a panic in a node, after which the tree has been halted. After a panic it
+    /// refuses further ticks.
+    pub fn tick(&mut self) -> Result<Status> {
+        if self.poisoned {
+            return Err(ErrorKind::Poisoned.into());
+        }
+        self.runtime.blackboard.now = self.clock.now();
+        self.runtime.wake_at = None;
+        let writes = match self.runtime.handle.has_mail().then(|| self.runtime.handle.take_mail()) {
+            Some(mail) if mail.halt => {
+                return self.receive(mail.writes).and(self.halt()).map(|()| Status::Idle);
+            }
+            Some(mail) => self.receive(mail.writes),
+            None => Ok(()),
+        };
+        let result = writes.and_then(|()| self.tick_root());
+        if let Err(error) = &result {
+            self.poisoned = matches!(error.kind(), ErrorKind::Panic(_));
+            if let Err(later) = self.halt() {
+                log::error!("while halting: {later}");
+            }
+        }
+        result
+    }
+
+    #[inline]
+    fn tick_root(&mut self) -> Result<Status> {
+        (self.ticked, self.unfinished) = (true, true);
+        let root = &mut self.root;
+        let result = contain(&mut self.runtime, NodeId::ROOT, |runtime| {
+            if runtime.watched {
+                let blackboard = &runtime.blackboard;
+                runtime
+                    .observers
+                    .each(|observer| observer.tick_started(blackboard.now, blackboard));
+                runtime.observers.ask_who_intercepts();
+            }
+            let status = root.tick_in(runtime)?;
+            if status.is_finished() {
+                runtime.set_status(&mut root.header, Status::Idle);
+            }
+            Ok(status)
+        });
+        if self.runtime.watched {
+            self.tell(|observer, blackboard| {
+                observer.tick_ended(result.as_ref().copied(), blackboard)
+            })?;
+        }
+        self.unfinished = matches!(result, Ok(Status::Running) | Err(_));
+        result
+    }
+
+    fn tell(&mut self, mut hook: impl FnMut(&mut dyn Observer, &Blackboard)) -> Result<()> {
+        contain(&mut self.runtime, NodeId::ROOT, |runtime| {
+            runtime.observers.each(|observer| hook(observer, &runtime.blackboard));
+            Ok(())
+        })
+    }
+
+    /// Makes every write, and gives the first error.
+    fn receive(&mut self, writes: Vec<(String, crate::Value)>) -> Result<()> {
+        let mut first = Ok(());
+        for (key, value) in writes {
+            let entry = self.runtime.blackboard.entry_id(ScopeId::ROOT, &key);
+            let written = self.runtime.blackboard.set_entry(entry, value);
+            let tell = |()| {
+                self.tell(|observer, blackboard| observer.written_from_outside(entry, blackboard))
+            };
+            first = first.and(written.and_then(tell));
+        }
+        first
+    }
+
+    /// Halts every running node and makes all nodes IDLE. The entries stay.
+    ///
+    /// # Errors
+    /// The first error or panic of a halt hook. Every other node is halted all the same.
+    pub fn halt(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.ticked) {
+            return Ok(());
+        }
+        let now = self.clock.now();
+        self.runtime.blackboard.now = now;
+        let mut result = self.root.sweep(&mut self.runtime);
+        if std::mem::take(&mut self.unfinished) {
+            for hook in &self.runtime.blueprint.clone().0.halt_hooks {
+                result = result.and(contain(&mut self.runtime, NodeId::ROOT, |_| {
+                    hook();
+                    Ok(())
+                }));
+            }
+        }
+        result = result.and(self.tell(|observer, blackboard| observer.halted(now, blackboard)));
+        self.runtime.wake_at = None;
+        self.poisoned |= matches!(result.as_ref().map_err(Error::kind), Err(ErrorKind::Panic(_)));
+        result
+    }
+
+    /// Ticks every `period`, and whenever a node or a [`Handle`] asks, until the tree is no longer
+    /// RUNNING. IDLE means that a handle halted it.
+    ///
+    /// # Errors
+    /// As [`Tree::tick`].
+    pub fn run(&mut self, period: Duration) -> Result<Status> {
+        let mut pacer = Pacer::new(period);
+        loop {
+            pacer.wait(self);
+            match self.tick()? {
+                Status::Running => {}
+                end => return Ok(end),
+            }
+        }
+    }
+
+    /// The earliest time for which a node or a [`Handle`] has asked for a tick since the last one.
+    pub fn next_wakeup(&self) -> Option<Duration> {
+        if self.runtime.handle.has_mail() {
+            Some(self.runtime.blackboard.now)
+        } else {
+            self.runtime.wake_at
+        }
+    }
+
+    /// Sleeps until `deadline` on its clock, or until a [`Handle`] or a waker calls. A virtual
+    /// clock jumps there.
+    pub fn sleep_until(&self, deadline: Duration) {
+        while !self.runtime.handle.has_mail() {
+            match self.clock.approach(deadline) {
+                Duration::ZERO => return,
+                pause => self.runtime.handle.wait(pause),
+            }
+        }
+    }
+
+    /// Its clock.
+    pub fn clock(&self) -> &dyn Clock {
+        &*self.clock
+    }
+
+    /// A handle for other threads.
+    pub fn handle(&self) -> Handle {
+        self.runtime.handle.clone()
+    }
+
+    /// What it was made from.
+    pub fn blueprint(&self) -> &Blueprint {
+        &self.runtime.blueprint
+    }
+
+    /// Its entries.
+    pub fn blackboard(&self) -> &Blackboard {
+        &self.runtime.blackboard
+    }
+
+    /// Its entries, to write between ticks. Bring back a backup with [`Blackboard::restore`].
+    pub fn blackboard_mut(&mut self) -> &mut Blackboard {
+        &mut self.runtime.blackboard
+    }
+
+    /// The root's status: RUNNING, or IDLE before and after a run.
+    pub fn status(&self) -> Status {
+        self.root.status()
+    }
+
+    /// The status of every node, by [`NodeId::index`].
+    pub fn statuses(&mut self) -> Vec<Status> {
+        let mut statuses = Vec::with_capacity(self.blueprint().nodes().len());
+        self.root.visit(&mut |child| statuses.push(child.status()));
+        statuses
+    }
+
+    /// Adds an observer. It is dropped after the tree's last halt.
+    pub fn observe<O: Observer>(&mut self, observer: O) -> ObserverId<O> {
+        self.runtime.watched = true;
+        self.runtime.observers.add(observer)
+    }
+
+    /// An observer that was added.
+    pub fn observer_mut<O: Observer>(&mut self, id: ObserverId<O>) -> Option<&mut O> {
+        self.runtime.observers.get_mut(id)
+    }
+
+    /// Takes an observer back.
+    pub fn remove_observer<O: Observer>(&mut self, id: ObserverId<O>) -> Option<O> {
+        let observer = self.runtime.observers.remove(id);
+        self.runtime.watched = !self.runtime.observers.is_empty();
+        observer
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        if let Err(error) = self.halt() {
+            log::error!("while halting: {error}");
+        }
+    }
+}
+
+impl fmt::Debug for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tree({}, {})", self.blueprint().tree_id(), self.status())
+    }
+}

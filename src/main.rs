@@ -3,6 +3,7 @@
 mod commands;
 mod exit;
 mod interrupt;
+mod load;
 mod output;
 mod ros;
 
@@ -19,5 +20,6 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    output::print_log();
     Cli::parse().command.execute().unwrap_or_else(exit::Failure::report).into()
 }

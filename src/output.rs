@@ -23,3 +23,18 @@ pub(crate) fn report<'a>(findings: impl IntoIterator<Item = &'a Diagnostic>) {
     // There is nowhere left to say that standard error is closed.
     let _ = findings.into_iter().try_for_each(|finding| writeln!(stderr, "{finding}\n"));
 }
+
+/// Sends the libraries' warnings and errors to standard error. `TICKWOOD_LOG=info` shows more.
+pub(crate) fn print_log() {
+    let filter = env_logger::Env::new().filter_or("TICKWOOD_LOG", "tickwood=warn");
+    env_logger::Builder::from_env(filter)
+        .format(|out, record| {
+            let level = match record.level() {
+                log::Level::Error => "error",
+                log::Level::Warn => "warning",
+                _ => "note",
+            };
+            writeln!(out, "{level}: {}", record.args())
+        })
+        .init();
+}

@@ -1,5 +1,6 @@
 //! One module per subcommand.
 
+mod bench;
 mod convert;
 mod plan;
 mod show;
@@ -8,6 +9,8 @@ use crate::exit::CommandResult;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Time the loading and ticking of a tree
+    Bench(bench::Args),
     /// Print a v3 file in the v4 format, with its comments and layout
     Convert(convert::Args),
     /// Plan, validate and execute a PDDL task
@@ -19,6 +22,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn execute(self) -> CommandResult {
         match self {
+            Self::Bench(args) => bench::execute(args),
             Self::Convert(args) => convert::execute(args),
             Self::Plan(args) => plan::execute(args),
             Self::Show(args) => show::execute(args),

@@ -1,0 +1,48 @@
+//! `tickwood bench`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::json;
+use tickwood::ScopeId;
+
+use crate::exit::{CommandResult, Exit, OrExit};
+use crate::load::{self, TreeArgs};
+use crate::output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The tree's XML file
+    file: PathBuf,
+    /// How many ticks to time
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
+    ticks: u64,
+    #[command(flatten)]
+    tree: TreeArgs,
+}
+
+pub(crate) fn execute(args: Args) -> CommandResult {
+    let registry = load::registry();
+
+    let start = Instant::now();
+    let blueprint = args.tree.load(&args.tree.document(&args.file)?, registry)?;
+    let mut tree = blueprint.instantiate();
+    let load_time = start.elapsed();
+    args.tree.prepare(&mut tree)?;
+
+    let start = Instant::now();
+    for _ in 0..args.ticks {
+        tree.tick().or_error()?;
+    }
+    let tick_time = start.elapsed();
+
+    let report = json!({
+        "nodes": blueprint.nodes().len(),
+        "load_ns": load_time.as_nanos(),
+        "ns_per_tick": tick_time.as_nanos() as f64 / args.ticks as f64,
+        "blackboard": tree.blackboard().to_json(ScopeId::ROOT),
+    });
+    tree.halt().or_error()?;
+    output::print(format_args!("{report}\n"))?;
+    Ok(Exit::Success)
+}

@@ -216,6 +216,12 @@ impl Definition {
         self
     }
 
+    /// Removes the hook of [`Definition::on_tree_halt`], for a bridge that runs it on behalf of
+    /// another tree.
+    pub fn take_on_tree_halt(&mut self) -> Option<Arc<dyn Fn() + Send + Sync>> {
+        self.halt_hook.take()
+    }
+
     /// Its entry in a `TreeNodesModel`, under `id`.
     pub fn model(&self, id: &str) -> NodeModel {
         let mut model = NodeModel::new(id, self.kind);

@@ -25,13 +25,17 @@ pub struct Registry {
 impl Registry {
     /// A registry of BehaviorTree.CPP's built-in nodes.
     pub fn new() -> Self {
-        let mut registry =
-            Self { definitions: BTreeMap::new(), substitutions: Vec::new(), enums: Arc::default() };
+        let mut registry = Self::empty();
         builtin::register(&mut registry);
         for definition in registry.definitions.values_mut() {
             definition.pure();
         }
         registry
+    }
+
+    /// A registry without any node, not even the built-in ones.
+    pub fn empty() -> Self {
+        Self { definitions: BTreeMap::new(), substitutions: Vec::new(), enums: Arc::default() }
     }
 
     /// Adds any kind of node.

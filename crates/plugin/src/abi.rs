@@ -1,0 +1,157 @@
+//! `include/tickwood_plugin.h`, in Rust. The header documents every item.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use tickwood::{Json, PortValue, Value};
+
+pub(crate) const VERSION: u32 = 1;
+pub(crate) const ENTRY: &CStr = c"tickwood_plugin_entry";
+
+pub(crate) const ERROR: u32 = 0;
+pub(crate) const RUNNING: u32 = 1;
+pub(crate) const SUCCESS: u32 = 2;
+pub(crate) const FAILURE: u32 = 3;
+
+pub(crate) const ACTION: u32 = 0;
+pub(crate) const CONDITION: u32 = 1;
+
+pub(crate) const INPUT: u32 = 0;
+pub(crate) const OUTPUT: u32 = 1;
+pub(crate) const INOUT: u32 = 2;
+
+pub(crate) const ANY: u32 = 0;
+pub(crate) const BOOL: u32 = 1;
+pub(crate) const INT: u32 = 2;
+pub(crate) const REAL: u32 = 3;
+pub(crate) const TEXT: u32 = 4;
+pub(crate) const JSON: u32 = 5;
+
+#[repr(C)]
+pub(crate) struct RawValue {
+    kind: u32,
+    integer: i64,
+    real: f64,
+    text: *const c_char,
+}
+
+#[repr(C)]
+pub(crate) struct Context {
+    pub(crate) now_ns: u64,
+    pub(crate) get: unsafe extern "C" fn(*const Self, usize, *mut RawValue) -> bool,
+    pub(crate) set: unsafe extern "C" fn(*const Self, usize, *const RawValue) -> bool,
+    pub(crate) wake_at: unsafe extern "C" fn(*const Self, u64),
+    pub(crate) fail: unsafe extern "C" fn(*const Self, *const c_char),
+    pub(crate) host: *mut c_void,
+}
+
+#[repr(C)]
+pub(crate) struct Port {
+    pub(crate) name: *const c_char,
+    pub(crate) direction: u32,
+    pub(crate) value_type: u32,
+    pub(crate) default_text: *const c_char,
+    pub(crate) description: *const c_char,
+}
+
+#[repr(C)]
+pub(crate) struct Node {
+    pub(crate) id: *const c_char,
+    pub(crate) description: *const c_char,
+    pub(crate) kind: u32,
+    pub(crate) ports: *const Port,
+    pub(crate) port_count: usize,
+    pub(crate) create:
+        Option<unsafe extern "C" fn(*const Self, *const c_char, *const bool) -> *mut c_void>,
+    pub(crate) tick: Option<unsafe extern "C" fn(*mut c_void, *const Context, bool) -> u32>,
+    pub(crate) halt: Option<unsafe extern "C" fn(*mut c_void, *const Context)>,
+    pub(crate) destroy: Option<unsafe extern "C" fn(*mut c_void)>,
+    pub(crate) tree_halted: Option<unsafe extern "C" fn(*const Self)>,
+    pub(crate) data: *const c_void,
+}
+
+/// What a plugin's entry returns.
+#[repr(C)]
+pub struct Plugin {
+    pub(crate) abi_version: u32,
+    pub(crate) nodes: *const Node,
+    pub(crate) node_count: usize,
+    pub(crate) error: *const c_char,
+}
+
+// SAFETY: the header demands that these tables never change, so any thread may read them.
+unsafe impl Sync for Node {}
+// SAFETY: as above.
+unsafe impl Sync for Plugin {}
+
+impl RawValue {
+    pub(crate) const EMPTY: Self =
+        Self { kind: ANY, integer: 0, real: 0.0, text: std::ptr::null() };
+
+    /// The result is valid for as long as `texts` keeps what is added to it.
+    pub(crate) fn lend(value: &Value, texts: &mut Vec<CString>) -> Result<Self, String> {
+        let (kind, text) = match value {
+            Value::Bool(truth) => {
+                return Ok(Self { kind: BOOL, integer: (*truth).into(), ..Self::EMPTY });
+            }
+            Value::Int(int) => return Ok(Self { kind: INT, integer: *int, ..Self::EMPTY }),
+            Value::Real(real) => return Ok(Self { kind: REAL, real: *real, ..Self::EMPTY }),
+            Value::Text(text) => (TEXT, text.clone()),
+            other => match other.to_json() {
+                Json::String(text) => (TEXT, text),
+                json => (JSON, json.to_string()),
+            },
+        };
+        let text = CString::new(text)
+            .map_err(|_| "a text with a zero byte cannot cross to or from a plugin")?;
+        Ok(Self { kind, text: texts.push_mut(text).as_ptr(), ..Self::EMPTY })
+    }
+
+    /// # Safety
+    /// If the type is one that has a text, that text is null or ends in a zero byte.
+    pub(crate) unsafe fn copy(&self) -> Result<Value, String> {
+        // SAFETY: passed on to the caller.
+        let text = || unsafe { text(self.text) }.ok_or("its text is NULL");
+        match self.kind {
+            BOOL => Ok(Value::Bool(self.integer != 0)),
+            INT => Ok(Value::Int(self.integer)),
+            REAL => Ok(Value::Real(self.real)),
+            TEXT => Ok(Value::Text(text()?)),
+            JSON => Value::from_json(
+                &text()?.parse().map_err(|why| format!("its JSON is broken: {why}"))?,
+            ),
+            other => Err(format!("{other} is no type of value")),
+        }
+    }
+}
+
+/// # Safety
+/// `pointer` is null, or its text ends in a zero byte.
+pub(crate) unsafe fn text(pointer: *const c_char) -> Option<String> {
+    // SAFETY: passed on to the caller.
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
+}
+
+/// # Safety
+/// `first` is null, or starts `count` items that are never changed or freed.
+pub(crate) unsafe fn table<T>(first: *const T, count: usize) -> Option<&'static [T]> {
+    match (count, first.is_null()) {
+        (0, _) => Some(&[]),
+        (_, true) => None,
+        // SAFETY: passed on to the caller.
+        _ => Some(unsafe { std::slice::from_raw_parts(first, count) }),
+    }
+}
+
+pub(crate) fn nanoseconds(time: Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
+}
+
+/// Turns a panic, which must not cross the boundary, into its message.
+pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
+    })
+}

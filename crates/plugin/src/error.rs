@@ -1,0 +1,46 @@
+//! Why a plugin was refused.
+
+use std::path::PathBuf;
+
+use crate::abi;
+
+/// Why a plugin was refused. None of its nodes is registered then.
+#[derive(Debug, thiserror::Error)]
+#[error("plugin `{name}`: {kind}")]
+#[non_exhaustive]
+pub struct Error {
+    /// The name or path by which it was asked for.
+    pub name: String,
+    /// What is wrong with it.
+    pub kind: ErrorKind,
+}
+
+/// The cause of an [`Error`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum ErrorKind {
+    #[error("there is no such file")]
+    NoSuchFile,
+    #[error("`{}` is not found in {} or in the system's library folders", .0.display(), crate::library::SEARCH_PATH)]
+    NotFound(PathBuf),
+    #[error(
+        "`{}` is a C++ plugin for BehaviorTree.CPP, which tickwood cannot load; declare its ROS leaves \
+         with --ros-nodes, or port it to tickwood_plugin.h (see docs/plugins.md)",
+        .0.display()
+    )]
+    BehaviorTreeCpp(PathBuf),
+    #[error("it cannot be loaded: {0}")]
+    Unloadable(String),
+    #[error("`{}` is no tickwood plugin: it does not export `tickwood_plugin_entry`", .0.display())]
+    NoEntry(PathBuf),
+    #[error(
+        "it was built for version {0} of the plugin interface, and this is version {ours}; rebuild it",
+        ours = abi::VERSION
+    )]
+    Version(u32),
+    #[error("it reports: {0}")]
+    Reported(String),
+    #[error("{0}")]
+    Invalid(String),
+}

@@ -1,0 +1,176 @@
+//! The plugin's side, for leaves written with the engine's own traits.
+//!
+//! Rust has no stable layout to share, so the library carries its own copy of the engine, and runs
+//! each of its nodes as a tree of one leaf.
+
+mod hosted;
+
+use std::ffi::{CString, c_char, c_void};
+use std::ptr;
+use std::sync::Arc;
+
+use tickwood::xml::{NodeModel, PortModel};
+use tickwood::{Direction, NodeKind, Registry};
+
+use self::hosted::Hosted;
+use crate::abi;
+
+/// What the hooks of one kind of node share.
+struct Kind {
+    registry: Arc<Registry>,
+    model: NodeModel,
+    on_tree_halt: Option<Arc<dyn Fn() + Send + Sync>>,
+}
+
+/// Builds the tables of what `register` adds. They are never freed.
+pub fn describe(register: impl FnOnce(&mut Registry)) -> &'static abi::Plugin {
+    let nodes = abi::contain(|| nodes(register))
+        .unwrap_or_else(|message| Err(format!("panicked: {message}")));
+    let (nodes, error) = match nodes {
+        Ok(nodes) => (&*nodes.leak(), ptr::null()),
+        Err(error) => (&[][..], lasting(&error)),
+    };
+    Box::leak(Box::new(abi::Plugin {
+        abi_version: abi::VERSION,
+        nodes: nodes.as_ptr(),
+        node_count: nodes.len(),
+        error,
+    }))
+}
+
+fn nodes(register: impl FnOnce(&mut Registry)) -> Result<Vec<abi::Node>, String> {
+    let mut registry = Registry::empty();
+    register(&mut registry);
+    let mut kinds = Vec::new();
+    for model in registry.models().collect::<Vec<_>>() {
+        let Some(mut definition) = registry.get(&model.id).cloned() else { continue };
+        // The tree that this hook is about is the host's, not the tree of one leaf.
+        let on_tree_halt = definition.take_on_tree_halt();
+        registry.add(&model.id, definition);
+        kinds.push((model, on_tree_halt));
+    }
+    let registry = Arc::new(registry);
+    let kinds = kinds.into_iter().map(|(model, on_tree_halt)| Kind {
+        registry: registry.clone(),
+        model,
+        on_tree_halt,
+    });
+    kinds.map(|kind| node(Box::leak(Box::new(kind)))).collect()
+}
+
+fn node(kind: &'static Kind) -> Result<abi::Node, String> {
+    let model = &kind.model;
+    let ports = &*model.ports.iter().map(port).collect::<Vec<_>>().leak();
+    Ok(abi::Node {
+        id: lasting(&model.id),
+        description: lasting(&model.description),
+        kind: match model.kind {
+            NodeKind::Action => abi::ACTION,
+            NodeKind::Condition => abi::CONDITION,
+            _ => {
+                return Err(format!("`{}` is no leaf, and a plugin can hold only leaves", model.id));
+            }
+        },
+        ports: ports.as_ptr(),
+        port_count: ports.len(),
+        create: Some(create),
+        tick: Some(tick),
+        halt: Some(halt),
+        destroy: Some(destroy),
+        tree_halted: kind.on_tree_halt.is_some().then_some(tree_halted),
+        data: ptr::from_ref(kind).cast(),
+    })
+}
+
+fn port(model: &PortModel) -> abi::Port {
+    abi::Port {
+        name: lasting(&model.name),
+        direction: match model.direction {
+            Direction::Input => abi::INPUT,
+            Direction::Output => abi::OUTPUT,
+            _ => abi::INOUT,
+        },
+        value_type: match model.type_name.as_deref().unwrap_or_default() {
+            "bool" => abi::BOOL,
+            "int8_t" | "uint8_t" | "short" | "unsigned short" | "int" | "unsigned int" | "long" => {
+                abi::INT
+            }
+            "float" | "double" => abi::REAL,
+            "std::string" => abi::TEXT,
+            _ => abi::ANY,
+        },
+        default_text: model.default.as_deref().map_or(ptr::null(), lasting),
+        description: lasting(&model.description),
+    }
+}
+
+fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
+}
+
+fn lasting(text: &str) -> *const c_char {
+    c_text(text).into_raw()
+}
+
+/// A node that could not be built reports why when it is ticked.
+type State = Result<Hosted, String>;
+
+/// # Safety
+/// `node` is a table that [`describe`] made.
+unsafe fn kind_of(node: *const abi::Node) -> &'static Kind {
+    // SAFETY: such a table points to its leaked `Kind`.
+    unsafe { &*(*node).data.cast() }
+}
+
+unsafe extern "C" fn create(
+    node: *const abi::Node,
+    name: *const c_char,
+    given: *const bool,
+) -> *mut c_void {
+    // SAFETY: the host passes one of our tables, a name, and one flag for each port.
+    let (kind, name, given) = unsafe {
+        (kind_of(node), abi::text(name), std::slice::from_raw_parts(given, (*node).port_count))
+    };
+    let state: State =
+        abi::contain(|| Hosted::new(kind, &name.unwrap_or_default(), given)).flatten();
+    Box::into_raw(Box::new(state)).cast()
+}
+
+/// Runs `work` on a node, and reports its error to the host.
+///
+/// # Safety
+/// `state` came from [`create`], and `cx` is the context of the running hook.
+unsafe fn with_node<T>(
+    state: *mut c_void,
+    cx: *const abi::Context,
+    work: impl FnOnce(&mut Hosted, &abi::Context) -> Result<T, String>,
+) -> Option<T> {
+    // SAFETY: passed on to the caller; a node is called by one thread at a time.
+    let (state, cx) = unsafe { (&mut *state.cast::<State>(), &*cx) };
+    let done = abi::contain(|| work(state.as_mut().map_err(|why| why.clone())?, cx)).flatten();
+    // SAFETY: the context is live, and the host copies the message.
+    done.map_err(|message| unsafe { (cx.fail)(cx, c_text(&message).as_ptr()) }).ok()
+}
+
+unsafe extern "C" fn tick(state: *mut c_void, cx: *const abi::Context, _starting: bool) -> u32 {
+    // SAFETY: the header's promises.
+    unsafe { with_node(state, cx, Hosted::tick) }.unwrap_or(abi::ERROR)
+}
+
+unsafe extern "C" fn halt(state: *mut c_void, cx: *const abi::Context) {
+    // SAFETY: the header's promises.
+    unsafe { with_node(state, cx, Hosted::halt) };
+}
+
+unsafe extern "C" fn destroy(state: *mut c_void) {
+    // SAFETY: the state came from `create`, and the host is done with it.
+    let state = unsafe { Box::from_raw(state.cast::<State>()) };
+    // The panic hook has printed the message, and there is nobody else to tell.
+    let _ = abi::contain(|| drop(state));
+}
+
+unsafe extern "C" fn tree_halted(node: *const abi::Node) {
+    // SAFETY: the host passes one of our tables.
+    let kind = unsafe { kind_of(node) };
+    let _ = abi::contain(|| kind.on_tree_halt.iter().for_each(|hook| hook()));
+}

@@ -1,0 +1,84 @@
+//! Leaves in shared libraries, behind the C interface of `include/tickwood_plugin.h`.
+//!
+//! A program loads them with [`register`]. A library in Rust offers them with [`export!`].
+
+#![allow(unsafe_code, reason = "this crate is the boundary to foreign code")]
+#![deny(clippy::undocumented_unsafe_blocks)]
+
+mod abi;
+mod error;
+mod guest;
+mod host;
+mod library;
+
+use std::collections::BTreeMap;
+
+pub use error::{Error, ErrorKind};
+use tickwood::Registry;
+
+/// Loads plugins, and adds their leaves to `registry`: all of them, or after an error none.
+///
+/// `dock` means `libdock.so` on the library search path, as in PlanSys2. A name with a `/` is a
+/// path. A leaf may replace a registered node, but neither a built-in one nor another plugin's.
+///
+/// A plugin's code runs with all the rights of the process, and is never unloaded.
+///
+/// # Errors
+/// The first plugin that is missing, is no tickwood plugin, or has another version of the interface.
+pub fn register(registry: &mut Registry, names: &[impl AsRef<str>]) -> Result<(), Error> {
+    let built_in = Registry::new();
+    let mut tables = Vec::new();
+    let mut leaves = BTreeMap::new();
+    for name in names.iter().map(AsRef::as_ref) {
+        let refuse = |kind| Error { name: name.to_owned(), kind };
+        let table = library::open(name).map_err(refuse)?;
+        if tables.iter().any(|known| std::ptr::eq(*known, table)) {
+            continue;
+        }
+        tables.push(table);
+        for (id, definition) in host::definitions(table).map_err(refuse)? {
+            let clash = |owner| refuse(ErrorKind::Invalid(format!("its node `{id}` is {owner}")));
+            if built_in.get(&id).is_some() {
+                return Err(clash("built in".to_owned()));
+            }
+            if let Some((other, _)) = leaves.insert(id.clone(), (name, definition)) {
+                return Err(clash(format!("already defined by plugin `{other}`")));
+            }
+        }
+    }
+    for (id, (_, definition)) in leaves {
+        registry.add(&id, definition);
+    }
+    Ok(())
+}
+
+/// Makes a `cdylib` a plugin. The argument is a function that adds leaves to a registry, just as
+/// for static use.
+///
+/// ```
+/// use tickwood::{Outcome, Registry};
+///
+/// fn register(registry: &mut Registry) {
+///     registry.add_fn("Wave", |()| Ok(Outcome::Success));
+/// }
+///
+/// tickwood_plugin::export!(register);
+/// ```
+#[macro_export]
+macro_rules! export {
+    ($register:expr) => {
+        #[doc(hidden)]
+        #[unsafe(no_mangle)]
+        pub extern "C" fn tickwood_plugin_entry() -> &'static $crate::__private::Plugin {
+            static PLUGIN: ::std::sync::OnceLock<&$crate::__private::Plugin> =
+                ::std::sync::OnceLock::new();
+            PLUGIN.get_or_init(|| $crate::__private::describe($register))
+        }
+    };
+}
+
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::abi::Plugin;
+    pub use crate::guest::describe;
+}

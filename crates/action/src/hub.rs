@@ -1,5 +1,6 @@
 //! The two topics on which PlanSys2's executor and its performers meet.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -89,6 +90,15 @@ impl ActionExecution {
     /// Whether the message concerns this ground action. Nothing else ties it to a request.
     pub fn is_about(&self, action: &str, arguments: &[String]) -> bool {
         self.action == action && self.arguments == arguments
+    }
+}
+
+/// The ground action, as in a plan: `(move r2d2 a b)`.
+impl fmt::Display for ActionExecution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({}", self.action.escape_debug())?;
+        self.arguments.iter().try_for_each(|argument| write!(f, " {}", argument.escape_debug()))?;
+        f.write_str(")")
     }
 }
 

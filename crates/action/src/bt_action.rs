@@ -1,0 +1,247 @@
+//! One PDDL action, performed by a tree.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickwood::{Clock, PortValue, RealClock, Registry, Tree, Value};
+
+use crate::run::Run;
+use crate::{Error, Progress, Settings, State, Transition};
+
+/// Performs one PDDL action at a time with a tree, through the ROS 2 lifecycle.
+///
+/// It has no thread and no timer: call [`tick`](Self::tick) every [`period`](Self::period), or hand
+/// it to a [`Performer`](crate::Performer). A transition that fails leaves the state as it was.
+/// Dropping it halts its tree.
+pub struct BtAction {
+    name: String,
+    settings: Settings,
+    registry: Registry,
+    clock: Arc<dyn Clock>,
+    configured: Option<Configured>,
+    run: Option<Run>,
+    finalized: bool,
+}
+
+/// What lasts from configure to cleanup.
+struct Configured {
+    settings: Settings,
+    registry_without_plugins: Registry,
+    /// The root entries that one run hands on to the next.
+    blackboard: BTreeMap<String, Value>,
+    /// The warnings about the tree that were last logged.
+    warned: Vec<String>,
+}
+
+impl BtAction {
+    /// An unconfigured action that ticks at 5 Hz. `name` is its node's name, and the PDDL action's
+    /// until the settings say otherwise.
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            settings: Settings { action_name: name.to_owned(), ..Settings::default() },
+            registry: Registry::new(),
+            clock: Arc::new(RealClock::new()),
+            configured: None,
+            run: None,
+            finalized: false,
+        }
+    }
+
+    /// The same, with the time between ticks, which PlanSys2 calls the rate.
+    pub fn with_rate(name: &str, period: Duration) -> Self {
+        let mut action = Self::new(name);
+        action.settings.rate = period.as_secs_f64().recip();
+        action
+    }
+
+    /// The name of its node, under which it bids and logs.
+    pub fn node_name(&self) -> &str {
+        &self.name
+    }
+
+    /// The PDDL action that it performs.
+    pub fn action_name(&self) -> &str {
+        &self.in_force().action_name
+    }
+
+    /// The file of its tree.
+    pub fn bt_file(&self) -> &Path {
+        &self.in_force().bt_xml_file
+    }
+
+    /// The time between ticks.
+    pub fn period(&self) -> Duration {
+        period(self.in_force().rate)
+    }
+
+    /// Its parameters, including changes that are not yet in force.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Its parameters, to change.
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
+    pub(crate) fn in_force(&self) -> &Settings {
+        self.configured.as_ref().map_or(&self.settings, |configured| &configured.settings)
+    }
+
+    /// The nodes that its tree may use; once configured, the plugins' too.
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    /// The registry, to add nodes to. Cleanup puts it back as it was before configure.
+    pub fn registry_mut(&mut self) -> &mut Registry {
+        &mut self.registry
+    }
+
+    /// Makes the trees of later activations tell the time by `clock`.
+    pub fn set_clock(&mut self, clock: Arc<dyn Clock>) {
+        self.clock = clock;
+    }
+
+    /// Its state in the lifecycle.
+    pub fn state(&self) -> State {
+        match (&self.configured, &self.run) {
+            _ if self.finalized => State::Finalized,
+            (None, _) => State::Unconfigured,
+            (Some(_), None) => State::Inactive,
+            (Some(_), Some(_)) => State::Active,
+        }
+    }
+
+    /// The tree, while it is active.
+    pub fn tree_mut(&mut self) -> Option<&mut Tree> {
+        self.run.as_mut().map(Run::tree_mut)
+    }
+
+    /// Reads the settings, registers the plugins and creates the blackboard.
+    ///
+    /// # Errors
+    /// It is not unconfigured, a setting is missing or out of range, or a plugin is refused.
+    pub fn configure(&mut self) -> Result<(), Error> {
+        self.permit(Transition::Configure)?;
+        let settings = self.settings.clone();
+        if settings.action_name.is_empty() {
+            return Err(Error::Unset("action_name"));
+        } else if settings.bt_xml_file.as_os_str().is_empty() {
+            return Err(Error::Unset("bt_xml_file"));
+        } else if !Settings::RATES.contains(&settings.rate) {
+            return Err(Error::Rate(settings.rate));
+        }
+        let registry_without_plugins = self.registry.clone();
+        tickwood_plugin::register(&mut self.registry, &settings.plugins)?;
+
+        let times = [
+            ("server_timeout", settings.server_timeout),
+            ("wait_for_service_timeout", settings.wait_for_service_timeout),
+            ("bt_loop_duration", period(settings.rate)),
+        ];
+        let times = times.map(|(key, time)| (key.to_owned(), time.into_value()));
+        let blackboard = settings.entries.iter().cloned().chain(times).collect();
+        self.configured =
+            Some(Configured { settings, registry_without_plugins, blackboard, warned: Vec::new() });
+        Ok(())
+    }
+
+    /// Builds the tree from its file, sets `arg0`…`argN`, and starts the logs and Groot2.
+    ///
+    /// # Errors
+    /// It is not inactive, the tree does not load, an argument is not of its entry's type, or a
+    /// log or port cannot be opened.
+    pub fn activate(&mut self, arguments: &[impl AsRef<str>]) -> Result<(), Error> {
+        let state = self.state();
+        let (Some(configured), State::Inactive) = (&mut self.configured, state) else {
+            return Err(Error::Illegal { transition: Transition::Activate, state });
+        };
+        let blueprint = self.registry.load_file(&configured.settings.bt_xml_file)?;
+        let warnings: Vec<_> = blueprint.warnings().iter().map(ToString::to_string).collect();
+        if warnings != configured.warned {
+            warnings.iter().for_each(|warning| log::warn!("{warning}"));
+            configured.warned = warnings;
+        }
+        let tree = blueprint.instantiate().with_clock(self.clock.clone());
+        let run = Run::new(tree, &configured.blackboard, arguments)?;
+        self.run = Some(run);
+        Ok(())
+    }
+
+    /// Ticks the tree once. When that finishes it, or is an error, the action deactivates itself.
+    ///
+    /// # Errors
+    /// It is not active. An error of the tree is a [`Progress::Finished`] without success.
+    pub fn tick(&mut self) -> Result<Progress, Error> {
+        let state = self.state();
+        let progress = self.run.as_mut().ok_or(Error::NotActive(state))?.tick();
+        if matches!(progress, Progress::Finished { .. }) {
+            self.end_run();
+        }
+        Ok(progress)
+    }
+
+    /// Halts the tree, and then closes the logs and Groot2.
+    ///
+    /// # Errors
+    /// It is not active. An error while halting is only logged, since every node is halted anyway.
+    pub fn deactivate(&mut self) -> Result<(), Error> {
+        self.permit(Transition::Deactivate).map(|()| self.end_run())
+    }
+
+    /// Drops the blackboard and the plugins' nodes.
+    ///
+    /// # Errors
+    /// It is not inactive.
+    pub fn cleanup(&mut self) -> Result<(), Error> {
+        self.permit(Transition::Cleanup).map(|()| self.unconfigure())
+    }
+
+    /// Deactivates and cleans up as far as needed, for good.
+    ///
+    /// # Errors
+    /// It is finalized already.
+    pub fn shutdown(&mut self) -> Result<(), Error> {
+        self.permit(Transition::Shutdown)?;
+        self.end_run();
+        self.unconfigure();
+        self.finalized = true;
+        Ok(())
+    }
+
+    fn permit(&self, transition: Transition) -> Result<(), Error> {
+        let state = self.state();
+        state
+            .transitions()
+            .contains(&transition)
+            .then_some(())
+            .ok_or(Error::Illegal { transition, state })
+    }
+
+    fn end_run(&mut self) {
+        if let (Some(run), Some(configured)) = (self.run.take(), &mut self.configured) {
+            configured.blackboard = run.end();
+        }
+    }
+
+    fn unconfigure(&mut self) {
+        if let Some(configured) = self.configured.take() {
+            self.registry = configured.registry_without_plugins;
+        }
+    }
+}
+
+/// Zero for a rate that configure would refuse.
+fn period(rate: f64) -> Duration {
+    Duration::try_from_secs_f64(rate.recip()).unwrap_or_default()
+}
+
+impl std::fmt::Debug for BtAction {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "BtAction({}, {})", self.name, self.state())
+    }
+}

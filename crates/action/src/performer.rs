@@ -1,0 +1,357 @@
+//! A BT action on a bus: the performer's side of the auction, and a lifecycle node.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
+
+use tickwood_transport::msgs::Time;
+use tickwood_transport::{Bus, Guard, Message, Publisher, Qos};
+
+use crate::bids::{Bids, can_serve};
+use crate::hub::{ActionExecution, ActionPerformerStatus, DEPTH, Kind};
+use crate::lifecycle::services::{Request, Services};
+use crate::{BtAction, Error, Progress, Settings, State, Transition};
+
+/// The most events that one poll handles, so that a flood cannot starve the tree.
+const EVENTS_PER_POLL: usize = 256;
+/// The completion of every action that ends here. A failure at zero would tell PlanSys2 that
+/// nothing has run, and it would auction the action again without end.
+const ENDED: f32 = 1.0;
+
+/// Offers a [`BtAction`] on `actions_hub`, reports it on `performers_status`, and serves its
+/// lifecycle under its node's name.
+///
+/// It has no thread: call [`poll`](Self::poll) when it is due, and [`wait`](Self::wait) between.
+/// Dropping it shuts it down, which halts a running action and reports it as failed.
+pub struct Performer {
+    action: BtAction,
+    bus: Bus,
+    hub: Publisher<ActionExecution>,
+    statuses: Publisher<ActionPerformerStatus>,
+    services: Services,
+    events: Receiver<Event>,
+    /// The event that ended a wait.
+    first_event: Option<Event>,
+    remote: Remote,
+    bids: Bids,
+    /// The confirmation of the running action, unless it was activated by hand.
+    job: Option<ActionExecution>,
+    /// The job's latest completion and status.
+    progress: (f32, String),
+    failed_to_configure: bool,
+    now: Duration,
+    next_tick: Duration,
+    next_heartbeat: Duration,
+    _subscription: Guard,
+}
+
+enum Event {
+    Hub(ActionExecution),
+    Lifecycle(Request),
+    Change(Box<dyn FnOnce(&mut Settings) + Send>),
+}
+
+/// Lets any thread change a [`Performer`]'s settings.
+#[derive(Clone, Debug)]
+pub struct Remote(Sender<Event>);
+
+impl Remote {
+    /// Has `change` made at the next poll, before any message or request that arrives later.
+    pub fn change_settings(&self, change: impl FnOnce(&mut Settings) + Send + 'static) {
+        self.post(Event::Change(Box::new(change)));
+    }
+
+    fn post(&self, event: Event) {
+        // A performer that is gone has no use for it.
+        let _ = self.0.send(event);
+    }
+}
+
+impl Performer {
+    /// Puts `action` on `bus`. It bids once it is configured.
+    ///
+    /// # Errors
+    /// The bus refuses a topic or service.
+    pub fn new(action: BtAction, bus: &Bus) -> Result<Self, Error> {
+        let (sender, events) = channel();
+        let remote = Remote(sender);
+        let qos = Qos::DEFAULT.with_depth(DEPTH);
+        let hub = bus.publisher(ActionExecution::TOPIC, qos)?;
+        let statuses = bus.publisher(ActionPerformerStatus::TOPIC, qos)?;
+
+        let (inbox, name) = (remote.clone(), action.node_name().to_owned());
+        let _subscription =
+            bus.subscribe(ActionExecution::TOPIC, qos, move |message: ActionExecution| {
+                let is_order = matches!(message.kind, Kind::Confirm | Kind::Reject | Kind::Cancel);
+                if message.kind == Kind::Request || is_order && message.node_id == name {
+                    inbox.post(Event::Hub(message));
+                }
+            })?;
+        let inbox = remote.clone();
+        let on_request = move |request| inbox.post(Event::Lifecycle(request));
+        Ok(Self {
+            services: Services::offer(bus, action.node_name(), action.state(), on_request)?,
+            action,
+            bus: bus.clone(),
+            hub,
+            statuses,
+            events,
+            first_event: None,
+            remote,
+            bids: Bids::default(),
+            job: None,
+            progress: Default::default(),
+            failed_to_configure: false,
+            now: Duration::ZERO,
+            next_tick: Duration::ZERO,
+            next_heartbeat: Duration::ZERO,
+            _subscription,
+        })
+    }
+
+    /// The action.
+    pub fn action(&self) -> &BtAction {
+        &self.action
+    }
+
+    /// A handle by which to change the action's settings.
+    pub fn remote(&self) -> Remote {
+        self.remote.clone()
+    }
+
+    /// Makes a transition, as the service `change_state` does. An activation has no arguments then,
+    /// and nothing of it goes to the hub.
+    ///
+    /// # Errors
+    /// The transition is illegal in this state, or it failed.
+    pub fn change_state(&mut self, transition: Transition) -> Result<(), Error> {
+        self.transition(transition, &[])?;
+        if let Some(job) = self.job.take() {
+            self.finish(job, false, ENDED, format!("the performer was told to {transition}"));
+        }
+        Ok(())
+    }
+
+    /// Handles what has arrived, ticks the tree if that is due, and says when to poll next.
+    /// `now` may be read from any clock that never goes back.
+    pub fn poll(&mut self, now: Duration) -> Duration {
+        self.now = now;
+        for _ in 0..EVENTS_PER_POLL {
+            match self.first_event.take().or_else(|| self.events.try_recv().ok()) {
+                Some(Event::Hub(message)) => self.hear(message),
+                Some(Event::Lifecycle(request)) => self.answer(request),
+                Some(Event::Change(change)) => change(self.action.settings_mut()),
+                None => break,
+            }
+        }
+        if self.action.state() == State::Active && self.next_tick <= now {
+            self.next_tick = following(self.next_tick, self.action.period(), now);
+            self.tick();
+        }
+        if self.next_heartbeat <= now {
+            self.next_heartbeat =
+                following(self.next_heartbeat, ActionPerformerStatus::PERIOD, now);
+            self.heartbeat();
+        }
+        self.first_event = self.first_event.take().or_else(|| self.events.try_recv().ok());
+        match self.action.state() {
+            _ if self.first_event.is_some() => now,
+            State::Active => self.next_tick.min(self.next_heartbeat),
+            _ => self.next_heartbeat,
+        }
+    }
+
+    /// Blocks until something arrives, or for `timeout` of real time.
+    pub fn wait(&mut self, timeout: Duration) {
+        self.first_event =
+            self.first_event.take().or_else(|| self.events.recv_timeout(timeout).ok());
+    }
+
+    fn transition(&mut self, transition: Transition, arguments: &[String]) -> Result<(), Error> {
+        let start = self.action.state();
+        let result = match transition {
+            Transition::Configure => self.action.configure(),
+            Transition::Cleanup => self.action.cleanup(),
+            Transition::Activate => self.action.activate(arguments),
+            Transition::Deactivate => self.action.deactivate(),
+            Transition::Shutdown => self.action.shutdown(),
+        };
+        if !matches!(result, Err(Error::Illegal { .. })) {
+            self.failed_to_configure = transition == Transition::Configure && result.is_err();
+            self.next_tick = self.now.saturating_add(self.action.period());
+            self.announce(start, transition);
+        }
+        result
+    }
+
+    fn announce(&mut self, start: State, transition: Transition) {
+        self.bids.release();
+        self.services.announce(start, transition, self.action.state());
+        self.send_status();
+    }
+
+    fn answer(&mut self, Request { transition, reply }: Request) {
+        let state = self.action.state();
+        let Some(legal) = transition.meaning_in(state) else {
+            log::warn!("transition {transition} is refused, as the node is {state}");
+            return reply.send(&false);
+        };
+        let result =
+            self.change_state(legal).inspect_err(|error| log::error!("cannot {legal}: {error}"));
+        reply.send(&result.is_ok());
+    }
+
+    fn hear(&mut self, message: ActionExecution) {
+        match message.kind {
+            Kind::Request => self.consider(message),
+            Kind::Confirm if self.bids.close(&message) => self.start(message),
+            Kind::Reject => _ = self.bids.close(&message),
+            Kind::Cancel => self.cancel(&message),
+            _ => {}
+        }
+    }
+
+    fn consider(&mut self, request: ActionExecution) {
+        let Settings { action_name, specialized_arguments, .. } = self.action.in_force();
+        if self.action.state() != State::Inactive
+            || !can_serve(action_name, specialized_arguments, &request)
+            || !self.bids.place(&request, self.now)
+        {
+            return;
+        }
+        let (own, asked) = (specialized_arguments.len(), request.arguments.len());
+        if own != 0 && own != asked {
+            log::warn!("{request} has {asked} arguments, but `specialized_arguments` has {own}");
+        }
+        let node_id = self.action.node_name().to_owned();
+        send(&self.hub, &ActionExecution { kind: Kind::Response, node_id, ..request });
+    }
+
+    fn start(&mut self, job: ActionExecution) {
+        let Settings { action_name, specialized_arguments, .. } = self.action.in_force();
+        if self.action.state() != State::Inactive
+            || !can_serve(action_name, specialized_arguments, &job)
+        {
+            // Nothing has run, so another auction is safe.
+            return self.finish(job, false, 0.0, "the performer's bid has lapsed".to_owned());
+        }
+        log::info!("{job} starts");
+        match self.transition(Transition::Activate, &job.arguments) {
+            Ok(()) => {
+                self.progress = (0.0, "BTAction behavior tree has started".to_owned());
+                self.job = Some(job);
+            }
+            Err(error) => {
+                log::error!("cannot activate: {error}");
+                self.finish(job, false, ENDED, error.to_string());
+            }
+        }
+    }
+
+    /// Stops whatever is running, as PlanSys2 does: a robot that is told to stop must not argue.
+    fn cancel(&mut self, order: &ActionExecution) {
+        self.bids.close(order);
+        if self.transition(Transition::Deactivate, &[]).is_ok()
+            && let Some(job) = self.job.take()
+        {
+            log::info!("{job} is cancelled");
+            if !order.action.is_empty() && !order.is_about(&job.action, &job.arguments) {
+                self.finish(job, false, ENDED, format!("halted by the cancellation of {order}"));
+            }
+        }
+    }
+
+    fn tick(&mut self) {
+        match self.action.tick() {
+            Ok(Progress::Running { completion, status }) => {
+                self.progress = (completion, status);
+                self.send_feedback();
+            }
+            Ok(Progress::Finished { success, status }) => {
+                self.announce(State::Active, Transition::Deactivate);
+                if let Some(job) = self.job.take() {
+                    self.finish(job, success, ENDED, status);
+                }
+            }
+            Err(error) => log::error!("{error}"),
+        }
+    }
+
+    fn heartbeat(&mut self) {
+        if self.failed_to_configure
+            || matches!(self.action.state(), State::Inactive | State::Active)
+        {
+            self.send_status();
+        }
+        // An executor takes a few seconds of silence for a dead performer, whatever the rate.
+        if self.action.period() > ActionPerformerStatus::PERIOD {
+            self.send_feedback();
+        }
+    }
+
+    fn send_feedback(&self) {
+        if let Some(job) = self.job.clone() {
+            let (completion, status) = self.progress.clone();
+            send(
+                &self.hub,
+                &ActionExecution {
+                    kind: Kind::Feedback,
+                    success: false,
+                    completion,
+                    status,
+                    ..job
+                },
+            );
+        }
+    }
+
+    fn finish(&self, job: ActionExecution, success: bool, completion: f32, status: String) {
+        log::info!("{job} {}: {status}", if success { "succeeded" } else { "failed" });
+        send(
+            &self.hub,
+            &ActionExecution { kind: Kind::Finish, success, completion, status, ..job },
+        );
+    }
+
+    fn send_status(&self) {
+        let (stamp, settings) = (Time::from(self.bus.now()), self.action.in_force());
+        let status = ActionPerformerStatus {
+            status_stamp: (stamp.sec, stamp.nanosec),
+            state: match self.action.state() {
+                State::Inactive => ActionPerformerStatus::READY,
+                State::Active => ActionPerformerStatus::RUNNING,
+                _ if self.failed_to_configure => ActionPerformerStatus::FAILURE,
+                _ => ActionPerformerStatus::NOT_READY,
+            },
+            action: settings.action_name.clone(),
+            specialized_arguments: settings.specialized_arguments.clone(),
+            node_name: self.action.node_name().to_owned(),
+        };
+        send(&self.statuses, &status);
+    }
+}
+
+impl Drop for Performer {
+    fn drop(&mut self) {
+        // Only a performer that is finalized already refuses.
+        let _ = self.change_state(Transition::Shutdown);
+    }
+}
+
+impl std::fmt::Debug for Performer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Performer").field(&self.action).finish()
+    }
+}
+
+fn send<T: Message>(publisher: &Publisher<T>, message: &T) {
+    if let Err(error) = publisher.publish(message) {
+        log::warn!("a {} was not sent: {error}", T::TYPE);
+    }
+}
+
+/// The next time of a steady beat. Beats that were missed are not made up for.
+fn following(due: Duration, period: Duration, now: Duration) -> Duration {
+    Some(due.saturating_add(period))
+        .filter(|next| *next > now)
+        .unwrap_or(now.saturating_add(period))
+}

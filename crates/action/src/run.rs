@@ -1,0 +1,125 @@
+//! One activation: a tree, from its arguments to its halt.
+
+use std::collections::{BTreeMap, HashSet};
+
+use tickwood::{NodeKind, Observer, ObserverId, ScopeId, Status, Transition, Tree, Value};
+
+/// The entry whose text replaces the usual status.
+const MESSAGE: &str = "out_msg";
+/// The entry in which the running leaf says how far it is, from 0 to 1.
+const COMPLETION: &str = "completion";
+
+/// What a tick of a [`BtAction`](crate::BtAction) came to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Progress {
+    /// The tree wants more ticks.
+    #[non_exhaustive]
+    Running {
+        /// The share of its action nodes that have succeeded, from 0 to 1.
+        completion: f32,
+        /// The entry `out_msg`, or else what the tree returned.
+        status: String,
+    },
+    /// The tree has ended, and the action is inactive again.
+    #[non_exhaustive]
+    Finished {
+        /// Whether it returned SUCCESS.
+        success: bool,
+        /// The error, or else the entry `out_msg`, or else what the tree returned.
+        status: String,
+    },
+}
+
+pub(crate) struct Run {
+    tree: Tree,
+    succeeded: ObserverId<Succeeded>,
+    actions: usize,
+}
+
+/// The action nodes that have succeeded. Their statuses cannot tell, as parents reset them.
+#[derive(Default)]
+struct Succeeded(HashSet<u32>);
+
+impl Observer for Succeeded {
+    fn transition(&mut self, transition: &Transition<'_>) {
+        if transition.to == Status::Success && transition.node.kind() == NodeKind::Action {
+            self.0.insert(transition.node.uid().get());
+        }
+    }
+}
+
+impl Run {
+    pub(crate) fn new(
+        mut tree: Tree,
+        inherited: &BTreeMap<String, Value>,
+        arguments: &[impl AsRef<str>],
+    ) -> tickwood::Result<Self> {
+        let blackboard = tree.blackboard_mut();
+        for (key, value) in inherited {
+            // The file may have changed. Refusing would refuse every later run too.
+            if let Err(error) = blackboard.set(key, value.clone()) {
+                log::warn!("a value is left off the blackboard: {error}");
+            }
+        }
+        for (index, argument) in arguments.iter().enumerate() {
+            blackboard.set(&format!("arg{index}"), argument.as_ref().to_owned())?;
+        }
+        let actions =
+            tree.blueprint().nodes().filter(|node| node.kind() == NodeKind::Action).count();
+        Ok(Self { succeeded: tree.observe(Succeeded::default()), actions, tree })
+    }
+
+    pub(crate) fn tree_mut(&mut self) -> &mut Tree {
+        &mut self.tree
+    }
+
+    pub(crate) fn tick(&mut self) -> Progress {
+        let returned = match self.tree.tick() {
+            Ok(returned) => returned,
+            Err(error) => {
+                log::error!("{error}");
+                return Progress::Finished { success: false, status: error.to_string() };
+            }
+        };
+        let message =
+            self.entry(MESSAGE).map(Value::to_string).filter(|message| !message.is_empty());
+        let status =
+            message.unwrap_or_else(|| format!("BTAction behavior tree returned {returned}"));
+        match returned {
+            // As in PlanSys2, a skipped tree is ticked until its precondition lets it run.
+            Status::Running | Status::Skipped => {
+                Progress::Running { completion: self.completion(), status }
+            }
+            _ => Progress::Finished { success: returned == Status::Success, status },
+        }
+    }
+
+    fn entry(&self, key: &str) -> Option<&Value> {
+        self.tree.blackboard().find(ScopeId::ROOT, key)?.value()
+    }
+
+    fn completion(&mut self) -> f32 {
+        let partial = self.entry(COMPLETION).and_then(|value| value.to::<f64>().ok());
+        let partial =
+            partial.filter(|partial| partial.is_finite()).unwrap_or_default().clamp(0.0, 1.0);
+        let succeeded =
+            self.tree.observer_mut(self.succeeded).map_or(0, |succeeded| succeeded.0.len());
+        ((succeeded as f64 + partial) / self.actions.max(1) as f64).min(1.0) as f32
+    }
+
+    /// Halts the tree while its monitors still listen, and gives the entries that outlast it.
+    pub(crate) fn end(mut self) -> BTreeMap<String, Value> {
+        if let Err(error) = self.tree.halt() {
+            log::error!("while halting: {error}");
+        }
+        let entries = self.tree.blackboard().entries();
+        let lasting = entries
+            .filter(|entry| entry.scope() == ScopeId::ROOT && !belongs_to_one_run(entry.key()));
+        lasting.filter_map(|entry| Some((entry.key().to_owned(), entry.value()?.clone()))).collect()
+    }
+}
+
+fn belongs_to_one_run(key: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    key == MESSAGE || key == COMPLETION || key.strip_prefix("arg").is_some_and(is_number)
+}

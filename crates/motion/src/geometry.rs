@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::{Add, Mul, Sub};
 use std::str::FromStr;
 
+use tickwood::{Json, PortValue};
+
 /// A position in metres and a heading in radians, in the map frame.
 ///
 /// As text, a pose is `x;y` or `x;y;theta`.
@@ -75,6 +77,16 @@ impl FromStr for Pose {
             _ => return Err(ParsePoseError),
         };
         if pose.is_finite() { Ok(pose) } else { Err(ParsePoseError) }
+    }
+}
+
+impl PortValue for Pose {
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|error: ParsePoseError| error.to_string())
+    }
+
+    fn to_json(&self) -> Json {
+        self.to_string().into()
     }
 }
 

@@ -4,6 +4,8 @@ mod controller;
 mod judge;
 mod predictor;
 mod route;
+mod server;
 mod stop;
 
 pub use controller::{Abort, Controller, Step};
+pub use server::{GoalEnd, GoalReport, PursuitServer};

@@ -57,6 +57,11 @@ impl Base {
         pending.chain([self.velocity, self.target]).all(|velocity| velocity == Velocity::ZERO)
     }
 
+    /// The command that was sent last, whether or not it has reached the wheels.
+    pub fn last_command(&self) -> Velocity {
+        self.delayed.back().map_or(self.target, |&(_, command)| command)
+    }
+
     /// Sends a command, which takes effect after the actuator delay. One that is not finite stops
     /// the base.
     pub fn command(&mut self, velocity: Velocity) {

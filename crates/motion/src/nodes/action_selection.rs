@@ -1,0 +1,66 @@
+//! Runs the children that its `plan` names, in that order, until one fails.
+
+use tickwood::{Child, Context, Control, Input, OrFail, Ports, Result, Status};
+
+use super::selection_plan::{Plan, PlanStep};
+
+#[derive(Ports)]
+pub(super) struct ActionSelection {
+    /// Steps such as `a:k=v,k=v; b`: a child's name or ID, and the entries to write before it runs.
+    plan: Input<Plan>,
+    /// The plan as it was at the start; a later change of the entry does not disturb the run.
+    started: Option<Plan>,
+    step: usize,
+    /// The child of the current step, once that has begun.
+    child: Option<usize>,
+}
+
+impl Control for ActionSelection {
+    fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+        let plan = match &self.started {
+            Some(plan) => plan.clone(),
+            None => self.started.insert(self.plan.get(cx).or_fail()?.clone()).clone(),
+        };
+        cx.mark_running();
+        while let Some(step) = plan.steps.get(self.step) {
+            if self.child.is_none() {
+                self.child = begin(step, cx)?;
+            }
+            let Some(child) = self.child.and_then(|index| children.get_mut(index)) else { break };
+            let status = child.tick(cx)?;
+            if status == Status::Running {
+                return Ok(status);
+            }
+            // A later step may name the same child.
+            child.halt(cx)?;
+            if status == Status::Failure {
+                break;
+            }
+            (self.step, self.child) = (self.step + 1, None);
+        }
+        let is_complete = self.step == plan.steps.len();
+        self.halt(children, cx)?;
+        Ok(if is_complete { Status::Success } else { Status::Failure })
+    }
+
+    fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
+        (self.started, self.step, self.child) = (None, 0, None);
+        Ok(())
+    }
+}
+
+/// Finds the step's child, by name or else by ID, and writes its entries.
+fn begin(step: &PlanStep, cx: &mut Context) -> Result<Option<usize>> {
+    let node = cx.node();
+    let by_name = node.children().position(|child| child.name() == step.child);
+    let Some(index) = by_name.or_else(|| node.children().position(|c| c.id() == step.child)) else {
+        log::warn!("{}: `{}` has no child `{}`", node.span(), node.path(), step.child);
+        return Ok(None);
+    };
+    let scope = node.scope();
+    for (key, value) in &step.entries {
+        let entry = cx.blackboard_mut().entry_id(scope, key);
+        cx.blackboard_mut().set_entry(entry, value.clone())?;
+    }
+    Ok(Some(index))
+}

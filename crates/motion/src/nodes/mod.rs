@@ -1,0 +1,40 @@
+//! The nodes of a mission.
+
+mod action_selection;
+mod compute_distance;
+mod publish_velocity;
+mod selection_plan;
+mod set_blackboard_entry;
+mod wait_start;
+
+use tickwood::Registry;
+use tickwood_transport::{Bus, Error, Qos};
+
+use crate::wire::VELOCITY_TOPIC;
+
+/// Adds `FollowPath`, `FollowPathAction`, `WaitStart`, `ActionSelection`, `SetBlackboardEntry`,
+/// `ComputeDistance` and `PublishVelocity`, which reach the robot through `bus`.
+///
+/// It waits for no server.
+pub fn register(registry: &mut Registry, bus: &Bus) -> Result<(), Error> {
+    registry
+        .add("WaitStart", wait_start::definition(bus.clone()))
+        .description("Runs until `true` arrives on `/start`.");
+    registry
+        .add_control::<action_selection::ActionSelection>("ActionSelection")
+        .description("Runs the children that its plan names, in that order, until one fails.")
+        .pure();
+    registry
+        .add_action::<set_blackboard_entry::SetBlackboardEntry>("SetBlackboardEntry")
+        .description("Writes a text to the entry of the given name.")
+        .pure();
+    registry
+        .add_action::<compute_distance::ComputeDistance>("ComputeDistance")
+        .description("Writes the planar distance between two poses.")
+        .pure();
+    let wheels = bus.publisher(VELOCITY_TOPIC, Qos::DEFAULT)?;
+    registry
+        .add("PublishVelocity", publish_velocity::definition(wheels))
+        .description("Publishes one Twist on `cmd_vel`, and a zero one if the tree is halted.");
+    Ok(())
+}

@@ -1,0 +1,167 @@
+//! Joins a Groot2 publisher to a tree.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickwood::{Blackboard, Handle, NodeInfo, Observer, ObserverId, Outcome, Status, Tree};
+use tokio::sync::broadcast;
+
+use super::hooks::{AFTER_TICK, BEFORE_TICK, Place};
+use super::publisher::Publisher;
+use super::sockets::Sockets;
+use crate::blackboards::Sampler;
+use crate::service::Service;
+use crate::{Error, Outline, Transition};
+
+/// How many notifications wait for a slow subscriber.
+const NOTIFICATIONS: usize = 1024;
+
+/// Lets Groot2 watch a tree, stop it at breakpoints and replace its results.
+///
+/// ```
+/// use tickwood::Registry;
+/// use tickwood_monitor::Groot2Server;
+///
+/// let xml = r#"<root BTCPP_format="4"><BehaviorTree><AlwaysSuccess/></BehaviorTree></root>"#;
+/// let mut tree = Registry::new().load_text(xml)?.instantiate();
+/// let groot2 = Groot2Server::bind("127.0.0.1:0".parse()?)?.attach(&mut tree)?;
+/// println!("connect Groot2 to {}", groot2.address());
+/// tree.tick()?;
+/// groot2.detach(&mut tree);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[must_use = "nothing is served until it is attached"]
+pub struct Groot2Server {
+    sockets: Sockets,
+    give_way: Box<dyn Fn() -> bool + Send>,
+}
+
+impl Groot2Server {
+    /// Takes the port of `address` and the next one. Port 0 picks two free neighbours.
+    ///
+    /// There is no password, so use a loopback address unless the network is trusted.
+    pub fn bind(address: SocketAddr) -> Result<Self, Error> {
+        Ok(Self { sockets: Sockets::bind(address)?, give_way: Box::new(|| false) })
+    }
+
+    /// A breakpoint always gives way to [`Handle::halt`]. This adds another reason, such as a
+    /// signal; it is polled on the tick thread while the tree is held.
+    pub fn give_way_when(self, condition: impl Fn() -> bool + Send + 'static) -> Self {
+        Self { give_way: Box::new(condition), ..self }
+    }
+
+    /// Starts answering.
+    pub fn attach(self, tree: &mut Tree) -> Result<AttachedGroot2, Error> {
+        let outline = Outline::from(tree.blueprint());
+        outline.require_16_bit_uids("Groot2's protocol")?;
+        let publisher = Arc::new(Publisher::new(outline));
+        let mut sampler = Sampler::default();
+        publisher.set_time(tree.clock().now());
+        publisher.update_blackboards(sampler.sample(tree.blackboard(), true));
+        Transition::to_present(tree).for_each(|transition| publisher.apply(transition));
+
+        let Self { sockets, give_way } = self;
+        let (address, handle) = (sockets.address, tree.handle());
+        let reached = broadcast::Sender::new(NOTIFICATIONS);
+        let serve = sockets.serve(Arc::clone(&publisher), reached.clone());
+        let _service = Service::start("tickwood-groot2", serve)?;
+        let observer =
+            tree.observe(Feed { publisher, sampler, reached, handle, give_way, _service });
+        Ok(AttachedGroot2 { observer, address })
+    }
+}
+
+impl fmt::Debug for Groot2Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Groot2Server({})", self.sockets.address)
+    }
+}
+
+/// Names a tree's Groot2 server. Dropping this changes nothing: the tree owns the server.
+#[derive(Debug)]
+pub struct AttachedGroot2 {
+    observer: ObserverId<Feed>,
+    address: SocketAddr,
+}
+
+impl AttachedGroot2 {
+    /// Where it takes requests.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Removes every hook, and returns once both ports are free.
+    pub fn detach(self, tree: &mut Tree) {
+        drop(tree.remove_observer(self.observer));
+    }
+}
+
+struct Feed {
+    publisher: Arc<Publisher>,
+    sampler: Sampler,
+    reached: broadcast::Sender<u32>,
+    handle: Handle,
+    give_way: Box<dyn Fn() -> bool + Send>,
+    _service: Service,
+}
+
+impl Feed {
+    fn publish(&mut self, blackboard: &Blackboard, urgent: bool) {
+        self.publisher.update_blackboards(self.sampler.sample(blackboard, urgent));
+    }
+
+    fn pass(&mut self, position: u8, node: NodeInfo, blackboard: &Blackboard) -> Option<Outcome> {
+        let place = Place { position, uid: node.uid().get() };
+        if !self.publisher.hooks.is_active(place) {
+            return None;
+        }
+        self.publish(blackboard, true);
+        // It fails only if nobody has subscribed.
+        let _ = self.reached.send(place.uid);
+        self.publisher.hooks.pass(place, || self.handle.is_halt_requested() || (self.give_way)())
+    }
+}
+
+impl Observer for Feed {
+    fn tick_started(&mut self, time: Duration, _: &Blackboard) {
+        self.publisher.set_time(time);
+    }
+
+    #[inline]
+    fn transition(&mut self, transition: &tickwood::Transition<'_>) {
+        self.publisher.apply(Transition::since(Duration::ZERO, transition));
+    }
+
+    fn tick_ended(&mut self, _: Result<Status, &tickwood::Error>, blackboard: &Blackboard) {
+        self.publish(blackboard, false);
+    }
+
+    fn halted(&mut self, _: Duration, blackboard: &Blackboard) {
+        self.publish(blackboard, true);
+    }
+
+    fn intercepts(&self) -> bool {
+        self.publisher.hooks.any()
+    }
+
+    fn before_node(
+        &mut self,
+        node: NodeInfo<'_>,
+        status: Status,
+        blackboard: &mut Blackboard,
+    ) -> Option<Outcome> {
+        // BehaviorTree.CPP passes over a node that has finished and was not reset since.
+        if status.is_finished() { None } else { self.pass(BEFORE_TICK, node, blackboard) }
+    }
+
+    fn after_node(
+        &mut self,
+        node: NodeInfo<'_>,
+        _: Status,
+        blackboard: &mut Blackboard,
+    ) -> Option<Outcome> {
+        self.pass(AFTER_TICK, node, blackboard)
+    }
+}

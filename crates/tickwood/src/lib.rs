@@ -42,12 +42,14 @@ mod handle;
 mod info;
 pub mod limits;
 mod load;
+pub mod mock;
 mod node;
 mod observer;
 mod pacer;
 mod port;
 mod registry;
 mod script;
+mod snapshot;
 mod status;
 mod tree;
 mod value;
@@ -62,7 +64,8 @@ pub use handle::Handle;
 pub use info::{Binding, NodeId, NodeInfo, PortInfo};
 pub use load::Analysis;
 pub use node::{
-    Action, Child, Condition, Context, Control, Decorator, Leaf, State, StatefulAction, sleep,
+    Action, Child, Condition, Context, Control, Decorator, Field, Leaf, State, StatefulAction,
+    sleep,
 };
 pub use observer::{Observer, ObserverId, Transition};
 pub use pacer::Pacer;
@@ -72,6 +75,7 @@ pub use port::{
 pub use registry::Registry;
 pub use script::{Operand, Script, SyntaxError};
 pub use serde_json::Value as Json;
+pub use snapshot::Snapshot;
 pub use status::{Outcome, Status, UnknownStatus};
 pub use tickwood_derive::{Inputs, Outputs, Ports};
 pub use tickwood_xml as xml;

@@ -21,7 +21,8 @@ pub(crate) use context::Runtime;
 pub(crate) use future::AsyncAction;
 pub use future::sleep;
 pub(crate) use guards::{Guard, Guards};
-pub use state::State;
+pub use state::{Field, State};
+pub(crate) use state::{Mode, Reader, Watch, Writer};
 
 use crate::{Outcome, Result, Status};
 

@@ -28,6 +28,11 @@ impl EntryName {
         }
     }
 
+    /// The entry that a literal names.
+    pub(crate) fn fixed_entry(&self) -> Option<EntryId> {
+        if let Source::Literal(key) = &self.0 { Some(key.entry) } else { None }
+    }
+
     /// The entry that is named now. A new key makes a new entry.
     ///
     /// # Errors
@@ -65,7 +70,7 @@ impl PortField for EntryName {
 /// A port that names an entry which the node watches: `goal` and `{goal}` are both that entry.
 #[derive(Debug)]
 pub struct EntryRef {
-    entry: Option<EntryId>,
+    pub(crate) entry: Option<EntryId>,
     port: PortIndex,
 }
 

@@ -1,0 +1,109 @@
+//! `Parallel` and `ParallelAll` tick every unfinished child, in order, on each tick. `Parallel`
+//! ends as soon as its result is certain and halts the rest; `ParallelAll` waits for every child.
+
+use crate::{Child, Context, Control, Error, ErrorKind, Input, Ports, Result, State, Status};
+
+/// A count of children, where -1 is all of them, -2 all but one, and so on.
+#[inline(always)]
+fn threshold(port: &str, count: i32, children: usize) -> Result<usize> {
+    match usize::try_from(count) {
+        Ok(count) if count <= children => Ok(count),
+        Ok(_) => Err(unreachable_count(port, count, children)),
+        Err(_) => Ok((children + 1).saturating_sub(count.unsigned_abs() as usize)),
+    }
+}
+
+#[cold]
+fn unreachable_count(port: &str, count: i32, children: usize) -> Error {
+    let reason = format!("{count} is more than the node's {children} children");
+    Error::from(ErrorKind::Invalid(reason)).in_port(port)
+}
+
+#[derive(Ports)]
+pub(super) struct Parallel {
+    /// How many children must succeed; -1 is all, -2 all but one.
+    #[port(default = "-1")]
+    success_count: Input<i32>,
+    /// How many failed children fail the node; -1 is all, -2 all but one.
+    #[port(default = 1)]
+    failure_count: Input<i32>,
+    successes: usize,
+    failures: usize,
+}
+
+impl Control for Parallel {
+    #[inline]
+    fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+        let count = children.len();
+        let wanted = *self.success_count.get(cx)?;
+        let needed = threshold("success_count", wanted, count)?;
+        let fatal = threshold("failure_count", *self.failure_count.get(cx)?, count)?;
+        cx.mark_running();
+        let mut skipped = 0;
+        for child in children.iter_mut() {
+            if !child.status().is_finished() {
+                match child.tick(cx)? {
+                    Status::Success => self.successes += 1,
+                    Status::Failure => self.failures += 1,
+                    Status::Skipped => skipped += 1,
+                    _ => {}
+                }
+            }
+            // A count relative to all children does not wait for the skipped ones.
+            let result = if self.successes + if wanted < 0 { skipped } else { 0 } >= needed {
+                Status::Success
+            } else if self.failures + needed > count || self.failures == fatal {
+                Status::Failure
+            } else {
+                continue;
+            };
+            (self.successes, self.failures) = (0, 0);
+            Child::halt_all(children, cx)?;
+            return Ok(result);
+        }
+        Ok(if skipped == count { Status::Skipped } else { Status::Running })
+    }
+
+    fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
+        (self.successes, self.failures) = (0, 0);
+        Ok(())
+    }
+
+    fn state(&mut self, state: &mut State) {
+        state.field(&mut self.successes);
+        state.field(&mut self.failures);
+    }
+}
+
+#[derive(Ports)]
+pub(super) struct ParallelAll {
+    /// How many failed children fail the node; -1 is all, -2 all but one.
+    #[port(default = 1)]
+    max_failures: Input<i32>,
+}
+
+impl Control for ParallelAll {
+    fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+        let fatal = threshold("max_failures", *self.max_failures.get(cx)?, children.len())?;
+        cx.mark_running();
+        let (mut running, mut skipped, mut failures) = (false, 0, 0);
+        for child in children.iter_mut() {
+            match if child.status().is_finished() { child.status() } else { child.tick(cx)? } {
+                Status::Running => running = true,
+                Status::Skipped => skipped += 1,
+                Status::Failure => failures += 1,
+                _ => {}
+            }
+        }
+        if running {
+            return Ok(Status::Running);
+        }
+        if skipped == children.len() {
+            return Ok(Status::Skipped);
+        }
+        Child::halt_all(children, cx)?;
+        Ok(if failures >= fatal { Status::Failure } else { Status::Success })
+    }
+
+    fn state(&mut self, _: &mut State) {}
+}

@@ -1,0 +1,38 @@
+//! `ReactiveSequence` and `ReactiveFallback` start from their first child on every tick. When a
+//! child is RUNNING they halt all the others, after that child's tick.
+
+use super::sequence::onward;
+use crate::{Child, Context, Control, Ports, Result, State, Status};
+
+pub(super) type ReactiveSequence = Reactive<true>;
+pub(super) type ReactiveFallback = Reactive<false>;
+
+#[derive(Ports)]
+pub(super) struct Reactive<const SEQUENCE: bool> {}
+
+impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
+    #[inline]
+    fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+        cx.mark_running();
+        let mut result = Status::Skipped;
+        for (index, child) in children.iter_mut().enumerate() {
+            match child.tick(cx)? {
+                status if status == onward(SEQUENCE) => result = status,
+                Status::Running => {
+                    Child::halt_all(&mut children[..index], cx)?;
+                    Child::halt_all(&mut children[index + 1..], cx)?;
+                    return Ok(Status::Running);
+                }
+                Status::Skipped => child.halt(cx)?,
+                status => {
+                    result = status;
+                    break;
+                }
+            }
+        }
+        Child::halt_all(children, cx)?;
+        Ok(result)
+    }
+
+    fn state(&mut self, _: &mut State) {}
+}

@@ -1,0 +1,29 @@
+//! `RunOnce` ticks its child until it has finished once, and never again, not even after a halt.
+
+use crate::{Child, Context, Decorator, Input, Ports, Result, State, Status};
+
+#[derive(Ports)]
+pub(super) struct RunOnce {
+    /// Whether later ticks return SKIPPED, instead of the child's result.
+    #[port(default = true)]
+    then_skip: Input<bool>,
+    result: Option<Status>,
+}
+
+impl Decorator for RunOnce {
+    #[inline]
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        if let Some(result) = self.result {
+            let repeats = self.then_skip.try_get(cx)? == Some(&false);
+            return Ok(if repeats { result } else { Status::Skipped });
+        }
+        cx.mark_running();
+        let status = child.tick(cx)?;
+        self.result = Some(status).filter(|status| status.is_finished());
+        Ok(status)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        state.field(&mut self.result);
+    }
+}

@@ -1,0 +1,106 @@
+//! `Sequence` ticks its children in order until one fails, and `Fallback` until one succeeds. Both
+//! resume at the running child, and are SKIPPED if every child was.
+
+use crate::{Child, Context, Control, Ports, Result, State, Status};
+
+pub(super) type Sequence = InOrder<true, false>;
+pub(super) type Fallback = InOrder<false, false>;
+pub(super) type AsyncSequence = InOrder<true, true>;
+pub(super) type AsyncFallback = InOrder<false, true>;
+
+/// The result with which a sequence, or else a fallback, moves on to its next child.
+pub(super) const fn onward(sequence: bool) -> Status {
+    if sequence { Status::Success } else { Status::Failure }
+}
+
+/// How far a node has come through its children.
+#[derive(Default)]
+pub(super) struct Cursor {
+    pub(super) index: usize,
+    skipped: usize,
+}
+
+/// Why [`Cursor::advance`] stopped.
+pub(super) enum Stop {
+    Running,
+    /// The child at the cursor gave this result, which decides the node's.
+    Decided(Status),
+    /// No child is left. The cursor is at the start again.
+    End {
+        all_skipped: bool,
+    },
+}
+
+impl Cursor {
+    /// Ticks children while they return `onward` or SKIPPED. With `yields`, a child that ends in
+    /// the tick in which it began ends the tick, so that reactive ancestors get their turn.
+    #[inline(always)]
+    pub(super) fn advance(
+        &mut self,
+        children: &mut [Child],
+        onward: Status,
+        yields: bool,
+        cx: &mut Context,
+    ) -> Result<Stop> {
+        if cx.status() == Status::Idle {
+            self.skipped = 0;
+        }
+        cx.mark_running();
+        let count = children.len();
+        while let Some(child) = children.get_mut(self.index) {
+            let was_idle = child.status() == Status::Idle;
+            match child.tick(cx)? {
+                status if status == onward => {
+                    self.index += 1;
+                    if yields && was_idle && self.index < count {
+                        cx.wake();
+                        return Ok(Stop::Running);
+                    }
+                }
+                Status::Running => return Ok(Stop::Running),
+                Status::Skipped => {
+                    self.index += 1;
+                    self.skipped = (self.skipped + 1).min(count + 1);
+                }
+                status => return Ok(Stop::Decided(status)),
+            }
+        }
+        Ok(Stop::End { all_skipped: std::mem::take(self).skipped == count })
+    }
+
+    pub(super) fn state(&mut self, state: &mut State) {
+        if state.status() == Status::Idle {
+            self.skipped = 0;
+        }
+        state.field(&mut self.index);
+        state.field(&mut self.skipped);
+    }
+}
+
+#[derive(Ports)]
+pub(super) struct InOrder<const SEQUENCE: bool, const YIELDS: bool> {
+    cursor: Cursor,
+}
+
+impl<const SEQUENCE: bool, const YIELDS: bool> Control for InOrder<SEQUENCE, YIELDS> {
+    #[inline]
+    fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+        let (ticked, status) = match self.cursor.advance(children, onward(SEQUENCE), YIELDS, cx)? {
+            Stop::Running => return Ok(Status::Running),
+            Stop::Decided(status) => (std::mem::take(&mut self.cursor.index) + 1, status),
+            Stop::End { all_skipped: true } => (children.len(), Status::Skipped),
+            Stop::End { all_skipped: false } => (children.len(), onward(SEQUENCE)),
+        };
+        Child::halt_all(&mut children[..ticked], cx)?;
+        Ok(status)
+    }
+
+    fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
+        self.cursor = Cursor::default();
+        Ok(())
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.cursor.state(state);
+    }
+}

@@ -1,0 +1,215 @@
+//! Mocks files, and BehaviorTree.CPP's files of substitution rules.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    fs::File,
+    io::{self, Read},
+    num::NonZeroU64,
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{Error, MapAccess, Visitor},
+    ser::SerializeMap,
+};
+use serde_json::Map;
+use tickwood_xml::MAX_FILE_BYTES;
+
+use super::{Mock, Mocks, Selector};
+use crate::{Diagnostic, Json, Status};
+
+const VERSION: u32 = 1;
+
+/// What happens just before one tick of a [`Trace`](super::Trace).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Moment {
+    /// The tick, from 1.
+    pub tick: NonZeroU64,
+    /// Its time, written in milliseconds, instead of 10 ms after the tick before.
+    #[serde(default, with = "milliseconds", skip_serializing_if = "Option::is_none")]
+    pub time: Option<Duration>,
+    /// What is written to the main tree's entries.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub set: Map<String, Json>,
+}
+
+impl Moment {
+    /// A moment at which nothing happens yet, before the tick that follows `earlier` others.
+    pub fn after_ticks(earlier: u64) -> Self {
+        Self { tick: NonZeroU64::MIN.saturating_add(earlier), time: None, set: Map::new() }
+    }
+}
+
+mod milliseconds {
+    use super::*;
+
+    pub(super) fn serialize<S: Serializer>(
+        time: &Option<Duration>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        time.map(|time| time.as_nanos() as f64 / 1e6).serialize(to)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<Duration>, D::Error> {
+        match f64::deserialize(from)? {
+            millis if millis >= 0.0 => {
+                Ok(Some(Duration::from_nanos((millis * 1e6).round() as u64)))
+            }
+            _ => Err(D::Error::custom("a time cannot be negative")),
+        }
+    }
+}
+
+/// One of `TestNodeConfigs`. As in BehaviorTree.CPP, other members are ignored.
+#[derive(Deserialize)]
+struct TestNode {
+    return_status: Option<Status>,
+    return_status_script: Option<String>,
+    async_delay: Option<i64>,
+    success_script: Option<String>,
+    failure_script: Option<String>,
+    post_script: Option<String>,
+}
+
+impl From<TestNode> for Mock {
+    fn from(node: TestNode) -> Self {
+        let given = |script: Option<String>| script.filter(|script| !script.trim().is_empty());
+        let script = given(node.return_status_script);
+        Self {
+            delay: node.async_delay.and_then(|delay| delay.try_into().ok()),
+            on_success: given(node.success_script),
+            on_failure: given(node.failure_script),
+            post: given(node.post_script),
+            keeps_result: true,
+            script: script.clone(),
+            ..Self::returning(node.return_status.filter(|_| script.is_none()))
+        }
+    }
+}
+
+impl Mocks {
+    /// Reads a mocks file, or a file of BehaviorTree.CPP's substitution rules.
+    ///
+    /// # Errors
+    /// The file cannot be read, or is neither. The message has its name and the line.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Diagnostic> {
+        let path = path.as_ref();
+        let fault = |why: &dyn fmt::Display| {
+            Diagnostic::error(
+                "bad-mock",
+                format!("cannot read the mocks in `{}`: {why}", path.display()),
+            )
+        };
+        let bounded = File::open(path).map(|file| file.take(MAX_FILE_BYTES as u64 + 1));
+        let text = bounded.and_then(io::read_to_string).map_err(|why| fault(&why))?;
+        if text.len() > MAX_FILE_BYTES {
+            return Err(fault(&format_args!("it is past the limit of {MAX_FILE_BYTES} bytes")));
+        }
+        text.parse().map_err(|why| fault(&why))
+    }
+}
+
+/// Reads the text of a file.
+impl std::str::FromStr for Mocks {
+    type Err = serde_json::Error;
+
+    fn from_str(json: &str) -> Result<Self, Self::Err> {
+        serde_json::from_str(json.trim_start_matches('\u{feff}'))
+    }
+}
+
+impl<'de> Deserialize<'de> for Mocks {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_map(Members)
+    }
+}
+
+struct Members;
+
+impl<'de> Visitor<'de> for Members {
+    type Value = Mocks;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object whose keys are node IDs")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Mocks, A::Error> {
+        let mut mocks = Mocks::new();
+        let mut keys = BTreeSet::new();
+        let mut test_nodes = BTreeMap::<String, TestNode>::new();
+        let mut rules = BTreeMap::<String, String>::new();
+        while let Some(key) = members.next_key::<String>()? {
+            if !keys.insert(key.clone()) {
+                return Err(A::Error::custom(format!("`{key}` is given twice")));
+            }
+            match key.as_str() {
+                "TestNodeConfigs" => test_nodes = members.next_value()?,
+                "SubstitutionRules" => rules = members.next_value()?,
+                "@timeline" => mocks.timeline = members.next_value()?,
+                "@version" => match members.next_value()? {
+                    VERSION => {}
+                    other => {
+                        return Err(A::Error::custom(format!("version {other} is not {VERSION}")));
+                    }
+                },
+                _ if key.starts_with('@') => {
+                    return Err(A::Error::custom(format!(
+                        "`{key}` is not `@version` or `@timeline`"
+                    )));
+                }
+                _ => {
+                    let mock: Mock = members.next_value()?;
+                    mock.validate()
+                        .map_err(|why| A::Error::custom(format!("mock `{key}`: {why}")))?;
+                    mocks.mocks.push((Selector::parse(&key), Arc::new(mock)));
+                }
+            }
+        }
+        let mut configured = BTreeMap::new();
+        for (name, node) in test_nodes {
+            if node.return_status.is_none() && node.return_status_script.is_none() {
+                let message = format!("`{name}` needs `return_status` or `return_status_script`");
+                return Err(A::Error::custom(message));
+            }
+            configured.insert(name, Arc::new(Mock::from(node)));
+        }
+        for (filter, target) in rules {
+            match configured.get(&target) {
+                Some(mock) => mocks.mocks.push((Selector::Filter(filter), Arc::clone(mock))),
+                None => mocks.aliases.push((Selector::Filter(filter), target)),
+            }
+        }
+        mocks.timeline.sort_by_key(|moment| moment.tick);
+        if !mocks.timeline.iter().filter_map(|moment| moment.time).is_sorted() {
+            return Err(A::Error::custom("the times of `@timeline` go backwards"));
+        }
+        Ok(mocks)
+    }
+}
+
+/// Writes a mocks file. Substitution rules have no such form, and are an error.
+impl Serialize for Mocks {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let is_rule = |(selector, _): &(Selector, _)| matches!(selector, Selector::Filter(_));
+        if !self.aliases.is_empty() || self.mocks.iter().any(is_rule) {
+            return Err(serde::ser::Error::custom("substitution rules cannot be written as mocks"));
+        }
+        let mut members = to.serialize_map(None)?;
+        members.serialize_entry("@version", &VERSION)?;
+        for (selector, mock) in &self.mocks {
+            members.serialize_entry(&selector.to_string(), &**mock)?;
+        }
+        if !self.timeline.is_empty() {
+            members.serialize_entry("@timeline", &self.timeline)?;
+        }
+        members.end()
+    }
+}

@@ -1,0 +1,161 @@
+//! Stand-ins for leaves, and dry runs on a virtual clock.
+//!
+//! [`Mocks`] says what each stand-in does. A [`Trace`] ticks a tree every 10 ms of virtual time and
+//! reports each tick. A [`Rig`] is the same for tests that read as timelines.
+
+mod behaviour;
+mod calls;
+mod file;
+mod leaf;
+mod rig;
+mod selector;
+mod trace;
+
+use std::{collections::BTreeSet, sync::Arc};
+
+pub use behaviour::{Mock, Step};
+pub use calls::{Call, CallKind, Calls};
+pub use file::Moment;
+use leaf::MockLeaf;
+pub use leaf::write_output;
+pub use rig::Rig;
+use selector::Selector;
+pub use trace::{Record, Trace};
+
+use crate::{Blueprint, Definition, Diagnostic, Document, NodeKind, Port, Registry};
+
+/// What stands in for which nodes. As JSON it is a mocks file.
+///
+/// | Key | The nodes that it means |
+/// |---|---|
+/// | `Dock` | Those with this ID |
+/// | `name:approach` | Those with this `name` |
+/// | `path:docking/*` | Those whose path matches; `*` is any text and `?` any character |
+/// | `#7` | The one with this number, whose ID must have a mock too |
+///
+/// Of several keys for one node, the one lowest in this table counts.
+#[derive(Clone, Debug, Default)]
+pub struct Mocks {
+    mocks: Vec<(Selector, Arc<Mock>)>,
+    /// Substitution rules that name a registered node.
+    aliases: Vec<(Selector, String)>,
+    /// When ticks come, and what is written before them. Only a [`Trace`] follows it.
+    pub timeline: Vec<Moment>,
+}
+
+impl Mocks {
+    /// No mocks.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a mock, in the place of an earlier one with the same key.
+    pub fn insert(&mut self, key: &str, mock: Mock) -> &mut Self {
+        let selector = Selector::parse(key);
+        self.mocks.retain(|(earlier, _)| *earlier != selector);
+        self.mocks.push((selector, Arc::new(mock)));
+        self
+    }
+
+    /// The mock that stands in for `node`.
+    pub fn of(&self, node: crate::NodeInfo<'_>) -> Option<&Mock> {
+        self.shared(node).map(|mock| &**mock)
+    }
+
+    fn shared(&self, node: crate::NodeInfo<'_>) -> Option<&Arc<Mock>> {
+        let fitting = self.mocks.iter().filter(|(selector, _)| selector.selects(node));
+        fitting.max_by_key(|(selector, _)| selector.precision()).map(|(_, mock)| mock)
+    }
+
+    /// Puts the mocks into `registry`, for the trees and models of `document`. A mock for a subtree
+    /// or a control stands in for all that is below it too.
+    ///
+    /// # Errors
+    /// A mock is faulty, or a substitution rule names no registered leaf.
+    pub fn register(
+        &self,
+        registry: &mut Registry,
+        document: &Document,
+    ) -> Result<Calls, Diagnostic> {
+        for (selector, mock) in &self.mocks {
+            mock.validate().map_err(|why| {
+                Diagnostic::error("bad-mock", format!("mock `{selector}`: {why}"))
+            })?;
+        }
+        let (calls, all) = (Calls::default(), Arc::new(self.clone()));
+        let definition = |ports: Vec<Port>, fallback: &Arc<Mock>| {
+            let (calls, all, fallback) = (calls.clone(), Arc::clone(&all), Arc::clone(fallback));
+            let modelled = ports.len();
+            Definition::leaf(ports, move |setup| {
+                let mock = Arc::clone(all.shared(setup.node()).unwrap_or(&fallback));
+                MockLeaf::new(mock, modelled, calls.clone(), setup)
+            })
+        };
+
+        let elements = document.trees().flat_map(|tree| tree.root.walk());
+        let (leaves, inner): (Vec<_>, Vec<_>) = elements.partition(|element| {
+            element.children.is_empty() && element.kind != Some(NodeKind::SubTree)
+        });
+        let [leaves, inner] = [leaves, inner].map(|elements| {
+            elements.into_iter().map(|element| &element.id).collect::<BTreeSet<_>>()
+        });
+        let mut mocked_ids = BTreeSet::new();
+        let mut rules = Vec::new();
+        for (selector, mock) in &self.mocks {
+            match selector {
+                Selector::Id(id) if leaves.contains(id) || !inner.contains(id) => {
+                    let model = document.model(id);
+                    let ports =
+                        model.into_iter().flat_map(|model| &model.ports).map(Port::from_model);
+                    let kind =
+                        model.map(|model| model.kind).or(registry.get(id).map(|known| known.kind));
+                    let added = registry.add(id, definition(ports.collect(), mock)).open();
+                    if kind == Some(NodeKind::Condition) {
+                        added.as_condition();
+                    }
+                    mocked_ids.insert(id.clone());
+                }
+                Selector::Uid(_) => {}
+                _ => rules.push((selector.clone(), definition(Vec::new(), mock))),
+            }
+        }
+        for (selector, id) in &self.aliases {
+            let leaf =
+                registry.get(id).filter(|known| *known.children.end() == 0).ok_or_else(|| {
+                    let message =
+                        format!("rule `{selector}`: `{id}` is no test node and no registered leaf");
+                    Diagnostic::error("bad-mock", message).suggesting(id, registry.ids())
+                })?;
+            rules.push((selector.clone(), leaf.clone()));
+        }
+        rules.sort_by_key(|(selector, _)| std::cmp::Reverse(selector.precision()));
+        // A node that is mocked by its ID picks its own mock, and so keeps the ports of its model.
+        let mocked_ids = Arc::new(mocked_ids);
+        for (selector, leaf) in rules {
+            let mocked_ids = Arc::clone(&mocked_ids);
+            let matches = move |id: &str, name: &str, path: &str| {
+                !mocked_ids.contains(id) && selector.matches(id, name, path)
+            };
+            registry.substitute(matches, leaf);
+        }
+        Ok(calls)
+    }
+
+    /// A warning for each key that stands in for no node of `blueprint`. IDs are left out, since one
+    /// file often serves many trees.
+    pub fn unused(&self, blueprint: &Blueprint) -> Vec<Diagnostic> {
+        let selectors = self.mocks.iter().map(|(selector, _)| selector);
+        let selectors = selectors.chain(self.aliases.iter().map(|(selector, _)| selector));
+        let is_used = |selector: &Selector| match selector {
+            Selector::Id(_) => true,
+            Selector::Uid(uid) => blueprint.node(*uid).is_some_and(|node| {
+                self.mocks.iter().any(|(other, _)| other != selector && other.selects(node))
+            }),
+            _ => blueprint.nodes().any(|node| selector.selects(node)),
+        };
+        let warning = |selector| {
+            Diagnostic::warning("unused-mock", format!("mock `{selector}` stands in for no node"))
+        };
+        selectors.filter(|selector| !is_used(selector)).map(warning).collect()
+    }
+}

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use tickwood::mock::{Calls, Mocks};
 use tickwood::{Blueprint, Document, Registry, Tree};
 
 use crate::exit::{CommandResult, OrExit};
@@ -16,6 +17,9 @@ pub(crate) struct TreeArgs {
     /// Write a root entry before the first tick; may repeat
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub(crate) set: Vec<(String, String)>,
+    /// Stand in for nodes as this file of mocks or substitution rules says
+    #[arg(long, value_name = "FILE")]
+    pub(crate) mocks: Option<PathBuf>,
     /// Read node models from this file too; may repeat
     #[arg(long, value_name = "FILE")]
     pub(crate) models: Vec<PathBuf>,
@@ -31,7 +35,9 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 /// The nodes that every command knows. Mission leaves in it reach no robot; `run` replaces them.
 pub(crate) fn registry() -> Registry {
-    Registry::new()
+    let mut registry = Registry::new();
+    tickwood_nav2::register(&mut registry);
+    registry
 }
 
 impl TreeArgs {
@@ -46,11 +52,31 @@ impl TreeArgs {
         Ok(document)
     }
 
-    /// Loads the chosen tree and prints its warnings.
+    /// Reads the mocks.
+    pub(crate) fn mocks(&self) -> CommandResult<Mocks> {
+        self.mocks.as_ref().map_or_else(|| Ok(Mocks::new()), Mocks::from_file).or_refuse()
+    }
+
+    /// Loads the chosen tree, with the mocks in place, and prints its warnings.
     pub(crate) fn load(&self, document: &Document, registry: Registry) -> CommandResult<Blueprint> {
+        let mocks = self.mocks()?;
+        if !mocks.timeline.is_empty() {
+            log::warn!("only `trace` follows the `@timeline` of a mocks file");
+        }
+        Ok(self.load_with(document, registry, &mocks)?.0)
+    }
+
+    /// Like [`Self::load`], for a command that has read the mocks and wants their calls.
+    pub(crate) fn load_with(
+        &self,
+        document: &Document,
+        mut registry: Registry,
+        mocks: &Mocks,
+    ) -> CommandResult<(Blueprint, Calls)> {
+        let calls = mocks.register(&mut registry, document).or_refuse()?;
         let blueprint = registry.load(document, self.tree.as_deref()).or_refuse()?;
-        output::report(blueprint.warnings());
-        Ok(blueprint)
+        output::report(blueprint.warnings().iter().chain(&mocks.unused(&blueprint)));
+        Ok((blueprint, calls))
     }
 
     /// Writes the `--set` entries.

@@ -4,6 +4,7 @@ mod bench;
 mod convert;
 mod plan;
 mod show;
+mod trace;
 
 use crate::exit::CommandResult;
 
@@ -17,6 +18,8 @@ pub(crate) enum Command {
     Plan(plan::Args),
     /// Print a tree as text, Mermaid or DOT
     Show(show::Args),
+    /// Tick a tree on a virtual clock, and print a line of JSON for each tick
+    Trace(trace::Args),
 }
 
 impl Command {
@@ -26,6 +29,7 @@ impl Command {
             Self::Convert(args) => convert::execute(args),
             Self::Plan(args) => plan::execute(args),
             Self::Show(args) => show::execute(args),
+            Self::Trace(args) => trace::execute(args),
         }
     }
 }

@@ -1,0 +1,112 @@
+use tickwood::{
+    Blackboard, NodeInfo, Observer, Outcome, Status, Status::*, TickBudget, Transition,
+};
+
+use crate::{Bench, Journal, ms};
+
+struct Log(Journal);
+
+impl Observer for Log {
+    fn transition(&mut self, Transition { node, to, .. }: &Transition<'_>) {
+        self.0.note(format!("{} {to}", node.name()));
+    }
+}
+
+#[test]
+fn an_observer_sees_each_change_until_it_is_removed() {
+    let (bench, log) = (Bench::new(), Journal::default());
+    let mut tree =
+        bench.tree(r#"<Sequence name="s"><AlwaysSuccess name="a"/><Drive name="b"/></Sequence>"#);
+    let id = tree.observe(Log(log.clone()));
+
+    tree.tick().unwrap();
+    tree.tick().unwrap();
+    assert_eq!(log.take(), ["s RUNNING", "a SUCCESS", "b RUNNING"]);
+    tree.halt().unwrap();
+    assert_eq!(log.take(), ["a IDLE", "b IDLE", "s IDLE"]);
+
+    assert!(tree.remove_observer(id).is_some());
+    tree.tick().unwrap();
+    assert!(log.take().is_empty());
+}
+
+/// Makes `Drive` succeed on its second tick, before or after ticking it.
+struct Override {
+    before: bool,
+    seen: u32,
+}
+
+impl Override {
+    fn decide(&mut self, node: NodeInfo<'_>, is_before: bool) -> Option<Outcome> {
+        self.seen += u32::from(node.id() == "Drive" && is_before == self.before);
+        (node.id() == "Drive" && self.seen == 2).then_some(Outcome::Success)
+    }
+}
+
+impl Observer for Override {
+    fn intercepts(&self) -> bool {
+        true
+    }
+
+    fn before_node(
+        &mut self,
+        node: NodeInfo<'_>,
+        _: Status,
+        _: &mut Blackboard,
+    ) -> Option<Outcome> {
+        self.decide(node, true)
+    }
+
+    fn after_node(&mut self, node: NodeInfo<'_>, _: Status, _: &mut Blackboard) -> Option<Outcome> {
+        self.decide(node, false)
+    }
+}
+
+#[test]
+fn replacing_the_result_of_a_running_node_halts_it() {
+    for before in [true, false] {
+        let bench = Bench::new();
+        let mut tree = bench.tree("<Sequence><Drive/></Sequence>");
+        tree.observe(Override { before, seen: 0 });
+        assert_eq!([tree.tick().unwrap(), tree.tick().unwrap()], [Running, Success]);
+        assert_eq!(bench.journal.take(), ["start Drive", "halt Drive"]);
+    }
+}
+
+#[test]
+fn a_panicking_observer_leaves_nothing_running() {
+    struct Fragile;
+    impl Observer for Fragile {
+        fn transition(&mut self, transition: &Transition<'_>) {
+            assert_eq!(transition.to, Running);
+        }
+    }
+    let bench = Bench::new();
+    let mut tree =
+        bench.tree(r#"<Parallel><AlwaysSuccess/><Drive name="a"/><Drive name="b"/></Parallel>"#);
+    tree.tick().unwrap();
+    tree.observe(Fragile);
+    assert!(tree.halt().is_err());
+    assert_eq!(bench.journal.take(), ["start a", "start b", "halt a", "halt b"]);
+}
+
+#[test]
+fn the_budget_names_only_the_slow_synchronous_node() {
+    let mut bench = Bench::new();
+    for (id, cost) in [("Quick", 2), ("Slow", 3)] {
+        let clock = bench.clock.clone();
+        bench.registry.add_fn(id, move |()| {
+            clock.advance(ms(cost));
+            Ok(Outcome::Success)
+        });
+    }
+    let mut tree = bench.tree("<Sequence><Quick/><Slow/></Sequence>");
+    let id = tree.observe(TickBudget::new(ms(10), 0.25).with_clock(bench.clock.clone()));
+    tree.tick().unwrap();
+    tree.tick().unwrap();
+
+    let budget = tree.observer_mut(id).unwrap();
+    let overruns: Vec<_> =
+        budget.overruns().map(|over| (over.path.as_str(), over.count, over.worst)).collect();
+    assert_eq!(overruns, [("Slow::3", 2, ms(3))]);
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use tickwood::mock::{Calls, Mocks};
 use tickwood::{Blueprint, Document, Registry, Tree};
+use tickwood_transport::Bus;
 
 use crate::exit::{CommandResult, OrExit};
 use crate::output;
@@ -37,6 +38,9 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 pub(crate) fn registry() -> Registry {
     let mut registry = Registry::new();
     tickwood_nav2::register(&mut registry);
+    if let Err(error) = tickwood_motion::register(&mut registry, &Bus::local()) {
+        log::error!("the mission nodes are missing: {error}");
+    }
     registry
 }
 

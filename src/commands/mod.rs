@@ -3,6 +3,7 @@
 mod bench;
 mod convert;
 mod plan;
+mod run;
 mod show;
 mod trace;
 
@@ -16,6 +17,8 @@ pub(crate) enum Command {
     Convert(convert::Args),
     /// Plan, validate and execute a PDDL task
     Plan(plan::Args),
+    /// Run a mission or a tree, on the simulator or on a robot
+    Run(run::Args),
     /// Print a tree as text, Mermaid or DOT
     Show(show::Args),
     /// Tick a tree on a virtual clock, and print a line of JSON for each tick
@@ -28,6 +31,7 @@ impl Command {
             Self::Bench(args) => bench::execute(args),
             Self::Convert(args) => convert::execute(args),
             Self::Plan(args) => plan::execute(args),
+            Self::Run(args) => run::execute(args),
             Self::Show(args) => show::execute(args),
             Self::Trace(args) => trace::execute(args),
         }

@@ -73,6 +73,16 @@ impl RosClock {
     }
 }
 
+impl tickwood::Clock for RosClock {
+    fn now(&self) -> Duration {
+        self.now()
+    }
+
+    fn approach(&self, deadline: Duration) -> Duration {
+        self.approach(deadline)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -24,36 +24,44 @@ pub(crate) enum NoPath {
 
 /// A mission's paths, by the index that a goal gives. Cloning shares the points.
 #[derive(Clone, Debug, Default)]
-pub struct Paths(BTreeMap<i32, Arc<[Pose]>>);
+pub struct Paths {
+    points: BTreeMap<i32, Arc<[Pose]>>,
+    files: Vec<PathBuf>,
+}
 
 impl Paths {
     /// Adds or replaces the path `index`.
     pub fn insert(&mut self, index: i32, points: impl Into<Arc<[Pose]>>) {
-        self.0.insert(index, points.into());
+        self.points.insert(index, points.into());
     }
 
     /// The points of the path `index`.
     pub fn get(&self, index: i32) -> Option<&[Pose]> {
-        self.0.get(&index).map(|points| &**points)
+        self.points.get(&index).map(|points| &**points)
     }
 
     /// Every path with its index, in order.
     pub fn iter(&self) -> impl Iterator<Item = (i32, &[Pose])> {
-        self.0.iter().map(|(&index, points)| (index, &**points))
+        self.points.iter().map(|(&index, points)| (index, &**points))
+    }
+
+    /// The files that were read.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     pub(crate) fn drivable(&self, index: i32) -> Result<&[Pose], NoPath> {
         match self.get(index) {
             Some([]) => Err(NoPath::Empty(index)),
             Some(points) => Ok(points),
-            None if self.0.is_empty() => Err(NoPath::NoneAtAll(index)),
+            None if self.points.is_empty() => Err(NoPath::NoneAtAll(index)),
             None => Err(NoPath::Missing(index, self.indices())),
         }
     }
 
     /// The indices as ranges: `0-3, 7`.
     fn indices(&self) -> String {
-        let indices: Vec<i32> = self.0.keys().copied().collect();
+        let indices: Vec<i32> = self.points.keys().copied().collect();
         let ranges = indices.chunk_by(|&a, &b| a + 1 == b).map(|run| match run {
             [first, .., last] => format!("{first}-{last}"),
             _ => run[0].to_string(),
@@ -89,6 +97,7 @@ impl Paths {
         for (index, file) in files {
             if let Some(text) = read_optional(&file, MAX_FILE_MIB)? {
                 paths.insert(index, csv::parse(&text, &file)?);
+                paths.files.push(file);
             }
         }
         Ok(paths)

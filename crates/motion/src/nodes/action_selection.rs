@@ -1,6 +1,6 @@
 //! Runs the children that its `plan` names, in that order, until one fails.
 
-use tickwood::{Child, Context, Control, Input, OrFail, Ports, Result, Status};
+use tickwood::{Child, Context, Control, Input, OrFail, Ports, Result, State, Status};
 
 use super::selection_plan::{Plan, PlanStep};
 
@@ -9,7 +9,7 @@ pub(super) struct ActionSelection {
     /// Steps such as `a:k=v,k=v; b`: a child's name or ID, and the entries to write before it runs.
     plan: Input<Plan>,
     /// The plan as it was at the start; a later change of the entry does not disturb the run.
-    started: Option<Plan>,
+    started: Plan,
     step: usize,
     /// The child of the current step, once that has begun.
     child: Option<usize>,
@@ -17,12 +17,11 @@ pub(super) struct ActionSelection {
 
 impl Control for ActionSelection {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
-        let plan = match &self.started {
-            Some(plan) => plan.clone(),
-            None => self.started.insert(self.plan.get(cx).or_fail()?.clone()).clone(),
-        };
+        if self.child.is_none() {
+            self.started = self.plan.get(cx).or_fail()?.clone();
+        }
         cx.mark_running();
-        while let Some(step) = plan.steps.get(self.step) {
+        while let Some(step) = self.started.steps.get(self.step) {
             if self.child.is_none() {
                 self.child = begin(step, cx)?;
             }
@@ -38,14 +37,22 @@ impl Control for ActionSelection {
             }
             (self.step, self.child) = (self.step + 1, None);
         }
-        let is_complete = self.step == plan.steps.len();
+        let is_complete = self.step == self.started.steps.len();
         self.halt(children, cx)?;
         Ok(if is_complete { Status::Success } else { Status::Failure })
     }
 
     fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
-        (self.started, self.step, self.child) = (None, 0, None);
+        (self.step, self.child) = (0, None);
         Ok(())
+    }
+
+    fn state(&mut self, state: &mut State) {
+        state.field(&mut self.step);
+        state.field(&mut self.child);
+        if self.child.is_some() {
+            state.value(&mut self.started);
+        }
     }
 }
 

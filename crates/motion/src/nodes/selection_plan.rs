@@ -8,7 +8,7 @@ const FLAG_KEYS: [&str; 3] = ["wtt_back", "wtt_front", "expand"];
 const REAL_KEYS: [&str; 5] = ["climb_vel", "time", "vx", "vy", "vtheta"];
 const INTEGER_TOLERANCE: f64 = 1e-6;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Plan {
     text: Arc<str>,
     pub(super) steps: Arc<[PlanStep]>,

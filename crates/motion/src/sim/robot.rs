@@ -99,6 +99,11 @@ impl SimulatedRobot {
         self.base.base().velocity()
     }
 
+    /// The latest command that it had taken when last advanced.
+    pub fn last_command(&self) -> Velocity {
+        self.base.base().last_command()
+    }
+
     /// Whether it stands still, has no goal, and had no command under way when last advanced.
     pub fn is_at_rest(&self) -> bool {
         self.base.base().is_at_rest() && self.bus.unconfirmed().is_empty()

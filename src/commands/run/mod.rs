@@ -1,0 +1,166 @@
+//! `tickwood run`: ticks a tree to its end, on the simulator or on a robot.
+
+mod progress;
+mod robot;
+mod summary;
+mod witness;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use tickwood::{Pacer, ScopeId, Status, TickBudget, Tree};
+use tickwood_motion::Mission;
+
+use self::progress::Progress;
+use self::robot::Robot;
+use self::summary::{Ending, Summary};
+use self::witness::Witness;
+use crate::exit::{CommandResult, OrExit};
+use crate::interrupt::Interrupt;
+use crate::load::{self, TreeArgs};
+use crate::ros::RosOptions;
+use crate::{options, output};
+
+const PERIOD: Duration = Duration::from_millis(10);
+/// The entry through which a mission's `state/config.yaml` reaches its tree.
+const MOVE_INDEX: &str = "move_index";
+
+#[derive(clap::Args)]
+#[command(mut_group("RosOptions", |group| group.requires("ros")))]
+pub(crate) struct Args {
+    /// A mission's folder, or a tree's XML file
+    #[arg(value_name = "FOLDER|TREE.xml")]
+    mission: PathBuf,
+    #[command(flatten)]
+    tree: TreeArgs,
+    /// The folder's configuration profile [default: real]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// Run on a virtual clock, without waiting
+    #[arg(long)]
+    fast: bool,
+    /// Write the simulated robot's true pose each control period
+    #[arg(long, value_name = "OUT.csv")]
+    poses: Option<PathBuf>,
+    /// Draw the paths, the driven track and the final approaches
+    #[arg(long, value_name = "OUT.svg")]
+    plot: Option<PathBuf>,
+    /// Halt a tree that still runs after this long on its clock
+    #[arg(long, value_name = "SECONDS", value_parser = options::positive_seconds)]
+    time_limit: Option<Duration>,
+    /// Name synchronous nodes that take more than this share of the 10 ms period
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u16).range(1..))]
+    tick_budget: Option<u16>,
+    /// Talk to the ROS 2 graph instead of the simulator
+    #[arg(long, conflicts_with_all = ["fast", "poses", "plot"], help_heading = "ROS 2")]
+    ros: bool,
+    #[command(flatten, next_help_heading = "ROS 2")]
+    ros_options: RosOptions,
+}
+
+pub(crate) fn execute(args: Args) -> CommandResult {
+    let mission = args.read_mission()?;
+    let document = args.tree.document(&mission.tree_file)?;
+    let interrupt = Interrupt::catch()?;
+
+    // The robot outlives the tree on every way out, so that a dropped tree can still stop it.
+    let mut robot = match args.ros {
+        true => Robot::Ros(args.ros_options.open("state_node")?),
+        false => Robot::simulated(&mission, args.fast)?,
+    };
+    let mut registry = load::registry();
+    tickwood_motion::register(&mut registry, robot.bus()).or_refuse()?;
+    let blueprint = args.tree.load(&document, registry)?;
+    let mut tree = blueprint.instantiate().with_clock(robot.clock());
+    if tree.blackboard().find(ScopeId::ROOT, MOVE_INDEX).is_some() {
+        let written = tree.blackboard_mut().set_text(MOVE_INDEX, &mission.move_index.to_string());
+        written.context("the mission's `move_index`").or_refuse()?;
+    }
+    args.tree.prepare(&mut tree)?;
+    if let Some(percent) = args.tick_budget {
+        tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));
+    }
+
+    let outputs = args.poses.iter().chain(&args.plot);
+    options::check_outputs(outputs, args.inputs(&mission)).or_refuse()?;
+    let mut witness = Witness::new(&mission, args.poses.as_deref(), args.plot.as_deref())?;
+    interrupt.halts(tree.handle())?;
+
+    let started = tree.clock().now();
+    let ending = drive(&mut tree, &mut robot, &mut witness, args.time_limit);
+    let elapsed = tree.clock().now().saturating_sub(started);
+    let ending = match (ending, tree.halt()) {
+        (Err(error), _) | (_, Err(error)) => {
+            output::report([&error.to_diagnostic()]);
+            Ending::Error
+        }
+        (Ok(ending), Ok(())) => ending,
+    };
+    robot.stop(&mut witness);
+
+    let saved = witness.save();
+    let (goals, blackboard) = (witness.goals(), tree.blackboard());
+    output::print(Summary { ending, elapsed, goals, blackboard })?;
+    saved.or_error()?;
+    Ok(ending.exit())
+}
+
+fn drive(
+    tree: &mut Tree,
+    robot: &mut Robot,
+    witness: &mut Witness,
+    time_limit: Option<Duration>,
+) -> tickwood::Result<Ending> {
+    let deadline = time_limit.map(|limit| tree.clock().now().saturating_add(limit));
+    let (mut pacer, mut progress) = (Pacer::new(PERIOD), Progress::new());
+    loop {
+        pacer.wait(tree);
+        let now = tree.clock().now();
+        robot.advance_to(now, witness);
+        match tree.tick()? {
+            Status::Running if deadline.is_some_and(|at| now >= at) => {
+                return Ok(Ending::TimeLimit);
+            }
+            Status::Running => progress.show(tree, witness.pose()),
+            Status::Idle => return Ok(Ending::Interrupted),
+            status => return Ok(Ending::Finished(status)),
+        }
+    }
+}
+
+impl Args {
+    /// The mission's folder: the one given, or the one in whose `tree/` the given file lies.
+    fn folder(&self) -> Option<PathBuf> {
+        if self.mission.is_dir() {
+            return Some(self.mission.clone());
+        }
+        let parent = self.mission.parent()?;
+        if parent.ends_with("tree") {
+            let is_named = |folder: &&Path| !folder.as_os_str().is_empty();
+            return Some(parent.parent().filter(is_named).unwrap_or(Path::new(".")).to_owned());
+        }
+        parent.join(".").canonicalize().ok()?.ends_with("tree").then(|| parent.join(".."))
+    }
+
+    fn read_mission(&self) -> CommandResult<Mission> {
+        let mut mission = match (self.folder(), &self.profile) {
+            (Some(folder), profile) => Mission::load(&folder, profile.as_deref()).or_refuse()?,
+            (None, None) => Mission::default(),
+            (None, Some(_)) => {
+                return Err(anyhow::anyhow!("--profile needs a mission's folder")).or_refuse();
+            }
+        };
+        if !self.mission.is_dir() {
+            mission.tree_file.clone_from(&self.mission);
+        }
+        mission.warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        Ok(mission)
+    }
+
+    /// The files that no output may replace.
+    fn inputs(&self, mission: &Mission) -> Vec<PathBuf> {
+        let files = mission.paths.files().iter().chain(&self.tree.models).chain(&self.tree.mocks);
+        files.chain([&mission.tree_file]).cloned().collect()
+    }
+}

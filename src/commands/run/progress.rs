@@ -1,0 +1,56 @@
+//! One line on a terminal: the time, the pose and the running leaves.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use tickwood::{Status, Tree};
+use tickwood_motion::Pose;
+
+use crate::output::CLEAR_LINE;
+
+const REDRAW: Duration = Duration::from_millis(100);
+/// A line that wraps could not be redrawn.
+const WIDTH: usize = 79;
+
+/// Dropping it erases the line.
+pub(super) struct Progress {
+    /// `None` where standard error is no terminal.
+    due: Option<Instant>,
+}
+
+impl Progress {
+    pub(super) fn new() -> Self {
+        Self { due: io::stderr().is_terminal().then(Instant::now) }
+    }
+
+    pub(super) fn show(&mut self, tree: &mut Tree, pose: Option<Pose>) {
+        if self.due.is_none_or(|due| Instant::now() < due) {
+            return;
+        }
+        self.due = Some(Instant::now() + REDRAW);
+        let mut line = format!("{:7.1} s  ", tree.clock().now().as_secs_f64());
+        if let Some(Pose { x, y, theta }) = pose {
+            line += &format!("x {x:6.2}  y {y:6.2}  yaw {:4.0}°  ", theta.to_degrees());
+        }
+        let statuses = tree.statuses();
+        let leaves = (tree.blueprint().nodes().zip(statuses)).filter(|(node, status)| {
+            *status == Status::Running && node.children().next().is_none()
+        });
+        line += &leaves.map(|(node, _)| node.name()).take(WIDTH).collect::<Vec<_>>().join(", ");
+        draw(&line.chars().filter(|c| !c.is_control()).take(WIDTH).collect::<String>());
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.due.is_some() {
+            draw("");
+        }
+    }
+}
+
+/// Leaves the cursor at the start, where a warning can replace the line.
+fn draw(line: &str) {
+    // A terminal that has gone away is no reason to stop a robot.
+    let _ = io::stderr().write_all(format!("{CLEAR_LINE}{line}\r").as_bytes());
+}

@@ -1,0 +1,60 @@
+//! What the tree drives.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tickwood::{Clock, RealClock, VirtualClock};
+use tickwood_motion::{Mission, SimulatedRobot, Velocity};
+use tickwood_ros::Node;
+use tickwood_transport::Bus;
+
+use super::witness::Witness;
+use crate::exit::{CommandResult, OrExit};
+
+pub(super) enum Robot {
+    Simulated { robot: Box<SimulatedRobot>, fast: bool },
+    Ros(Node),
+}
+
+impl Robot {
+    pub(super) fn simulated(mission: &Mission, fast: bool) -> CommandResult<Self> {
+        Ok(Self::Simulated { robot: Box::new(SimulatedRobot::new(mission).or_refuse()?), fast })
+    }
+
+    pub(super) fn bus(&self) -> &Bus {
+        match self {
+            Self::Simulated { robot, .. } => robot.bus(),
+            Self::Ros(node) => node.bus(),
+        }
+    }
+
+    /// A clock for the tree. The simulator's starts now.
+    pub(super) fn clock(&self) -> Arc<dyn Clock> {
+        match self {
+            Self::Simulated { fast: true, .. } => Arc::new(VirtualClock::new()),
+            Self::Simulated { fast: false, .. } => Arc::new(RealClock::new()),
+            Self::Ros(node) => Arc::new(node.clock()),
+        }
+    }
+
+    pub(super) fn advance_to(&mut self, now: Duration, witness: &mut Witness) {
+        if let Self::Simulated { robot, .. } = self {
+            robot.advance_watched(now, |event| witness.see(event));
+        }
+    }
+
+    /// Waits until the goals of the halted tree have ended.
+    pub(super) fn stop(self, witness: &mut Witness) {
+        match self {
+            Self::Simulated { mut robot, .. } => {
+                robot.settle(|event| witness.see(event));
+                let command = robot.last_command();
+                if command != Velocity::ZERO {
+                    let (speed, turn) = (command.speed(), command.omega);
+                    log::warn!("the robot is left driving, at {speed} m/s and {turn} rad/s");
+                }
+            }
+            Self::Ros(node) => drop(node),
+        }
+    }
+}

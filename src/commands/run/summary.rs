@@ -1,0 +1,103 @@
+//! What is printed when a run is over.
+
+use std::collections::VecDeque;
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use tickwood::{Blackboard, ScopeId, Status};
+use tickwood_motion::{GoalEnd, GoalReport, Pose};
+
+use crate::exit::Exit;
+
+const MAX_GOALS: usize = 1_000;
+const MAX_VALUE_CHARS: usize = 200;
+
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    Finished(Status),
+    TimeLimit,
+    Interrupted,
+    Error,
+}
+
+impl Ending {
+    pub(super) fn exit(self) -> Exit {
+        match self {
+            Self::Finished(Status::Success) => Exit::Success,
+            Self::Finished(_) | Self::TimeLimit => Exit::Failed,
+            Self::Interrupted => Exit::Interrupted,
+            Self::Error => Exit::Error,
+        }
+    }
+}
+
+impl Display for Ending {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Finished(status) => status.as_str(),
+            Self::TimeLimit => "halted at the time limit",
+            Self::Interrupted => "interrupted",
+            Self::Error => "halted by an error",
+        })
+    }
+}
+
+/// The latest goals, each with the robot's true pose at its end and the pose that it aimed for.
+#[derive(Default)]
+pub(super) struct Goals {
+    latest: VecDeque<(GoalReport, Option<(Pose, Pose)>)>,
+    earlier: u64,
+}
+
+impl Goals {
+    pub(super) fn add(&mut self, report: GoalReport, poses: Option<(Pose, Pose)>) {
+        if self.latest.len() == MAX_GOALS {
+            self.latest.pop_front();
+            self.earlier += 1;
+        }
+        self.latest.push_back((report, poses));
+    }
+}
+
+impl Display for Goals {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.earlier > 0 {
+            writeln!(f, "{} earlier goals are not listed", self.earlier)?;
+        }
+        if !self.latest.is_empty() {
+            writeln!(f, "path      time  position error  yaw error  outcome")?;
+        }
+        for (GoalReport { path, duration, end, .. }, poses) in &self.latest {
+            write!(f, "{path:4}  ")?;
+            match poses.filter(|_| !matches!(end, GoalEnd::Rejected(_))) {
+                Some((robot, aim)) => {
+                    let (seconds, mm) = (duration.as_secs_f64(), robot.distance_to(aim) * 1e3);
+                    let degrees = robot.turn_to(aim).abs().to_degrees();
+                    writeln!(f, "{seconds:6.2} s  {mm:11.1} mm  {degrees:8.2}°  {end}")?;
+                }
+                None => writeln!(f, "{:>8}  {:>14}  {:>9}  {end}", "-", "-", "-")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct Summary<'a> {
+    pub(super) ending: Ending,
+    pub(super) elapsed: Duration,
+    pub(super) goals: &'a Goals,
+    pub(super) blackboard: &'a Blackboard,
+}
+
+impl Display for Summary<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.goals.fmt(f)?;
+        let entries = self.blackboard.to_json(ScopeId::ROOT);
+        for (key, value) in entries.as_object().into_iter().flatten() {
+            let value = value.to_string();
+            let cut = if value.chars().nth(MAX_VALUE_CHARS).is_some() { "…" } else { "" };
+            writeln!(f, "{} = {value:.MAX_VALUE_CHARS$}{cut}", key.escape_debug())?;
+        }
+        writeln!(f, "{} after {:.2} s", self.ending, self.elapsed.as_secs_f64())
+    }
+}

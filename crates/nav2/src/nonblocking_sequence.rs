@@ -9,7 +9,7 @@ impl Control for NonblockingSequence {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         let mut result = Status::Skipped;
         for child in children.iter_mut() {
-            result = match (result, child.tick(cx)?) {
+            result = match (result, child.tick_holding([result as usize], cx)?) {
                 (_, Status::Failure) => {
                     return Child::halt_all(children, cx).map(|()| Status::Failure);
                 }
@@ -23,5 +23,7 @@ impl Control for NonblockingSequence {
         Ok(result)
     }
 
-    fn state(&mut self, _: &mut State) {}
+    fn state(&mut self, state: &mut State) {
+        state.ignores_statuses_of_children();
+    }
 }

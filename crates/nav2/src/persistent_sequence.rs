@@ -16,7 +16,7 @@ impl Control for PersistentSequence {
         cx.mark_running();
         let mut result = Status::Success;
         for child in children.iter_mut().skip(first) {
-            match child.tick(cx)? {
+            match child.tick_holding([], cx)? {
                 Status::Running => return Ok(Status::Running),
                 Status::Failure => {
                     result = Status::Failure;

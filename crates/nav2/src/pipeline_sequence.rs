@@ -12,7 +12,7 @@ impl Control for PipelineSequence {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         let mut result = Status::Skipped;
         for (index, child) in children.iter_mut().enumerate() {
-            match child.tick(cx)? {
+            match child.tick_holding([result as usize], cx)? {
                 Status::Running if index >= self.furthest => {
                     self.furthest = index;
                     return Ok(Status::Running);
@@ -36,6 +36,7 @@ impl Control for PipelineSequence {
     }
 
     fn state(&mut self, state: &mut State) {
+        state.ignores_statuses_of_children();
         state.field(&mut self.furthest);
     }
 }

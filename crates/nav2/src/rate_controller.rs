@@ -43,7 +43,7 @@ impl Decorator for RateController {
         if !(starts || is_due || child.status() == Status::Running) {
             return Ok(Status::Running);
         }
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([], cx)?;
         if status == Status::Success {
             self.due = Some(cx.now().saturating_add(self.period));
         }

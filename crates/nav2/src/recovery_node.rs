@@ -23,7 +23,7 @@ impl Control for RecoveryNode {
                 break Status::Failure;
             }
             let child = &mut children[usize::from(self.recovering)];
-            match (self.recovering, child.tick(cx)?) {
+            match (self.recovering, child.tick_holding([allowed as usize], cx)?) {
                 (_, Status::Running) => return Ok(Status::Running),
                 (false, Status::Failure) if self.retries < allowed => {}
                 (true, Status::Success) => self.retries += 1,

@@ -19,7 +19,7 @@ impl Control for RoundRobin {
         cx.mark_running();
         let mut skipped = 0;
         while self.failures + skipped < children.len() {
-            let status = children[self.current].tick(cx)?;
+            let status = children[self.current].tick_holding([wraps.into(), skipped], cx)?;
             match status {
                 Status::Running => return Ok(status),
                 Status::Failure => self.failures += 1,

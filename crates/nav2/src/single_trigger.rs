@@ -14,7 +14,7 @@ impl Decorator for SingleTrigger {
         if self.spent {
             return Ok(Status::Failure);
         }
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([], cx)?;
         self.spent = status.is_finished();
         Ok(status)
     }

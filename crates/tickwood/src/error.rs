@@ -67,6 +67,8 @@ pub enum ErrorKind {
     ReturnedIdle,
     #[error("`{0}` is not registered")]
     UnknownNode(String),
+    #[error("a leaf has paused the tick")]
+    Paused,
     #[error("panicked: {0}")]
     Panic(String),
     #[error("the tree cannot be ticked again after a panic")]

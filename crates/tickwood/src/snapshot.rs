@@ -6,9 +6,9 @@ use std::{
 };
 
 use crate::{
-    Blackboard, Error, Field, Result, State, Status, Tree, Value,
+    Blackboard, Child, Error, Field, NodeId, NodeInfo, Result, State, Status, Tree, Value,
     blackboard::Slot,
-    node::{Mode, Reader, Watch, Writer},
+    node::{Mode, Reader, Runtime, Watch, Writer},
     value::Type,
 };
 
@@ -53,27 +53,29 @@ impl Snapshot {
 }
 
 impl Tree {
-    /// Saves the state of every node, and every entry.
+    /// Saves the state of every node, and every entry. After a [pause](crate::Context::pause) the
+    /// snapshot also has the place in the tick; it can then be compared, but not restored.
     ///
     /// # Errors
-    /// A node does not list its [`State`].
+    /// A node does not list its [`State`], or in a paused tick its [locals](Child::tick_holding).
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        let mut state = State { status: Status::Idle, mode: Mode::Saving(Writer::default()) };
-        let mut opaque = None;
-        self.root.visit(&mut |child| {
-            let mut status = child.status();
-            state.field(&mut status);
-            state.status = status;
-            child.node.state(&mut state);
-            if matches!(&state.mode, Mode::Saving(writer) if writer.incomplete) {
-                opaque.get_or_insert(child.header.uid);
+        let bytes = Vec::with_capacity(2 * self.blueprint().nodes().len() + 64);
+        let mut writer = Writer { bytes, ..Writer::default() };
+        let Runtime { paused, locals, blueprint, .. } = &self.runtime;
+        writer.number(paused.first().map_or(0, |leaf| leaf.get().into()));
+        if let Some(&leaf) = paused.first() {
+            let stack = std::iter::successors(Some(blueprint.info(leaf)), |node| node.parent());
+            if !stack.map(NodeInfo::uid).eq(paused.iter().copied()) {
+                return Err(Error::other("a node above the pause does not list its locals"));
             }
-        });
-        match state.mode {
-            Mode::Saving(writer) if opaque.is_none() => Ok(with_entries(writer, self.blackboard())),
-            _ => {
+            locals.iter().for_each(|local| writer.number(local.to_number()));
+        }
+        let mut state = State { status: Status::Idle, mode: Mode::Saving(writer) };
+        match (save(&mut self.root, false, &mut state), state.mode) {
+            (Ok(()), Mode::Saving(writer)) => Ok(with_entries(writer, self.blackboard())),
+            (opaque, _) => {
                 let error = Error::other("the node does not list its state");
-                Err(self.runtime.place(error, opaque.unwrap_or(self.root.header.uid)))
+                Err(self.runtime.place(error, opaque.err().unwrap_or(NodeId::ROOT)))
             }
         }
     }
@@ -81,12 +83,15 @@ impl Tree {
     /// Makes the tree what it was at `snapshot`, which must be of a tree of the same blueprint. No
     /// node is halted, and no observer is told.
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        let reader = Reader {
+        self.runtime.paused.clear();
+        self.runtime.locals.clear();
+        let mut reader = Reader {
             bytes: &snapshot.bytes,
             objects: snapshot.objects.iter(),
             timers: snapshot.timers.iter(),
             watches: snapshot.watches.iter(),
         };
+        let _paused_leaf = reader.number();
         let mut state = State { status: Status::Idle, mode: Mode::Restoring(reader) };
         self.root.visit(&mut |child| {
             state.field(&mut child.header.status);
@@ -105,6 +110,25 @@ impl Tree {
         }
         (self.ticked, self.unfinished) = (true, self.status() == Status::Running);
     }
+}
+
+/// Saves `child` and all below it, or names a node that has unknown state.
+fn save(child: &mut Child, parent_ignores_it: bool, state: &mut State) -> Result<(), NodeId> {
+    let Mode::Saving(writer) = &mut state.mode else { return Ok(()) };
+    let place = writer.bytes.len();
+    writer.bytes.push(child.status() as u8);
+    (writer.ignores_own, writer.ignores_children) = (false, false);
+    state.status = child.status();
+    child.node.state(state);
+    let Mode::Saving(writer) = &mut state.mode else { return Ok(()) };
+    if writer.incomplete {
+        return Err(child.header.uid);
+    }
+    if parent_ignores_it && writer.ignores_own && !child.has_guards() {
+        writer.bytes[place] = Status::Idle as u8;
+    }
+    let ignores = writer.ignores_children;
+    child.node.children().iter_mut().try_for_each(|below| save(below, ignores, state))
 }
 
 const EMPTY: u128 = 0;

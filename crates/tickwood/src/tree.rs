@@ -54,7 +54,9 @@ impl Tree {
             None => Ok(()),
         };
         let result = writes.and_then(|()| self.tick_root());
-        if let Err(error) = &result {
+        if let Err(error) = &result
+            && !matches!(error.kind(), ErrorKind::Paused)
+        {
             self.poisoned = matches!(error.kind(), ErrorKind::Panic(_));
             if let Err(later) = self.halt() {
                 log::error!("while halting: {later}");

@@ -27,7 +27,7 @@ impl Control for IfThenElse {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         cx.mark_running();
         if self.branch == 0 {
-            self.branch = match children[0].tick(cx)? {
+            self.branch = match children[0].tick_holding([], cx)? {
                 Status::Success => THEN,
                 Status::Failure if children.len() > ELSE => ELSE,
                 // As in BehaviorTree.CPP, the condition keeps its FAILURE: it is not reset.
@@ -35,7 +35,7 @@ impl Control for IfThenElse {
                 status => return finish_unless_running(status, children, cx),
             };
         }
-        let status = children[self.branch].tick(cx)?;
+        let status = children[self.branch].tick_holding([], cx)?;
         if status != Status::Running {
             self.branch = 0;
         }
@@ -58,7 +58,7 @@ pub(super) struct WhileDoElse {}
 impl Control for WhileDoElse {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         cx.mark_running();
-        let (branch, other) = match children[0].tick(cx)? {
+        let (branch, other) = match children[0].tick_holding([], cx)? {
             Status::Success => (THEN, ELSE),
             Status::Failure if children.len() > ELSE => (ELSE, THEN),
             status => return finish_unless_running(status, children, cx),
@@ -66,7 +66,7 @@ impl Control for WhileDoElse {
         if let Some(other) = children.get_mut(other) {
             other.halt(cx)?;
         }
-        finish_unless_running(children[branch].tick(cx)?, children, cx)
+        finish_unless_running(children[branch].tick_holding([], cx)?, children, cx)
     }
 
     fn state(&mut self, _: &mut State) {}

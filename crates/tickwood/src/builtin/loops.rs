@@ -83,7 +83,7 @@ impl<T: PortValue> Decorator for Loop<T> {
         if cx.status() == Status::Idle {
             cx.mark_running();
         }
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([], cx)?;
         self.child_running = status == Status::Running;
         Ok(if status == Status::Failure { status } else { Status::Running })
     }

@@ -42,7 +42,7 @@ impl Control for Parallel {
         let mut skipped = 0;
         for child in children.iter_mut() {
             if !child.status().is_finished() {
-                match child.tick(cx)? {
+                match child.tick_holding([needed, (wanted < 0).into(), fatal, skipped], cx)? {
                     Status::Success => self.successes += 1,
                     Status::Failure => self.failures += 1,
                     Status::Skipped => skipped += 1,
@@ -88,7 +88,11 @@ impl Control for ParallelAll {
         cx.mark_running();
         let (mut running, mut skipped, mut failures) = (false, 0, 0);
         for child in children.iter_mut() {
-            match if child.status().is_finished() { child.status() } else { child.tick(cx)? } {
+            let status = match child.status() {
+                status if status.is_finished() => status,
+                _ => child.tick_holding([fatal, running.into(), skipped, failures], cx)?,
+            };
+            match status {
                 Status::Running => running = true,
                 Status::Skipped => skipped += 1,
                 Status::Failure => failures += 1,

@@ -16,7 +16,7 @@ impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
         cx.mark_running();
         let mut result = Status::Skipped;
         for (index, child) in children.iter_mut().enumerate() {
-            match child.tick(cx)? {
+            match child.tick_holding([result as usize], cx)? {
                 status if status == onward(SEQUENCE) => result = status,
                 Status::Running => {
                     Child::halt_all(&mut children[..index], cx)?;

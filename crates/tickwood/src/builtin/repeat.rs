@@ -19,7 +19,7 @@ fn rerun(
     cx.mark_running();
     while goes_on(*runs, most) {
         let was_idle = child.status() == Status::Idle;
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([most as usize, was_idle.into()], cx)?;
         if status == Status::Running {
             return Ok(status);
         }

@@ -28,7 +28,7 @@ impl<const AFTER_SUCCESS: bool, const AFTER_FAILURE: bool> Decorator
     #[inline]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         cx.mark_running();
-        Ok(match child.tick(cx)? {
+        Ok(match child.tick_holding([], cx)? {
             Status::Success => Outcome::from(AFTER_SUCCESS).into(),
             Status::Failure => Outcome::from(AFTER_FAILURE).into(),
             status => status,
@@ -45,7 +45,11 @@ impl Decorator for KeepRunningUntilFailure {
     #[inline]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         cx.mark_running();
-        Ok(if child.tick(cx)? == Status::Failure { Status::Failure } else { Status::Running })
+        Ok(if child.tick_holding([], cx)? == Status::Failure {
+            Status::Failure
+        } else {
+            Status::Running
+        })
     }
 
     fn state(&mut self, _: &mut State) {}

@@ -18,7 +18,7 @@ impl Decorator for RunOnce {
             return Ok(if repeats { result } else { Status::Skipped });
         }
         cx.mark_running();
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([], cx)?;
         self.result = Some(status).filter(|status| status.is_finished());
         Ok(status)
     }

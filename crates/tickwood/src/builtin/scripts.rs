@@ -54,7 +54,7 @@ impl Decorator for Precondition {
         if !self.admitted && !self.condition.holds(cx)? {
             return self.otherwise.get(cx).copied();
         }
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([], cx)?;
         self.admitted = !status.is_finished();
         Ok(status)
     }

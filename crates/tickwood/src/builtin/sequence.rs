@@ -48,11 +48,11 @@ impl Cursor {
         cx.mark_running();
         let count = children.len();
         while let Some(child) = children.get_mut(self.index) {
-            let was_idle = child.status() == Status::Idle;
-            match child.tick(cx)? {
+            let yields = yields && child.status() == Status::Idle;
+            match child.tick_holding([yields.into()], cx)? {
                 status if status == onward => {
                     self.index += 1;
-                    if yields && was_idle && self.index < count {
+                    if yields && self.index < count {
                         cx.wake();
                         return Ok(Stop::Running);
                     }

@@ -89,7 +89,7 @@ impl Control for Switch {
         if let Some(other) = self.running.take().filter(|&running| running != chosen) {
             children[other].halt(cx)?;
         }
-        let status = children[chosen].tick(cx)?;
+        let status = children[chosen].tick_holding([], cx)?;
         match status {
             Status::Running => self.running = Some(chosen),
             Status::Skipped => {}

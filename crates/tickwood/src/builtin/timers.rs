@@ -58,7 +58,7 @@ impl Decorator for Delay {
         if cx.poll_until(deadline).is_pending() {
             return Ok(Status::Running);
         }
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([], cx)?;
         if status.is_finished() {
             self.deadline = None;
         }
@@ -96,7 +96,7 @@ impl Decorator for Timeout {
             child.halt(cx)?;
             return Ok(Status::Failure);
         }
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([], cx)?;
         if status.is_finished() {
             self.deadline = None;
         } else if let Some(deadline) = self.deadline {

@@ -28,7 +28,7 @@ impl Control for TryCatch {
             }
             self.catching = true;
         }
-        if handler.tick(cx)? == Status::Running {
+        if handler.tick_holding([], cx)? == Status::Running {
             return Ok(Status::Running);
         }
         self.catching = false;

@@ -52,7 +52,7 @@ impl<const SKIPS: bool> Decorator for OnUpdate<SKIPS> {
         if !self.child_running && !self.watch.look(cx)? {
             return Ok(if SKIPS { Status::Skipped } else { Status::Running });
         }
-        let status = child.tick(cx)?;
+        let status = child.tick_holding([], cx)?;
         self.child_running = status == Status::Running;
         Ok(status)
     }

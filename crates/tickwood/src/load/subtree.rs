@@ -21,7 +21,7 @@ impl Decorator for SubTree {
         if cx.status() == Status::Idle {
             cx.mark_running();
         }
-        child.tick(cx)
+        child.tick_holding([], cx)
     }
 
     fn state(&mut self, _: &mut State) {}

@@ -54,6 +54,12 @@ impl Mock {
         self
     }
 
+    /// Whether it only returns and writes what it lists: it has no script and no delay.
+    pub fn is_plain(&self) -> bool {
+        let scripts = [&self.script, &self.on_success, &self.on_failure, &self.post];
+        scripts.into_iter().all(Option::is_none) && self.delay.is_none() && !self.keeps_result
+    }
+
     pub(super) fn validate(&self) -> Result<(), String> {
         let sources = [!self.statuses.is_empty(), !self.from.is_empty(), self.script.is_some()];
         if sources.into_iter().filter(|&given| given).count() != 1 {

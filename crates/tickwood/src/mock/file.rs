@@ -69,7 +69,7 @@ mod milliseconds {
 }
 
 /// One of `TestNodeConfigs`. As in BehaviorTree.CPP, other members are ignored.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct TestNode {
     return_status: Option<Status>,
     return_status_script: Option<String>,
@@ -91,6 +91,19 @@ impl From<TestNode> for Mock {
             keeps_result: true,
             script: script.clone(),
             ..Self::returning(node.return_status.filter(|_| script.is_none()))
+        }
+    }
+}
+
+impl From<&Mock> for TestNode {
+    fn from(mock: &Mock) -> Self {
+        Self {
+            return_status: mock.statuses.first().map(|step| step.status),
+            return_status_script: mock.script.clone(),
+            async_delay: mock.delay.and_then(|delay| delay.try_into().ok()),
+            success_script: mock.on_success.clone(),
+            failure_script: mock.on_failure.clone(),
+            post_script: mock.post.clone(),
         }
     }
 }
@@ -195,17 +208,26 @@ impl<'de> Visitor<'de> for Members {
     }
 }
 
-/// Writes a mocks file. Substitution rules have no such form, and are an error.
+/// Writes a mocks file.
 impl Serialize for Mocks {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let is_rule = |(selector, _): &(Selector, _)| matches!(selector, Selector::Filter(_));
-        if !self.aliases.is_empty() || self.mocks.iter().any(is_rule) {
-            return Err(serde::ser::Error::custom("substitution rules cannot be written as mocks"));
-        }
         let mut members = to.serialize_map(None)?;
         members.serialize_entry("@version", &VERSION)?;
+        let mut test_nodes = BTreeMap::new();
+        let aliases = self.aliases.iter().map(|(filter, id)| (filter.to_string(), id.clone()));
+        let mut rules: BTreeMap<_, _> = aliases.collect();
         for (selector, mock) in &self.mocks {
-            members.serialize_entry(&selector.to_string(), &**mock)?;
+            if let Selector::Filter(filter) = selector {
+                let name = format!("for {filter}");
+                test_nodes.insert(name.clone(), TestNode::from(&**mock));
+                rules.insert(filter.clone(), name);
+            } else {
+                members.serialize_entry(&selector.to_string(), &**mock)?;
+            }
+        }
+        if !rules.is_empty() {
+            members.serialize_entry("TestNodeConfigs", &test_nodes)?;
+            members.serialize_entry("SubstitutionRules", &rules)?;
         }
         if !self.timeline.is_empty() {
             members.serialize_entry("@timeline", &self.timeline)?;

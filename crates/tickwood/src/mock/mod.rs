@@ -116,7 +116,7 @@ impl Mocks {
                     mocked_ids.insert(id.clone());
                 }
                 Selector::Uid(_) => {}
-                _ => rules.push((selector.clone(), definition(Vec::new(), mock))),
+                _ => rules.push((selector.clone(), definition(Vec::new(), mock), true)),
             }
         }
         for (selector, id) in &self.aliases {
@@ -126,15 +126,15 @@ impl Mocks {
                         format!("rule `{selector}`: `{id}` is no test node and no registered leaf");
                     Diagnostic::error("bad-mock", message).suggesting(id, registry.ids())
                 })?;
-            rules.push((selector.clone(), leaf.clone()));
+            rules.push((selector.clone(), leaf.clone(), false));
         }
-        rules.sort_by_key(|(selector, _)| std::cmp::Reverse(selector.precision()));
+        rules.sort_by_key(|(selector, ..)| std::cmp::Reverse(selector.precision()));
         // A node that is mocked by its ID picks its own mock, and so keeps the ports of its model.
         let mocked_ids = Arc::new(mocked_ids);
-        for (selector, leaf) in rules {
+        for (selector, leaf, is_mock) in rules {
             let mocked_ids = Arc::clone(&mocked_ids);
             let matches = move |id: &str, name: &str, path: &str| {
-                !mocked_ids.contains(id) && selector.matches(id, name, path)
+                !(is_mock && mocked_ids.contains(id)) && selector.matches(id, name, path)
             };
             registry.substitute(matches, leaf);
         }

@@ -21,6 +21,10 @@ impl Child {
         Self { header: Header { uid, status: Status::Idle }, node, guards }
     }
 
+    pub(crate) fn has_guards(&self) -> bool {
+        self.guards.is_some()
+    }
+
     /// What it last returned, or IDLE after a halt. SKIPPED is never kept.
     #[inline]
     pub fn status(&self) -> Status {
@@ -34,6 +38,21 @@ impl Child {
     #[inline(always)]
     pub fn tick(&mut self, cx: &mut Context) -> Result<Status> {
         self.tick_in(cx.runtime)
+    }
+
+    /// Like [`Child::tick`], for a parent's `tick` that names the `locals` which it will need
+    /// afterwards: all that its [`State`](crate::State) and the choice of this child do not tell.
+    /// That costs nothing, and lets verification merge equal states in the middle of a tick.
+    ///
+    /// # Errors
+    /// As [`Child::tick`].
+    #[inline(always)]
+    pub fn tick_holding<const N: usize>(
+        &mut self,
+        locals: [usize; N],
+        cx: &mut Context,
+    ) -> Result<Status> {
+        self.tick_in(cx.runtime).inspect_err(move |_| cx.runtime.hold(cx.header.uid, locals))
     }
 
     /// Halts it if it is RUNNING, and makes it IDLE in any case.

@@ -21,6 +21,9 @@ pub(crate) struct Runtime {
     error: Option<Error>,
     /// The deepest node that a panic has unwound through.
     pub(crate) panicked_in: Option<NodeId>,
+    /// The leaf that has paused the tick, and then each ancestor that has named its locals.
+    pub(crate) paused: Vec<NodeId>,
+    pub(crate) locals: Vec<usize>,
     pub(crate) observers: Observers,
     pub(crate) blueprint: Blueprint,
     pub(crate) handle: Handle,
@@ -36,6 +39,8 @@ impl Runtime {
             wake_at: None,
             error: None,
             panicked_in: None,
+            paused: Vec::new(),
+            locals: Vec::new(),
             observers: Observers::default(),
             blueprint,
             waker: handle.waker(),
@@ -58,8 +63,20 @@ impl Runtime {
     }
 
     #[cold]
+    pub(crate) fn hold<const N: usize>(&mut self, node: NodeId, locals: [usize; N]) {
+        if !self.paused.is_empty() {
+            self.paused.push(node);
+            self.locals.push(N);
+            self.locals.extend(locals);
+        }
+    }
+
+    #[cold]
     pub(crate) fn place(&self, error: Error, node: NodeId) -> Error {
-        error.at(self.blueprint.info(node))
+        match error.kind() {
+            ErrorKind::Paused => error,
+            _ => error.at(self.blueprint.info(node)),
+        }
     }
 
     #[inline]
@@ -126,6 +143,14 @@ impl Context<'_> {
         let earliest = &mut self.runtime.wake_at;
         *earliest = Some(earliest.map_or(deadline, |earliest| earliest.min(deadline)));
         Poll::Pending
+    }
+
+    /// An error that ends the tick at this leaf and halts nothing, for a tool that explores a tree.
+    /// A [snapshot](crate::Tree::snapshot) then tells where the tick stood, and only
+    /// [`Tree::restore`](crate::Tree::restore) makes the tree fit to tick again.
+    pub fn pause(&mut self) -> Error {
+        self.runtime.paused.push(self.header.uid);
+        ErrorKind::Paused.into()
     }
 
     /// Lets another thread ask for a tick.

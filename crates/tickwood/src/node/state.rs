@@ -41,6 +41,9 @@ pub(crate) struct Writer {
     /// The entries that a node may remove; `None` stands for any.
     pub(crate) removable: Vec<Option<EntryId>>,
     pub(crate) incomplete: bool,
+    /// What the last node said of its own status, and of its children's.
+    pub(crate) ignores_own: bool,
+    pub(crate) ignores_children: bool,
 }
 
 impl Writer {
@@ -132,6 +135,21 @@ impl State<'_> {
             Mode::Restoring(reader) => {
                 *sequence = reader.watches.next().map_or(0, |watch| watch.seen)
             }
+        }
+    }
+
+    /// Says that this leaf ticks alike in every status, and that halting it does nothing.
+    pub fn ignores_own_status(&mut self) {
+        if let Mode::Saving(writer) = &mut self.mode {
+            writer.ignores_own = true;
+        }
+    }
+
+    /// Says that this node never asks for a child's status. If the child ignores it too, a snapshot
+    /// has it as IDLE, so that fewer states differ.
+    pub fn ignores_statuses_of_children(&mut self) {
+        if let Mode::Saving(writer) = &mut self.mode {
+            writer.ignores_children = true;
         }
     }
 

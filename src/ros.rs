@@ -5,11 +5,12 @@ use std::time::Duration;
 use tickwood_ros::{Error, Node, RosArgs};
 
 use crate::exit::{CommandResult, OrExit};
+use crate::options;
 
 #[derive(clap::Args)]
 pub(crate) struct RosOptions {
     /// How long to wait, before exiting, for cancelled goals to end [default: 5]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = options::positive_seconds)]
     cancel_timeout: Option<Duration>,
 
     /// What follows, up to `--`, is for ROS: -r FROM:=TO, -p NAME:=VALUE, --params-file FILE
@@ -35,9 +36,4 @@ impl RosOptions {
         }
         Ok(node)
     }
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
-    seconds.ok_or("expected a number of seconds, zero or more")
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod convert;
 mod plan;
+mod pursuit;
 mod run;
 mod show;
 mod trace;
@@ -17,6 +18,8 @@ pub(crate) enum Command {
     Convert(convert::Args),
     /// Plan, validate and execute a PDDL task
     Plan(plan::Args),
+    /// Serve the follow_path action as a ROS 2 node
+    Pursuit(pursuit::Args),
     /// Run a mission or a tree, on the simulator or on a robot
     Run(run::Args),
     /// Print a tree as text, Mermaid or DOT
@@ -31,6 +34,7 @@ impl Command {
             Self::Bench(args) => bench::execute(args),
             Self::Convert(args) => convert::execute(args),
             Self::Plan(args) => plan::execute(args),
+            Self::Pursuit(args) => pursuit::execute(args),
             Self::Run(args) => run::execute(args),
             Self::Show(args) => show::execute(args),
             Self::Trace(args) => trace::execute(args),

@@ -3,6 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
+use tickwood::Clock;
+
 use crate::lock;
 
 /// How often a sleeper looks at simulated time, which may run at any speed.
@@ -57,29 +59,18 @@ impl RosClock {
     }
 }
 
-impl RosClock {
-    /// The time that has passed since the node started.
-    pub fn now(&self) -> Duration {
+/// Its zero is the start of the node.
+impl Clock for RosClock {
+    fn now(&self) -> Duration {
         match &self.0 {
             Source::Real(started) => started.elapsed(),
             Source::Simulated(time) => lock(time).elapsed,
         }
     }
 
-    /// How long to sleep before looking again whether `deadline` has come.
-    pub fn approach(&self, deadline: Duration) -> Duration {
+    fn approach(&self, deadline: Duration) -> Duration {
         let left = deadline.saturating_sub(self.now());
         if self.is_simulated() { left.min(SIMULATED_POLL) } else { left }
-    }
-}
-
-impl tickwood::Clock for RosClock {
-    fn now(&self) -> Duration {
-        self.now()
-    }
-
-    fn approach(&self, deadline: Duration) -> Duration {
-        self.approach(deadline)
     }
 }
 

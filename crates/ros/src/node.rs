@@ -76,6 +76,11 @@ impl Node {
         &self.names
     }
 
+    /// The network that the node has joined.
+    pub fn network(&self) -> &Network {
+        &self.dds.network
+    }
+
     /// The clock for the node's trees.
     pub fn clock(&self) -> RosClock {
         self.clock.clone()

@@ -88,7 +88,7 @@ pub(crate) struct Dds {
     endpoints: Mutex<Option<Endpoints>>,
     advanced: Condvar,
     waker: Waker,
-    network: Network,
+    pub(crate) network: Network,
     started: Instant,
     next_id: AtomicU64,
     pub(crate) drops: Arc<Drops>,

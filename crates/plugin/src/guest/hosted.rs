@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use tickwood::{Clock, Direction, Entry, EntryId, ScopeId, Status, Tree, Value};
+use tickwood::{Clock, Direction, Entry, EntryId, Error, ErrorKind, ScopeId, Status, Tree, Value};
 
 use super::Kind;
 use crate::abi::{self, RawValue};
@@ -63,12 +63,24 @@ impl Hosted {
             // SAFETY: the context is live.
             unsafe { (cx.wake_at)(cx, abi::nanoseconds(time)) };
         }
+        if let Some(port) = status.as_ref().err().and_then(|error| self.empty_port(error)) {
+            // Only the host knows the entry's key. It reports the last port that was read in vain.
+            return read(cx, port).map(|_| abi::ERROR);
+        }
         match status.map_err(|error| error.kind().to_string())? {
             Status::Running => Ok(abi::RUNNING),
             Status::Success => Ok(abi::SUCCESS),
             Status::Failure => Ok(abi::FAILURE),
             other => Err(format!("a plugin's leaf cannot return {other}")),
         }
+    }
+
+    /// The port whose lack of a value is the cause of `error`.
+    fn empty_port(&self, error: &Error) -> Option<usize> {
+        let ErrorKind::Port { cause, .. } = error.kind() else { return None };
+        let ErrorKind::Unset { key, .. } = &**cause else { return None };
+        let entry = self.tree.blackboard().find(ScopeId::ROOT, key)?.id();
+        self.links.iter().find(|link| link.entry == entry).map(|link| link.port)
     }
 
     /// Halts the leaf even if its ports cannot be read.

@@ -4,6 +4,8 @@
 //! each of its nodes as a tree of one leaf.
 
 mod hosted;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::{CString, c_char, c_void};
 use std::ptr;
@@ -68,7 +70,10 @@ fn node(kind: &'static Kind) -> Result<abi::Node, String> {
             NodeKind::Action => abi::ACTION,
             NodeKind::Condition => abi::CONDITION,
             _ => {
-                return Err(format!("`{}` is no leaf, and a plugin can hold only leaves", model.id));
+                return Err(format!(
+                    "`{}` is no leaf, and a plugin can hold only leaves",
+                    model.id
+                ));
             }
         },
         ports: ports.as_ptr(),

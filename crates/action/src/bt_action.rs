@@ -1,12 +1,14 @@
 //! One PDDL action, performed by a tree.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tickwood::{Clock, PortValue, RealClock, Registry, Tree, Value};
 
+use crate::monitors::Monitors;
 use crate::run::Run;
 use crate::{Error, Progress, Settings, State, Transition};
 
@@ -20,6 +22,7 @@ pub struct BtAction {
     settings: Settings,
     registry: Registry,
     clock: Arc<dyn Clock>,
+    monitors: Monitors,
     configured: Option<Configured>,
     run: Option<Run>,
     finalized: bool,
@@ -44,6 +47,7 @@ impl BtAction {
             settings: Settings { action_name: name.to_owned(), ..Settings::default() },
             registry: Registry::new(),
             clock: Arc::new(RealClock::new()),
+            monitors: Monitors::default(),
             configured: None,
             run: None,
             finalized: false,
@@ -106,6 +110,12 @@ impl BtAction {
         self.clock = clock;
     }
 
+    /// Makes Groot2's breakpoints let the tick go on while `condition` holds, so that whoever is
+    /// waiting to stop the action can. It is polled on the tick thread.
+    pub fn give_way_when(&mut self, condition: impl Fn() -> bool + Send + Sync + 'static) {
+        self.monitors.give_way.push(Arc::new(condition));
+    }
+
     /// Its state in the lifecycle.
     pub fn state(&self) -> State {
         match (&self.configured, &self.run) {
@@ -166,8 +176,10 @@ impl BtAction {
             warnings.iter().for_each(|warning| log::warn!("{warning}"));
             configured.warned = warnings;
         }
-        let tree = blueprint.instantiate().with_clock(self.clock.clone());
-        let run = Run::new(tree, &configured.blackboard, arguments)?;
+        let built = catch_unwind(AssertUnwindSafe(|| blueprint.instantiate()));
+        let tree = built.map_err(|_| Error::Panic)?.with_clock(self.clock.clone());
+        let mut run = Run::new(tree, &configured.blackboard, arguments)?;
+        self.monitors.attach(run.tree_mut(), &self.name, &self.settings)?;
         self.run = Some(run);
         Ok(())
     }

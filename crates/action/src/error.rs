@@ -23,11 +23,15 @@ pub enum Error {
     Plugin(#[from] tickwood_plugin::Error),
     #[error(transparent)]
     Load(#[from] tickwood::Diagnostics),
+    #[error("a node panicked while the tree was built")]
+    Panic,
     #[error(transparent)]
     Entry(#[from] tickwood::Error),
     #[error("cannot make the folder for logs, {}: {cause}", path.display())]
     #[non_exhaustive]
     LogFolder { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Monitor(#[from] tickwood_monitor::Error),
     #[error(transparent)]
     Bus(#[from] tickwood_transport::Error),
 }

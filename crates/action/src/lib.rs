@@ -24,14 +24,17 @@ mod bids;
 mod bt_action;
 mod error;
 pub mod hub;
+mod inbox;
 mod lifecycle;
+mod monitors;
 mod performer;
 mod run;
 mod settings;
 
 pub use bt_action::BtAction;
 pub use error::Error;
+pub use inbox::Remote;
 pub use lifecycle::{State, Transition};
-pub use performer::{Performer, Remote};
+pub use performer::Performer;
 pub use run::Progress;
 pub use settings::Settings;

@@ -1,6 +1,5 @@
 //! A BT action on a bus: the performer's side of the auction, and a lifecycle node.
 
-use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
 use tickwood_transport::msgs::Time;
@@ -8,6 +7,7 @@ use tickwood_transport::{Bus, Guard, Message, Publisher, Qos};
 
 use crate::bids::{Bids, can_serve};
 use crate::hub::{ActionExecution, ActionPerformerStatus, DEPTH, Kind};
+use crate::inbox::{Event, Inbox, Remote};
 use crate::lifecycle::services::{Request, Services};
 use crate::{BtAction, Error, Progress, Settings, State, Transition};
 
@@ -28,10 +28,7 @@ pub struct Performer {
     hub: Publisher<ActionExecution>,
     statuses: Publisher<ActionPerformerStatus>,
     services: Services,
-    events: Receiver<Event>,
-    /// The event that ended a wait.
-    first_event: Option<Event>,
-    remote: Remote,
+    inbox: Inbox,
     bids: Bids,
     /// The confirmation of the running action, unless it was activated by hand.
     job: Option<ActionExecution>,
@@ -44,59 +41,36 @@ pub struct Performer {
     _subscription: Guard,
 }
 
-enum Event {
-    Hub(ActionExecution),
-    Lifecycle(Request),
-    Change(Box<dyn FnOnce(&mut Settings) + Send>),
-}
-
-/// Lets any thread change a [`Performer`]'s settings.
-#[derive(Clone, Debug)]
-pub struct Remote(Sender<Event>);
-
-impl Remote {
-    /// Has `change` made at the next poll, before any message or request that arrives later.
-    pub fn change_settings(&self, change: impl FnOnce(&mut Settings) + Send + 'static) {
-        self.post(Event::Change(Box::new(change)));
-    }
-
-    fn post(&self, event: Event) {
-        // A performer that is gone has no use for it.
-        let _ = self.0.send(event);
-    }
-}
-
 impl Performer {
     /// Puts `action` on `bus`. It bids once it is configured.
     ///
     /// # Errors
     /// The bus refuses a topic or service.
-    pub fn new(action: BtAction, bus: &Bus) -> Result<Self, Error> {
-        let (sender, events) = channel();
-        let remote = Remote(sender);
+    pub fn new(mut action: BtAction, bus: &Bus) -> Result<Self, Error> {
+        let inbox = Inbox::new();
+        let remote = inbox.remote();
+        action.give_way_when(move || remote.has_urgent_mail());
         let qos = Qos::DEFAULT.with_depth(DEPTH);
         let hub = bus.publisher(ActionExecution::TOPIC, qos)?;
         let statuses = bus.publisher(ActionPerformerStatus::TOPIC, qos)?;
 
-        let (inbox, name) = (remote.clone(), action.node_name().to_owned());
+        let (remote, name) = (inbox.remote(), action.node_name().to_owned());
         let _subscription =
             bus.subscribe(ActionExecution::TOPIC, qos, move |message: ActionExecution| {
                 let is_order = matches!(message.kind, Kind::Confirm | Kind::Reject | Kind::Cancel);
                 if message.kind == Kind::Request || is_order && message.node_id == name {
-                    inbox.post(Event::Hub(message));
+                    remote.post(Event::Hub(message));
                 }
             })?;
-        let inbox = remote.clone();
-        let on_request = move |request| inbox.post(Event::Lifecycle(request));
+        let remote = inbox.remote();
+        let on_request = move |request| remote.post(Event::Lifecycle(request));
         Ok(Self {
             services: Services::offer(bus, action.node_name(), action.state(), on_request)?,
             action,
             bus: bus.clone(),
             hub,
             statuses,
-            events,
-            first_event: None,
-            remote,
+            inbox,
             bids: Bids::default(),
             job: None,
             progress: Default::default(),
@@ -115,7 +89,7 @@ impl Performer {
 
     /// A handle by which to change the action's settings.
     pub fn remote(&self) -> Remote {
-        self.remote.clone()
+        self.inbox.remote()
     }
 
     /// Makes a transition, as the service `change_state` does. An activation has no arguments then,
@@ -136,7 +110,7 @@ impl Performer {
     pub fn poll(&mut self, now: Duration) -> Duration {
         self.now = now;
         for _ in 0..EVENTS_PER_POLL {
-            match self.first_event.take().or_else(|| self.events.try_recv().ok()) {
+            match self.inbox.take() {
                 Some(Event::Hub(message)) => self.hear(message),
                 Some(Event::Lifecycle(request)) => self.answer(request),
                 Some(Event::Change(change)) => change(self.action.settings_mut()),
@@ -152,18 +126,16 @@ impl Performer {
                 following(self.next_heartbeat, ActionPerformerStatus::PERIOD, now);
             self.heartbeat();
         }
-        self.first_event = self.first_event.take().or_else(|| self.events.try_recv().ok());
         match self.action.state() {
-            _ if self.first_event.is_some() => now,
+            _ if self.inbox.wait(Duration::ZERO) => now,
             State::Active => self.next_tick.min(self.next_heartbeat),
             _ => self.next_heartbeat,
         }
     }
 
     /// Blocks until something arrives, or for `timeout` of real time.
-    pub fn wait(&mut self, timeout: Duration) {
-        self.first_event =
-            self.first_event.take().or_else(|| self.events.recv_timeout(timeout).ok());
+    pub fn wait(&self, timeout: Duration) {
+        self.inbox.wait(timeout);
     }
 
     fn transition(&mut self, transition: Transition, arguments: &[String]) -> Result<(), Error> {
@@ -249,8 +221,9 @@ impl Performer {
 
     /// Stops whatever is running, as PlanSys2 does: a robot that is told to stop must not argue.
     fn cancel(&mut self, order: &ActionExecution) {
-        self.bids.close(order);
-        if self.transition(Transition::Deactivate, &[]).is_ok()
+        let withdraws_a_bid = self.bids.close(order);
+        if !withdraws_a_bid
+            && self.transition(Transition::Deactivate, &[]).is_ok()
             && let Some(job) = self.job.take()
         {
             log::info!("{job} is cancelled");

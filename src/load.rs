@@ -24,6 +24,21 @@ pub(crate) struct TreeArgs {
     /// Read node models from this file too; may repeat
     #[arg(long, value_name = "FILE")]
     pub(crate) models: Vec<PathBuf>,
+    #[command(flatten)]
+    plugins: Plugins,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Plugins {
+    /// Load leaves from this shared library: a path, or NAME for libNAME.so; may repeat
+    #[arg(long, value_name = "NAME")]
+    plugin: Vec<String>,
+}
+
+impl Plugins {
+    pub(crate) fn register(&self, registry: &mut Registry) -> CommandResult<()> {
+        tickwood_plugin::register(registry, &self.plugin).or_refuse()
+    }
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -77,6 +92,7 @@ impl TreeArgs {
         mut registry: Registry,
         mocks: &Mocks,
     ) -> CommandResult<(Blueprint, Calls)> {
+        self.plugins.register(&mut registry)?;
         let calls = mocks.register(&mut registry, document).or_refuse()?;
         let blueprint = registry.load(document, self.tree.as_deref()).or_refuse()?;
         output::report(blueprint.warnings().iter().chain(&mocks.unused(&blueprint)));

@@ -1,6 +1,7 @@
 //! One module per subcommand.
 
 mod bench;
+mod bt_action;
 mod convert;
 mod plan;
 mod pursuit;
@@ -14,6 +15,8 @@ use crate::exit::CommandResult;
 pub(crate) enum Command {
     /// Time the loading and ticking of a tree
     Bench(bench::Args),
+    /// Perform a PDDL action with a tree, as a PlanSys2 lifecycle node
+    BtAction(bt_action::Args),
     /// Print a v3 file in the v4 format, with its comments and layout
     Convert(convert::Args),
     /// Plan, validate and execute a PDDL task
@@ -32,6 +35,7 @@ impl Command {
     pub(crate) fn execute(self) -> CommandResult {
         match self {
             Self::Bench(args) => bench::execute(args),
+            Self::BtAction(args) => bt_action::execute(args),
             Self::Convert(args) => convert::execute(args),
             Self::Plan(args) => plan::execute(args),
             Self::Pursuit(args) => pursuit::execute(args),

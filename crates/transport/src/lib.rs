@@ -7,6 +7,7 @@
 pub mod action;
 mod bus;
 pub mod cdr;
+pub mod leaves;
 mod local;
 pub mod msgs;
 pub mod raw;

@@ -1,8 +1,10 @@
 //! Tests of the public API, over the in-process transport.
 
 mod action;
+mod action_leaf;
 mod cdr;
 mod endpoints;
+mod rig;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

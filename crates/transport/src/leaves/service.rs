@@ -1,0 +1,86 @@
+//! The service-client leaf.
+
+use std::task::Poll;
+use std::time::Duration;
+
+use tickwood::{Context, Definition, OrFail, Outcome, Port, Ports, Result, Setup, StatefulAction};
+
+use super::link::{self, Link, Patience, Target};
+use crate::{Bus, Call, Client, Service};
+
+/// Maps a node's ports to a request, and the response to its ports.
+///
+/// The node is RUNNING until the response comes. A halt neither withdraws nor reverts a request
+/// that was sent; one that still waited for its server is never sent.
+pub trait ServiceLeaf: Send + 'static {
+    /// The service's type.
+    type Service: Service;
+
+    /// Makes the request, when the node starts. An error, such as an unreadable port, is FAILURE.
+    fn request(&mut self, cx: &mut Context) -> Result<<Self::Service as Service>::Request>;
+
+    /// Judges the response.
+    fn response(
+        &mut self,
+        response: <Self::Service as Service>::Response,
+        cx: &mut Context,
+    ) -> Result<Outcome>;
+}
+
+/// A node that calls the service `name`.
+pub fn service<L: ServiceLeaf + Ports>(bus: &Bus, name: &str) -> Definition {
+    service_as(bus, name, L::Service::TYPE, L::ports(), L::bind)
+}
+
+/// Like [`service()`], with the type's name, the ports and the leaf given at run time.
+pub fn service_as<L: ServiceLeaf>(
+    bus: &Bus,
+    name: &str,
+    ros_type: &str,
+    ports: Vec<Port>,
+    build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
+) -> Definition {
+    let target = Target::new(bus, name, ros_type, Bus::client_as);
+    let build = move |setup: &mut Setup| Node { leaf: build(setup), link: target.link(setup) };
+    Definition::stateful([ports, link::ports()].concat(), build)
+}
+
+struct Node<L: ServiceLeaf> {
+    leaf: L,
+    link: Link<Client<L::Service>>,
+}
+
+struct Run<S: Service> {
+    call: Call<S>,
+    started: Duration,
+    sent: Option<Duration>,
+    patience: Patience,
+}
+
+impl<L: ServiceLeaf> StatefulAction for Node<L> {
+    type Run = Run<L::Service>;
+
+    fn start(&mut self, cx: &mut Context) -> Result<Self::Run> {
+        let patience = self.link.start(cx)?;
+        let request = self.leaf.request(cx).or_fail()?;
+        let call = self.link.client()?.call(&request)?;
+        Ok(Run { call, started: cx.now(), sent: None, patience })
+    }
+
+    fn poll(&mut self, run: &mut Self::Run, cx: &mut Context) -> Result<Poll<Outcome>> {
+        match run.call.poll(cx.waker()) {
+            Poll::Ready(Ok(response)) => {
+                let outcome = self.leaf.response(response, cx)?;
+                self.link.finish(outcome, cx)
+            }
+            Poll::Ready(Err(error)) => self.link.fail(error, cx),
+            Poll::Pending if run.call.is_sent() => {
+                let sent = *run.sent.get_or_insert(cx.now());
+                self.link.wait(sent, run.patience.for_answer, "no response came", cx)
+            }
+            Poll::Pending => {
+                self.link.wait(run.started, run.patience.for_server, "no server appeared", cx)
+            }
+        }
+    }
+}

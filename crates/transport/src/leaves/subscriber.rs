@@ -1,0 +1,132 @@
+//! The subscriber leaf.
+
+use std::sync::{Arc, Mutex};
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use tickwood::{Context, Definition, Input, Outcome, Port, Ports, Result, Setup, StatefulAction};
+
+use super::link::optional;
+use crate::cdr::{self, Decode, Reader};
+use crate::{Bus, Error, Guard, Message, Qos, lock, raw, remember};
+
+/// Maps a topic's newest message to a node's ports.
+///
+/// The node listens from the moment its tree is built, and is RUNNING until it has a message.
+pub trait SubscriberLeaf: Send + 'static {
+    /// The topic's type.
+    type Message: Send + Sync + 'static;
+
+    /// Judges the message. Until a newer one comes, each run gets the same one.
+    fn message(&mut self, message: &Self::Message, cx: &mut Context) -> Result<Outcome>;
+}
+
+/// A node that reads `topic`.
+pub fn subscriber<L: SubscriberLeaf<Message: Message> + Ports>(
+    bus: &Bus,
+    topic: &str,
+    qos: Qos,
+) -> Definition {
+    subscriber_as(bus, topic, L::Message::TYPE, qos, L::Message::decode, L::ports(), L::bind)
+}
+
+/// Like [`subscriber()`], with the type's name and decoder, the ports and the leaf given at run
+/// time. Messages are decoded off the tick thread.
+pub fn subscriber_as<L: SubscriberLeaf>(
+    bus: &Bus,
+    topic: &str,
+    ros_type: &str,
+    qos: Qos,
+    decode: impl Fn(Reader<'_>) -> Result<L::Message, cdr::Error> + Send + Sync + 'static,
+    ports: Vec<Port>,
+    build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
+) -> Definition {
+    let (bus, topic, ros_type) = (bus.clone(), topic.to_owned(), ros_type.to_owned());
+    let decode = Arc::new(decode);
+    Definition::stateful([ports, SubscriberPorts::ports()].concat(), move |setup| {
+        let mailbox = Arc::new(Mutex::new(Mailbox { newest: None, count: 0, waker: None }));
+        let (filled, decode, heard_on, name) =
+            (mailbox.clone(), decode.clone(), bus.clone(), topic.clone());
+        let on_message: raw::OnMessage = Arc::new(move |body| match decode(body) {
+            Ok(message) => {
+                let newest = Some((Arc::new(message), heard_on.now()));
+                let mut mailbox = lock(&filled);
+                (mailbox.newest, mailbox.count) = (newest, mailbox.count + 1);
+                let waker = mailbox.waker.take();
+                drop(mailbox);
+                waker.into_iter().for_each(Waker::wake);
+            }
+            Err(error) => heard_on.transport.dropped(&name, &error.to_string()),
+        });
+        let subscription = bus.transport.subscribe(&topic, &ros_type, qos, on_message);
+        Node {
+            leaf: build(setup),
+            ports: SubscriberPorts::bind(setup),
+            bus: bus.clone(),
+            mailbox,
+            subscription,
+        }
+    })
+}
+
+#[derive(Ports)]
+struct SubscriberPorts {
+    /// How long to wait for a message before failing; with 0 the node is never RUNNING.
+    message_timeout: Option<Input<Duration>>,
+    /// A message that arrived longer ago than this does not count.
+    max_age: Option<Input<Duration>>,
+    /// Whether only a message that arrives after the node's start counts.
+    fresh: Option<Input<bool>>,
+}
+
+struct Mailbox<T> {
+    /// With the time of its arrival.
+    newest: Option<(Arc<T>, Duration)>,
+    count: u64,
+    /// Set only while the node waits, so that a fast topic does not drive the tick rate.
+    waker: Option<Waker>,
+}
+
+struct Node<L: SubscriberLeaf> {
+    leaf: L,
+    ports: SubscriberPorts,
+    bus: Bus,
+    mailbox: Arc<Mutex<Mailbox<L::Message>>>,
+    subscription: Result<Guard, Error>,
+}
+
+struct Run {
+    /// This many messages came too early to count.
+    ignored: u64,
+    max_age: Duration,
+    deadline: Option<Duration>,
+}
+
+impl<L: SubscriberLeaf> StatefulAction for Node<L> {
+    type Run = Run;
+
+    fn start(&mut self, cx: &mut Context) -> Result<Run> {
+        self.subscription.as_ref().map_err(Error::clone)?;
+        let is_fresh = optional(&mut self.ports.fresh, cx)?.unwrap_or(false);
+        Ok(Run {
+            ignored: if is_fresh { lock(&self.mailbox).count } else { 0 },
+            max_age: optional(&mut self.ports.max_age, cx)?.unwrap_or(Duration::MAX),
+            deadline: optional(&mut self.ports.message_timeout, cx)?
+                .map(|wait| cx.now().saturating_add(wait)),
+        })
+    }
+
+    fn poll(&mut self, run: &mut Run, cx: &mut Context) -> Result<Poll<Outcome>> {
+        let now = self.bus.now();
+        let mut mailbox = lock(&self.mailbox);
+        if let Some((message, arrived)) = mailbox.newest.clone()
+            && mailbox.count > run.ignored
+            && now.saturating_sub(arrived) <= run.max_age
+        {
+            drop(mailbox);
+            return self.leaf.message(&message, cx).map(Poll::Ready);
+        }
+        remember(&mut mailbox.waker, cx.waker());
+        Ok(run.deadline.map_or(Poll::Pending, |end| cx.poll_until(end).map(|()| Outcome::Failure)))
+    }
+}

@@ -27,7 +27,7 @@ pub(super) struct Expansion<'a> {
 /// The last binding of each script, which the next shares if its names mean the same entries.
 #[derive(Default)]
 struct Scripts {
-    last: HashMap<*const Parsed, (Vec<EntryId>, Script)>,
+    last: HashMap<*const Parsed, Script>,
     entries: Vec<EntryId>,
 }
 
@@ -40,13 +40,13 @@ impl Scripts {
     ) -> Script {
         self.entries.clear();
         self.entries.extend(parsed.entries(blackboard, scope));
-        if let Some((entries, script)) = self.last.get(&Arc::as_ptr(parsed))
-            && *entries == self.entries
+        if let Some(script) = self.last.get(&Arc::as_ptr(parsed))
+            && script.entries() == self.entries
         {
             return script.clone();
         }
         let script = parsed.bind(&self.entries);
-        self.last.insert(Arc::as_ptr(parsed), (self.entries.clone(), script.clone()));
+        self.last.insert(Arc::as_ptr(parsed), script.clone());
         script
     }
 }

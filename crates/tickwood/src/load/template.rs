@@ -192,6 +192,7 @@ impl<'a> Reader<'a> {
             match Guard::NAMES.iter().position(|&guard| guard == name) {
                 // Groot2 saves a condition that was cleared as an empty attribute.
                 Some(_) if attribute.value.trim().is_empty() => {}
+                None if name == "_autoremap" => {}
                 Some(index) => guards.extend(
                     self.script(&attribute.value, &attribute.value_span)
                         .map(|script| (index, script)),

@@ -4,10 +4,13 @@ use super::{
     Parsed,
     expr::{Assignment, Binary, Comparison, Expr, Unary, Variable, number_of, symbol_of},
 };
-use crate::{Blackboard, Error, ErrorKind, PortValue, Result, Value, limits, value::number};
+use crate::{
+    Blackboard, EntryId, Error, ErrorKind, PortValue, Result, Value, limits, value::number,
+};
 
 pub(super) struct Evaluator<'a> {
     pub(super) script: &'a Parsed,
+    pub(super) entries: &'a [EntryId],
     pub(super) blackboard: &'a mut Blackboard,
 }
 
@@ -48,12 +51,12 @@ impl Evaluator<'_> {
     }
 
     fn name(&self, variable: Variable) -> String {
-        self.script.names[variable.name as usize].to_string()
+        self.script.names[variable.0 as usize].to_string()
     }
 
     fn read(&mut self, variable: Variable) -> Result<Value> {
         let mut copy = Value::Text(self.spare_text());
-        match self.blackboard.value(variable.entry) {
+        match self.blackboard.value(variable.entry(self.entries)) {
             Some(text @ Value::Text(_)) => copy.clone_from(text),
             Some(other) => {
                 let spare = std::mem::replace(&mut copy, other.clone());
@@ -170,7 +173,7 @@ impl Evaluator<'_> {
         variable: Variable,
         value: &Expr,
     ) -> Result<Value> {
-        let slot = self.blackboard.slot_mut(variable.entry)?;
+        let slot = self.blackboard.slot_mut(variable.entry(self.entries))?;
         match assignment {
             Assignment::Create => slot.declare(None),
             _ if !slot.declared => {
@@ -191,12 +194,14 @@ impl Evaluator<'_> {
             }
             Err(reason) => return Err(ErrorKind::Type { key: self.name(variable), reason }.into()),
         }
-        self.blackboard.overwrite(variable.entry, &value).map(|()| value)
+        self.blackboard.overwrite(variable.entry(self.entries), &value).map(|()| value)
     }
 
     /// What `value` becomes in the entry, whose first value fixed its kind; `None` if unchanged.
     fn fit(&self, variable: Variable, value: &Value) -> Result<Option<Value>, String> {
-        let Some(slot) = self.blackboard.slot(variable.entry) else { return Ok(None) };
+        let Some(slot) = self.blackboard.slot(variable.entry(self.entries)) else {
+            return Ok(None);
+        };
         let refusal = |old: &Value| {
             format!("it holds {}, and cannot take {}", old.describe(), value.describe())
         };

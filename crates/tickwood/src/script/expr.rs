@@ -2,17 +2,18 @@
 
 use crate::{EntryId, value::number::exact_integer};
 
-/// A use of a name.
+/// A use of a name: its index among the script's names.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Variable {
-    /// The index among the script's names.
-    pub(super) name: u32,
-    /// Filled in when the script is bound to a scope.
-    pub(super) entry: EntryId,
+pub(super) struct Variable(pub(super) u32);
+
+impl Variable {
+    /// Its entry, among those to which the script's names are bound.
+    pub(super) fn entry(self, entries: &[EntryId]) -> EntryId {
+        entries[self.0 as usize]
+    }
 }
 
-#[derive(Clone, Debug)]
-#[repr(u8)]
+#[derive(Debug)]
 pub(super) enum Expr {
     /// `whole` tells an integer literal, which makes an integer entry.
     Number {
@@ -203,25 +204,6 @@ impl Expr {
             Self::Chain(first, rest) => {
                 first.walk(visit);
                 rest.iter().for_each(|(_, part)| part.walk(visit));
-            }
-        }
-    }
-
-    /// Points each variable at the entry of its name.
-    pub(super) fn bind(&mut self, entries: &[EntryId]) {
-        if let Self::Variable(variable) | Self::Assign(_, variable, _) = self {
-            variable.entry = entries[variable.name as usize];
-        }
-        match self {
-            Self::Number { .. } | Self::Variable(_) | Self::Text(_) => {}
-            Self::Unary(_, operand) | Self::Assign(_, _, operand) => operand.bind(entries),
-            Self::Binary(_, pair) | Self::Compare(_, pair) => {
-                pair.iter_mut().for_each(|part| part.bind(entries))
-            }
-            Self::Choice(parts) => parts.iter_mut().for_each(|part| part.bind(entries)),
-            Self::Chain(first, rest) => {
-                first.bind(entries);
-                rest.iter_mut().for_each(|(_, part)| part.bind(entries));
             }
         }
     }

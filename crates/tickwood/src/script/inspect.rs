@@ -21,18 +21,21 @@ pub enum Operand {
 }
 
 impl Operand {
-    fn of(expr: &Expr) -> Self {
+    fn of(expr: &Expr, entries: &[EntryId]) -> Self {
+        let of = |expr| Self::of(expr, entries);
         match expr {
-            Expr::Variable(variable) | Expr::Assign(_, variable, _) => Self::Entry(variable.entry),
+            Expr::Variable(variable) | Expr::Assign(_, variable, _) => {
+                Self::Entry(variable.entry(entries))
+            }
             Expr::Text(_) | Expr::Binary(Binary::Concat, _) => Self::Text,
-            Expr::Binary(Binary::Add, pair) => match (Self::of(&pair[0]), Self::of(&pair[1])) {
+            Expr::Binary(Binary::Add, pair) => match (of(&pair[0]), of(&pair[1])) {
                 (Self::Number, _) | (_, Self::Number) => Self::Number,
                 (Self::Text, _) | (_, Self::Text) => Self::Text,
                 _ => Self::Unknown,
             },
-            Expr::Choice(parts) => Some(Self::of(&parts[1]))
-                .filter(|&then| then == Self::of(&parts[2]))
-                .unwrap_or(Self::Unknown),
+            Expr::Choice(parts) => {
+                Some(of(&parts[1])).filter(|&then| then == of(&parts[2])).unwrap_or(Self::Unknown)
+            }
             _ => Self::Number,
         }
     }
@@ -41,7 +44,7 @@ impl Operand {
 impl Script {
     fn gather<'a, T>(&'a self, mut visit: impl FnMut(&'a Expr, &mut Vec<T>)) -> Vec<T> {
         let mut found = Vec::new();
-        for statement in self.statements.iter() {
+        for statement in &self.0.parsed.statements {
             statement.walk(&mut |expr| visit(expr, &mut found));
         }
         found
@@ -53,36 +56,42 @@ impl Script {
             if let Expr::Variable(variable) | Expr::Assign(Assignment::Update(_), variable, _) =
                 expr
             {
-                found.push((variable.entry, &*self.parsed.names[variable.name as usize]));
+                found.push((
+                    variable.entry(&self.0.entries),
+                    &*self.0.parsed.names[variable.0 as usize],
+                ));
             }
         })
     }
 
     /// Each assignment, with what is assigned. `x += 1` assigns `x` to itself.
     pub fn writes(&self) -> Vec<(EntryId, Operand)> {
+        let of = |expr| Operand::of(expr, &self.0.entries);
         self.gather(|expr, found| match expr {
-            Expr::Assign(Assignment::Update(_), target, _) => {
-                found.push((target.entry, Operand::Entry(target.entry)))
+            Expr::Assign(Assignment::Update(_), target, _) => found.push((
+                target.entry(&self.0.entries),
+                Operand::Entry(target.entry(&self.0.entries)),
+            )),
+            Expr::Assign(_, target, value) => {
+                found.push((target.entry(&self.0.entries), of(value)))
             }
-            Expr::Assign(_, target, value) => found.push((target.entry, Operand::of(value))),
             _ => {}
         })
     }
 
     /// The operands of each `<`, `>`, `<=` and `>=`.
     pub fn orderings(&self) -> Vec<[Operand; 2]> {
+        let of = |expr| Operand::of(expr, &self.0.entries);
         let orders = |comparison| !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
         self.gather(|expr, found| match expr {
             Expr::Compare(comparison, pair) if orders(*comparison) => {
-                found.push(pair.each_ref().map(Operand::of))
+                found.push(pair.each_ref().map(of))
             }
             Expr::Chain(first, rest) => {
                 let lefts =
                     std::iter::once(&**first).chain(rest.iter().map(|(_, operand)| operand));
                 let pairs = lefts.zip(rest).filter(|(_, (comparison, _))| orders(*comparison));
-                found.extend(
-                    pairs.map(|(left, (_, right))| [Operand::of(left), Operand::of(right)]),
-                );
+                found.extend(pairs.map(|(left, (_, right))| [of(left), of(right)]));
             }
             _ => {}
         })

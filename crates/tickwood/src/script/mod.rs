@@ -7,12 +7,13 @@ mod lexer;
 mod parser;
 mod quick;
 
-use std::{ops::Range, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use eval::Evaluator;
 use expr::Expr;
 pub(crate) use expr::are_equal;
 pub use inspect::Operand;
+use quick::Quick;
 
 use crate::{Blackboard, EntryId, Result, ScopeId, Value, blackboard::Enums};
 
@@ -57,19 +58,31 @@ impl Parsed {
     }
 
     pub(crate) fn bind(self: &Arc<Self>, entries: &[EntryId]) -> Script {
-        let bound = self.statements.iter().cloned().map(|mut statement| {
-            statement.bind(entries);
-            statement
-        });
-        Script { statements: bound.collect(), parsed: Arc::clone(self) }
+        let compile = |statement| match self.assigns_in_logic {
+            true => Quick::never(),
+            false => Quick::new(statement, entries),
+        };
+        let quick = self.statements.iter().map(compile).collect();
+        Script(Arc::new(Compiled { quick, entries: entries.into(), parsed: Arc::clone(self) }))
     }
 }
 
 /// A compiled script, whose names point at the entries of one tree.
-#[derive(Clone, Debug)]
-pub struct Script {
-    statements: Arc<[Expr]>,
+#[derive(Clone)]
+pub struct Script(Arc<Compiled>);
+
+struct Compiled {
+    /// One for each statement.
+    quick: Box<[Quick]>,
+    /// One for each name.
+    entries: Box<[EntryId]>,
     parsed: Arc<Parsed>,
+}
+
+impl fmt::Debug for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text().fmt(f)
+    }
 }
 
 impl Script {
@@ -87,7 +100,12 @@ impl Script {
     }
 
     pub(crate) fn is_same_binding(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.statements, &other.statements)
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// What its names mean.
+    pub(crate) fn entries(&self) -> &[EntryId] {
+        &self.0.entries
     }
 
     /// Checks the syntax of `text` without a tree.
@@ -100,7 +118,7 @@ impl Script {
 
     /// The source text.
     pub fn text(&self) -> &str {
-        &self.parsed.text
+        &self.0.parsed.text
     }
 
     /// Runs the script for its assignments.
@@ -109,7 +127,7 @@ impl Script {
     /// An entry has no value, or an operator does not fit its operands.
     #[inline]
     pub fn run(&self, blackboard: &mut Blackboard) -> Result<()> {
-        self.statements.iter().try_for_each(|statement| self.run_statement(statement, blackboard))
+        self.run_statements(&self.0.quick, blackboard)
     }
 
     /// Runs the script, and tells whether its last statement is true.
@@ -118,11 +136,13 @@ impl Script {
     /// As [`Script::run`], or the result is a text that is neither true nor false.
     #[inline]
     pub fn holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
-        let Some((last, earlier)) = self.statements.split_last() else { return Ok(false) };
-        earlier.iter().try_for_each(|statement| self.run_statement(statement, blackboard))?;
-        match self.quickly(last, blackboard) {
+        let Some((last, earlier)) = self.0.quick.split_last() else { return Ok(false) };
+        self.run_statements(earlier, blackboard)?;
+        match last.run(blackboard) {
             Some(number) => Ok(number != 0.0),
-            None => self.generally(last, blackboard, |evaluator, value| evaluator.truth(value)),
+            None => {
+                self.generally(earlier.len(), blackboard, |evaluator, value| evaluator.truth(value))
+            }
         }
     }
 
@@ -131,38 +151,36 @@ impl Script {
     /// # Errors
     /// As [`Script::run`].
     pub fn evaluate(&self, blackboard: &mut Blackboard) -> Result<Value> {
-        let evaluate = |_, statement| self.generally(statement, blackboard, |_, value| Ok(value));
-        self.statements.iter().try_fold(Value::Bool(false), evaluate)
+        let evaluate = |_, index| self.generally(index, blackboard, |_, value| Ok(value));
+        (0..self.0.quick.len()).try_fold(Value::Bool(false), evaluate)
     }
 
     #[inline(always)]
-    fn run_statement(&self, statement: &Expr, blackboard: &mut Blackboard) -> Result<()> {
-        if self.quickly(statement, blackboard).is_some() {
-            return Ok(());
+    fn run_statements(&self, first_ones: &[Quick], blackboard: &mut Blackboard) -> Result<()> {
+        for (index, quick) in first_ones.iter().enumerate() {
+            if quick.run(blackboard).is_none() {
+                self.generally(index, blackboard, |evaluator, value| {
+                    evaluator.discard(value);
+                    Ok(())
+                })?;
+            }
         }
-        self.generally(statement, blackboard, |evaluator, value| {
-            evaluator.discard(value);
-            Ok(())
-        })
+        Ok(())
     }
 
-    #[inline(always)]
-    fn quickly(&self, statement: &Expr, blackboard: &mut Blackboard) -> Option<f64> {
-        if self.parsed.assigns_in_logic {
-            return None;
-        }
-        Some(quick::statement(statement, blackboard)).filter(|number| !number.is_nan())
-    }
-
+    #[cold]
     #[inline(never)]
     fn generally<T>(
         &self,
-        statement: &Expr,
+        statement: usize,
         blackboard: &mut Blackboard,
         finish: impl FnOnce(&mut Evaluator<'_>, Value) -> Result<T>,
     ) -> Result<T> {
-        let mut evaluator = Evaluator { script: &self.parsed, blackboard };
-        let result = evaluator.evaluate(statement).and_then(|value| finish(&mut evaluator, value));
-        result.map_err(|error| error.in_script(self.text()))
+        let Compiled { parsed, entries, .. } = &*self.0;
+        let mut evaluator = Evaluator { script: parsed, entries, blackboard };
+        let result = evaluator.evaluate(&parsed.statements[statement]);
+        result
+            .and_then(|value| finish(&mut evaluator, value))
+            .map_err(|error| error.in_script(self.text()))
     }
 }

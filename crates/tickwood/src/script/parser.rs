@@ -9,7 +9,7 @@ use super::{
     expr::{Assignment, Binary, Comparison, Expr, Unary, Variable},
     lexer::{Token, next_token},
 };
-use crate::{EntryId, blackboard::Enums, error::excerpt, limits};
+use crate::{blackboard::Enums, error::excerpt, limits};
 
 /// How tightly operators bind, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -228,7 +228,7 @@ impl<'a> Parser<'a> {
                     self.names.push(name.into());
                     self.names.len() as u32 - 1
                 });
-                Expr::Variable(Variable { name, entry: EntryId(u32::MAX) })
+                Expr::Variable(Variable(name))
             }
             Token::Symbol(_) | Token::End => return Err(self.expected("a value")),
         })

@@ -54,6 +54,11 @@ mod status;
 mod tree;
 mod value;
 
+/// Compiles and runs the examples of the library guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Guide;
+
 pub use blackboard::{Blackboard, Entry, EntryId, ScopeId};
 pub use blueprint::Blueprint;
 pub use budget::{Overrun, TickBudget};

@@ -1,17 +1,14 @@
 //! Creates readers and writers on one DDS participant.
 
-use std::net::Ipv4Addr;
-
 use rustdds::policy::{Durability, History, Reliability, ResourceLimits};
 use rustdds::{
-    DomainParticipant, DomainParticipantBuilder, Publisher, QosPolicies, RTPSEntity, Subscriber,
-    Topic, TopicKind,
+    DomainParticipant, Publisher, QosPolicies, RTPSEntity, Subscriber, Topic, TopicKind,
 };
 
 use super::channel::Channel;
 use super::matches::Matches;
 use super::raw::{RawReader, RawWriter};
-use super::{DdsError, Qos};
+use super::{DdsError, Qos, participant};
 use crate::Network;
 
 /// Samples that a writer keeps for a reader that has stopped acknowledging. Writing fails beyond
@@ -28,11 +25,7 @@ pub(super) struct Factory {
 
 impl Factory {
     pub(super) fn new(network: &Network) -> Result<Self, DdsError> {
-        let mut builder = DomainParticipantBuilder::new(network.domain.into());
-        if network.localhost_only {
-            builder = builder.with_only_networks([Ipv4Addr::LOCALHOST]);
-        }
-        let participant = builder.build()?;
+        let participant = participant::open(network)?;
         Ok(Self {
             publisher: participant.create_publisher(&QosPolicies::qos_none())?,
             subscriber: participant.create_subscriber(&QosPolicies::qos_none())?,

@@ -11,6 +11,7 @@ mod graph;
 mod identity;
 mod matches;
 mod operations;
+mod participant;
 mod raw;
 mod reader;
 mod server;

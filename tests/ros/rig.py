@@ -1,0 +1,112 @@
+"""Starts tickwood and its peers on one DDS domain, and waits for conditions."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import messages as ros
+from peers import VENDORS
+
+HERE = Path(__file__).resolve().parent
+REPOSITORY = HERE.parent.parent
+PATIENCE_SECONDS = 60
+
+
+def until(what, probe, patience=PATIENCE_SECONDS):
+    """Returns the first true value of `probe`."""
+    deadline = time.monotonic() + patience
+    while not (value := probe()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.005)
+    return value
+
+
+def call(client, **fields):
+    """Sends one request, and returns its reply.
+
+    A DDS client cannot tell whether the server has matched it. Cyclone DDS and Fast DDS repeat
+    a request until every reader that they have matched has it, and tickwood holds the reply back.
+    """
+    until("the server", client.ready)
+    seq = client.send(**fields)
+    return until("a reply", lambda: next((reply for reply in client.replies() if reply.seq == seq), None))
+
+
+class Process:
+    """A child whose two output streams go to one file."""
+
+    def __init__(self, command, log, environment):
+        self.log = log
+        with log.open("w") as output:
+            self.child = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    @property
+    def running(self):
+        return self.child.poll() is None
+
+    def expect(self, text):
+        until(f"`{text}` in {self.log.name}", lambda: text in self.output or not self.running)
+        assert text in self.output
+
+    def events(self, name):
+        """The goal IDs for which follow_path_server.py has reported this event."""
+        return [line.split()[-1] for line in self.output.splitlines() if line.startswith(f"{name} ")]
+
+    def wait(self, patience=PATIENCE_SECONDS):
+        return self.child.wait(patience)
+
+
+class Rig:
+    def __init__(self, domain, folder):
+        folder.mkdir(exist_ok=True)
+        self.domain, self.folder, self.processes, self.nodes = domain, folder, [], []
+
+    def file(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def start(self, name, *command, **variables):
+        environment = {**os.environ, "ROS_DOMAIN_ID": str(self.domain), **variables}
+        log = self.folder / f"{len(self.processes)}-{name}.log"
+        self.processes.append(Process([str(word) for word in command], log, environment))
+        return self.processes[-1]
+
+    def tickwood(self, *args, **variables):
+        return self.start(args[0], os.environ["TICKWOOD"], *args, **variables)
+
+    def run(self, body, *args, **variables):
+        """Starts `run --ros` on a tree."""
+        xml = f'<root BTCPP_format="4"><BehaviorTree ID="Main">{body}</BehaviorTree></root>'
+        return self.tickwood("run", self.file(f"{len(self.processes)}.xml", xml), "--ros", *args, **variables)
+
+    def server(self, vendor, *args):
+        return self.start(vendor, sys.executable, HERE / "follow_path_server.py", vendor, *args)
+
+    def node(self, vendor):
+        self.nodes.append(VENDORS[vendor](self.domain))
+        return self.nodes[-1]
+
+    def start_signal(self, vendor):
+        """A function that publishes `true` on /start."""
+        publisher = self.node(vendor).publisher("/start", ros.Bool)
+
+        def send():
+            publisher.write(ros.Bool(True))
+
+        return send
+
+    def close(self):
+        for node in self.nodes:
+            node.close()
+        for process in self.processes:
+            process.child.kill()
+            process.child.wait()
+            print(f"--- {process.log.name}\n{process.output[-3000:]}")

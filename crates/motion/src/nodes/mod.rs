@@ -2,14 +2,16 @@
 
 mod action_selection;
 mod compute_distance;
+mod follow_path;
 mod publish_velocity;
 mod selection_plan;
 mod set_blackboard_entry;
 mod wait_start;
 
 use tickwood::Registry;
-use tickwood_transport::{Bus, Error, Qos};
+use tickwood_transport::{Bus, Error, Qos, leaves};
 
+use crate::FollowPathAction;
 use crate::wire::VELOCITY_TOPIC;
 
 /// Adds `FollowPath`, `FollowPathAction`, `WaitStart`, `ActionSelection`, `SetBlackboardEntry`,
@@ -17,6 +19,13 @@ use crate::wire::VELOCITY_TOPIC;
 ///
 /// It waits for no server.
 pub fn register(registry: &mut Registry, bus: &Bus) -> Result<(), Error> {
+    for id in ["FollowPath", "FollowPathAction"] {
+        registry
+            .add(id, leaves::action::<follow_path::FollowPath>(bus, FollowPathAction::NAME))
+            .description("Drives one of the mission's paths, and succeeds if the robot arrives.")
+            // Navigation2 has a `FollowPath` too, with other ports.
+            .shared_name();
+    }
     registry
         .add("WaitStart", wait_start::definition(bus.clone()))
         .description("Runs until `true` arrives on `/start`.");

@@ -9,7 +9,7 @@ use crate::{
     Script, Setup, Tree, Value,
     blackboard::Key,
     definition::HaltHook,
-    node::{Guards, LeafNode},
+    node::{Guards, LeafNode, Wrapped},
     script::Parsed,
 };
 
@@ -105,6 +105,15 @@ impl Blueprint {
         let mut blackboard = self.0.blackboard.clone();
         let root = build(self.root(), &mut blackboard, &mut substitute);
         Tree::new(self.clone(), blackboard, root)
+    }
+
+    /// A new tree in which each leaf that is not [pure](NodeInfo::is_pure) is built as usual, and
+    /// then handed to `wrap`, whose leaf takes its place.
+    pub fn instantiate_around(&self, mut wrap: impl FnMut(Box<dyn Leaf>) -> Box<dyn Leaf>) -> Tree {
+        self.instantiate_with(|setup| {
+            let definition = Some(&setup.node.template().definition).filter(|it| !it.pure)?;
+            Some(wrap(Box::new(Wrapped((definition.build)(setup, Vec::new())))))
+        })
     }
 
     /// The ID of the main tree.

@@ -131,7 +131,8 @@ impl Error {
         ErrorKind::Script { script: excerpt(script), cause: Box::new(self.0.kind) }.into()
     }
 
-    pub(crate) fn means_failure(&self) -> bool {
+    /// Whether it went through [`OrFail`], and so ends its node in FAILURE and halts nothing.
+    pub fn means_failure(&self) -> bool {
         self.0.means_failure
     }
 }

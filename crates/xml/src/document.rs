@@ -51,6 +51,7 @@ pub struct Document {
     /// That file's `main_tree_to_execute`.
     main: Option<(String, Span)>,
     warnings: Vec<Diagnostic>,
+    pub(crate) sources: Vec<Span>,
 }
 
 impl Document {
@@ -79,7 +80,24 @@ impl Document {
     /// relative to the working directory.
     pub fn add_text(&mut self, name: &str, text: &str) -> Result<(), Diagnostics> {
         let text = text.trim_start_matches('\u{FEFF}');
-        self.load(|loader| loader.source(Span::new(name, text), Path::new("")))
+        self.load(|loader| loader.source(Span::new(name, text), Some(Path::new(""))))
+    }
+
+    /// Makes a document again from the names and texts of another's [`sources`](Self::sources). It
+    /// reads no file: includes are passed over. Name the tree to load, as the main one is not kept.
+    pub fn from_sources<'a>(
+        sources: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Self, Diagnostics> {
+        let mut document = Self::default();
+        for (name, text) in sources {
+            document.load(|loader| loader.source(Span::new(name, text), None))?;
+        }
+        Ok(document)
+    }
+
+    /// The whole text of every file, each after those that it includes.
+    pub fn sources(&self) -> &[Span] {
+        &self.sources
     }
 
     fn load(&mut self, start: impl FnOnce(&mut Loader)) -> Result<(), Diagnostics> {

@@ -46,7 +46,7 @@ impl<'d> Loader<'d> {
             match file::read(path, &mut self.findings) {
                 Ok(source) => {
                     self.chain.push(real_path);
-                    self.source(source, path.parent().unwrap_or(path));
+                    self.source(source, Some(path.parent().unwrap_or(path)));
                     self.chain.pop();
                     return;
                 }
@@ -56,17 +56,19 @@ impl<'d> Loader<'d> {
         self.findings.push(Diagnostic { span: cause.cloned(), ..error });
     }
 
-    /// Loads a text whose relative includes start from `folder`.
-    pub(crate) fn source(&mut self, source: Span, folder: &Path) {
-        let Some(file) = TreeFile::parse(source, &mut self.findings) else { return };
+    /// Loads a text whose relative includes start from `folder`. Without one, it has none.
+    pub(crate) fn source(&mut self, source: Span, folder: Option<&Path>) {
+        let Some(file) = TreeFile::parse(source.clone(), &mut self.findings) else { return };
         let root = file.root();
         self.document.note_file(root.span(), root.identifier("main_tree_to_execute"));
         for include in root.children_named("include") {
+            let Some(folder) = folder else { break };
             match resolve(include, folder) {
                 Ok((path, span)) => self.file(&path, Some(&span)),
                 Err(error) => self.findings.push(error),
             }
         }
+        self.document.sources.push(source);
         for tag in root.children_named("TreeNodesModel").flat_map(Tag::children) {
             if let Some(model) = model::read(tag, &mut self.findings) {
                 self.document.add_model(model);

@@ -203,6 +203,14 @@ impl Blackboard {
         self.overwrite(entry, &value)
     }
 
+    /// Gives a new entry the type that [`Entry::type_name`] calls `type_name`, if that is a number,
+    /// `bool` or text. An entry that a port or a write has made keeps its type.
+    pub fn declare(&mut self, entry: EntryId, type_name: &str) {
+        if let Some(slot) = self.slots.get_mut(entry.index()) {
+            slot.declare(crate::value::Type::named(type_name));
+        }
+    }
+
     /// Forgets an entry's value and type.
     pub fn unset(&mut self, entry: EntryId) {
         if let Some(slot) = self.slots.get_mut(entry.index()) {

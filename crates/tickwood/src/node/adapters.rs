@@ -106,6 +106,26 @@ impl<L: Leaf> Node for LeafNode<L> {
     }
 }
 
+/// A built leaf of any kind, inside another leaf.
+pub(crate) struct Wrapped(pub(crate) Box<dyn Node>);
+
+impl Leaf for Wrapped {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        match self.0.tick(cx.runtime, cx.header) {
+            Status::Idle => Err(cx.runtime.take_error(cx.header.uid)),
+            status => Ok(status),
+        }
+    }
+
+    fn halt(&mut self, cx: &mut Context) -> Result<()> {
+        self.0.halt(cx.runtime, cx.header)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.0.state(state);
+    }
+}
+
 pub(crate) struct Stateful<A: StatefulAction> {
     action: A,
     run: Option<A::Run>,

@@ -12,7 +12,7 @@ mod state;
 use std::task::Poll;
 
 pub(crate) use adapters::{
-    ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful,
+    ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful, Wrapped,
 };
 pub use child::Child;
 pub(crate) use child::contain;

@@ -4,6 +4,7 @@ mod commands;
 mod exit;
 mod interrupt;
 mod load;
+mod monitoring;
 mod options;
 mod output;
 mod ros;

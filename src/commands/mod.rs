@@ -8,6 +8,7 @@ mod pursuit;
 mod run;
 mod show;
 mod trace;
+mod view;
 
 use crate::exit::CommandResult;
 
@@ -29,6 +30,8 @@ pub(crate) enum Command {
     Show(show::Args),
     /// Tick a tree on a virtual clock, and print a line of JSON for each tick
     Trace(trace::Args),
+    /// Replay a log, or watch a Groot2 publisher, in the browser
+    View(view::Args),
 }
 
 impl Command {
@@ -42,6 +45,7 @@ impl Command {
             Self::Run(args) => run::execute(args),
             Self::Show(args) => show::execute(args),
             Self::Trace(args) => trace::execute(args),
+            Self::View(args) => view::execute(args),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Tests that run the `tickwood` binary.
 
 mod convert;
+mod monitoring;
 mod plan;
 mod show;
 

@@ -20,7 +20,7 @@ use crate::exit::{CommandResult, OrExit};
 use crate::interrupt::Interrupt;
 use crate::load::{self, TreeArgs};
 use crate::ros::RosOptions;
-use crate::{options, output};
+use crate::{monitoring, options, output};
 
 const PERIOD: Duration = Duration::from_millis(10);
 /// The entry through which a mission's `state/config.yaml` reaches its tree.
@@ -52,6 +52,8 @@ pub(crate) struct Args {
     /// Name synchronous nodes that take more than this share of the 10 ms period
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u16).range(1..))]
     tick_budget: Option<u16>,
+    #[command(flatten)]
+    monitoring: monitoring::Options,
     /// Talk to the ROS 2 graph instead of the simulator
     #[arg(long, conflicts_with_all = ["fast", "poses", "plot"], help_heading = "ROS 2")]
     ros: bool,
@@ -82,9 +84,11 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));
     }
 
-    let outputs = args.poses.iter().chain(&args.plot);
+    let outputs = args.poses.iter().chain(&args.plot).chain(args.monitoring.files());
     options::check_outputs(outputs, args.inputs(&mission)).or_refuse()?;
-    let mut witness = Witness::new(&mission, args.poses.as_deref(), args.plot.as_deref())?;
+    let monitors = args.monitoring.attach(&mut tree, args.fast, Some(&mission), &interrupt)?;
+    let mut witness =
+        Witness::new(&mission, &monitors, args.poses.as_deref(), args.plot.as_deref())?;
     interrupt.halts(tree.handle())?;
 
     let started = tree.clock().now();
@@ -101,7 +105,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
 
     let saved = witness.save();
     let (goals, blackboard) = (witness.goals(), tree.blackboard());
-    output::print(Summary { ending, elapsed, goals, blackboard })?;
+    let summary = Summary { ending, elapsed, goals, blackboard }.to_string();
+    monitors.finish(tree, summary)?;
     saved.or_error()?;
     Ok(ending.exit())
 }

@@ -9,8 +9,10 @@ use tickwood_motion::{Event, Mission, Paths, Plot, Pose, Sample};
 
 use super::summary::Goals;
 use crate::exit::{CommandResult, OrExit};
+use crate::monitoring::Monitors;
 
-pub(super) struct Witness {
+pub(super) struct Witness<'a> {
+    monitors: &'a Monitors,
     paths: Paths,
     pose: Option<Pose>,
     goals: Goals,
@@ -19,9 +21,10 @@ pub(super) struct Witness {
     plot: Option<(PathBuf, Plot)>,
 }
 
-impl Witness {
+impl<'a> Witness<'a> {
     pub(super) fn new(
         mission: &Mission,
+        monitors: &'a Monitors,
         poses: Option<&Path>,
         plot: Option<&Path>,
     ) -> CommandResult<Self> {
@@ -31,6 +34,7 @@ impl Witness {
             file.with_context(|| cannot_write(path)).map(|file| (path.to_owned(), Ok(file)))
         };
         Ok(Self {
+            monitors,
             paths: mission.paths.clone(),
             pose: None,
             goals: Goals::default(),
@@ -61,6 +65,7 @@ impl Witness {
     fn see_sample(&mut self, sample: &Sample) {
         let (time, Pose { x, y, theta }) = (sample.time.as_secs_f64(), sample.pose);
         self.pose = Some(sample.pose);
+        self.monitors.show_pose(sample.time, sample.pose);
         if let Some((_, state)) = &mut self.poses
             && let Ok(file) = state
             && let Err(error) = writeln!(file, "{time:.4},{x:.6},{y:.6},{theta:.6}")

@@ -1,0 +1,59 @@
+//! Runs `tickwood bench`, or a program that prints the same, and watches it through `/proc`.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+#[derive(serde::Deserialize)]
+pub(crate) struct Report {
+    pub(crate) nodes: usize,
+    pub(crate) load_ns: f64,
+    pub(crate) ns_per_tick: f64,
+    pub(crate) blackboard: Value,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Footprint {
+    pub(crate) peak_bytes: f64,
+    pub(crate) threads: f64,
+}
+
+pub(crate) fn tickwood(tree: &Path, ticks: u64) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tickwood"));
+    command.arg("bench").arg(tree).args(["--ticks", &ticks.to_string()]);
+    command
+}
+
+pub(crate) fn report(mut command: Command) -> Result<Report> {
+    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+/// The peak resident memory and the threads of a run. Give it long enough to be seen.
+pub(crate) fn footprint(mut command: Command) -> Result<Footprint> {
+    let mut child = command.stdout(Stdio::null()).spawn()?;
+    let (process, mut most) = (child.id().to_string(), Footprint::default());
+    while child.try_wait()?.is_none() {
+        most.peak_bytes =
+            most.peak_bytes.max(status_field(&process, "VmHWM:").unwrap_or(0.0) * 1024.0);
+        most.threads = most.threads.max(status_field(&process, "Threads:").unwrap_or(0.0));
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(most)
+}
+
+/// A number in `/proc/PROCESS/status`.
+pub(crate) fn status_field(process: &str, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(field))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
+}

@@ -1,0 +1,66 @@
+//! How cost grows with the number of nodes, and of trees.
+
+use std::fmt::Write;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use tickwood::Registry;
+
+use crate::{ROUNDS, median, process, tree_file};
+
+/// A file of `nodes` nodes, none shared through a subtree, with one entry for every ten.
+fn flat_tree(nodes: usize) -> Result<String> {
+    let mut xml = String::from(r#"<root BTCPP_format="4"><BehaviorTree><Sequence>"#);
+    for group in 0..nodes / 10 {
+        writeln!(
+            xml,
+            r#"<Sequence><Script code="n{group} := {group}"/><Fallback><Inverter><AlwaysSuccess/></Inverter>
+                 <Timeout msec="1000"><ScriptCondition code="n{group} >= 0"/></Timeout></Fallback>
+                 <ForceSuccess><AlwaysFailure/></ForceSuccess><AlwaysSuccess _skipIf="n{group} == 3"/></Sequence>"#
+        )?;
+    }
+    Ok(xml + "</Sequence></BehaviorTree></root>")
+}
+
+pub(crate) fn by_nodes() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let write = |nodes: usize| -> Result<_> {
+        let file = folder.path().join(format!("{nodes}.xml"));
+        std::fs::write(&file, flat_tree(nodes)?)?;
+        Ok(file)
+    };
+    let empty = process::footprint(process::tickwood(&write(10)?, 1_000_000))?.peak_bytes;
+    println!(
+        "| Nodes | Load, ns a node | Tick, ns a node | Peak memory, bytes a node |\n|--:|--:|--:|--:|"
+    );
+    for nodes in [1_000, 10_000, 100_000] {
+        let (file, ticks) = (write(nodes)?, 20_000_000 / nodes as u64);
+        let reports = (0..ROUNDS).map(|_| process::report(process::tickwood(&file, ticks)));
+        let reports = reports.collect::<Result<Vec<_>>>()?;
+        let load = median(reports.iter().map(|report| report.load_ns));
+        let tick = median(reports.iter().map(|report| report.ns_per_tick));
+        let bytes = process::footprint(process::tickwood(&file, ticks))?.peak_bytes - empty;
+        let [load, tick, bytes] = [load, tick, bytes].map(|total| total / nodes as f64);
+        println!("| {nodes} | {load:.0} | {tick:.1} | {bytes:.0} |");
+    }
+    Ok(())
+}
+
+pub(crate) fn fleet() -> Result<()> {
+    const TREES: u32 = 10_000;
+    let resident = || process::status_field("self", "VmRSS:").context("cannot read /proc");
+    let blueprint = Registry::new().load_file(tree_file("guards"))?;
+
+    let (before, start) = (resident()?, Instant::now());
+    let mut fleet: Vec<_> = (0..TREES).map(|_| blueprint.instantiate()).collect();
+    let making = start.elapsed() / TREES;
+    let mut tick_all = || fleet.iter_mut().try_for_each(|tree| tree.tick().map(drop));
+    tick_all()?;
+    let start = Instant::now();
+    (0..100).try_for_each(|_| tick_all())?;
+    let (round, kilobytes) = (start.elapsed() / 100, (resident()? - before) / f64::from(TREES));
+    println!(
+        "{TREES} trees of guards: {making:.1?} and {kilobytes:.1} kB each; {round:.1?} to tick them all"
+    );
+    Ok(())
+}

@@ -3,6 +3,7 @@
 mod convert;
 mod monitoring;
 mod plan;
+mod plan_trees;
 mod show;
 
 use std::process::Command;

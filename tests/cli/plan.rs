@@ -7,9 +7,9 @@ const DOMAIN: &str = "(define (domain rooms) (:types room)
     :effect (and (at start (not (at ?a))) (at end (at ?b)))))";
 const PROBLEM: &str = "(define (problem tour) (:domain rooms) (:objects a b c - room)
   (:init (at a) (door a b) (door b c)) (:goal (at c)))";
-const PLAN: &str = "0.000: (move a b)  [5.000]\n5.001: (move b c)  [5.000]\n";
+pub(crate) const PLAN: &str = "0.000: (move a b)  [5.000]\n5.001: (move b c)  [5.000]\n";
 
-fn rooms(more: &[(&str, &str)]) -> Sandbox {
+pub(crate) fn rooms(more: &[(&str, &str)]) -> Sandbox {
     Sandbox::with(&[&[("d", DOMAIN), ("p", PROBLEM), ("plan", PLAN)], more].concat())
 }
 

@@ -36,6 +36,7 @@ mod schedule;
 mod source;
 mod state;
 mod status;
+mod trees;
 mod validate;
 mod world;
 
@@ -52,5 +53,6 @@ pub use schedule::{Outcome, Record, Schedule};
 pub use source::{ReadError, Source};
 pub use state::State;
 pub use status::{Failure, Status, StepEvent};
+pub use trees::{Trees, TreesError};
 pub use validate::{InvalidPlan, ValidPlan, Validator};
 pub use world::Violation;

@@ -1,19 +1,23 @@
 //! `tickwood plan`: plans, validates and executes a PDDL task.
 
+mod crew;
 mod progress;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow};
+use tickwood_motion::Pose;
 use tickwood_plan::{
-    Debrief, EmbeddedPlanner, ExternalPlanner, Gantt, Mission, MissionError, Outcome, Pace, Plan,
-    PlannedDurations, Planner, PlannerError, Source, Task, ValidPlan, Validator,
+    Debrief, EmbeddedPlanner, ExternalPlanner, Gantt, Mission, MissionError, Outcome, Plan,
+    Planner, PlannerError, Source, Task, ValidPlan, Validator,
 };
 
+use self::crew::CrewArgs;
 use self::progress::Progress;
 use crate::exit::{CommandResult, Exit, OrExit};
+use crate::options::{check_outputs, positive_seconds};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -32,19 +36,16 @@ pub(crate) struct Args {
     #[arg(long, value_name = "COMMAND")]
     planner: Option<String>,
     /// Stop a planner after this long
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = positive_seconds)]
     time_limit: Duration,
     /// Print the validated plan, and execute nothing
     #[arg(long, conflicts_with_all = ["executed", "gantt"])]
     dry_run: bool,
-    /// Run on a virtual clock, without waiting
-    #[arg(long)]
-    fast: bool,
     /// After a failure, plan again from the state reached, at most N times
     #[arg(long, value_name = "N", default_value_t = 0)]
     replan: usize,
     /// Fail a step that runs for longer than this
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
     step_timeout: Option<Duration>,
     /// Write the schedule as it really ran, in plan text form
     #[arg(long, value_name = "OUT.txt")]
@@ -55,11 +56,8 @@ pub(crate) struct Args {
     /// Show no progress
     #[arg(long, short)]
     quiet: bool,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
+    #[command(flatten)]
+    crew: CrewArgs,
 }
 
 pub(crate) fn execute(args: Args) -> CommandResult {
@@ -68,8 +66,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         Some(command) => Box::new(ExternalPlanner::new(command, args.time_limit).or_refuse()?),
         None => Box::new(EmbeddedPlanner::new(args.time_limit)),
     };
-    let pace = if args.fast { Pace::Fast } else { Pace::Watched };
-    let mut mission = Mission::new(&task, planner.as_mut(), pace)
+    let mut crew = args.crew.assemble(&task, args.dry_run)?;
+    let mut mission = Mission::new(&task, planner.as_mut(), args.crew.pace())
         .replans(args.replan)
         .step_timeout(args.step_timeout);
     let mut progress = Progress::new(args.quiet)?;
@@ -85,20 +83,22 @@ pub(crate) fn execute(args: Args) -> CommandResult {
             Err(error) => return Ok(progress.give_up(&error)),
         },
     };
+    crew.check(&plan)?;
     if args.dry_run {
         output::print(&plan)?;
         return Ok(Exit::Success);
     }
 
-    let mut performers = PlannedDurations::default();
-    args.check_outputs().or_refuse()?;
+    let inputs = [&args.domain, &args.problem].into_iter().chain(&args.plan);
+    check_outputs(args.executed.iter().chain(&args.gantt), inputs).or_refuse()?;
     let planned = plan.makespan();
-    let debrief = mission.execute(plan, &mut performers, &mut progress);
+    let debrief = mission.execute(plan, crew.performers(), &mut progress);
+    let pose = crew.dismiss();
 
     let exit = debrief.result.as_ref().map_or_else(|e| progress.give_up(e), |()| Exit::Success);
     let executed = write(args.executed.as_deref(), &debrief.schedule);
     let drawn = write(args.gantt.as_deref(), &Gantt::new(task.name(), &debrief.schedule));
-    output::print(summary(&debrief, planned))?;
+    output::print(summary(&debrief, planned, pose))?;
     executed.and(drawn).or_error()?;
     Ok(exit)
 }
@@ -109,31 +109,13 @@ fn read_plan(task: &Task, file: &Path, check_durations: bool) -> anyhow::Result<
     validated.map_err(|invalid| anyhow!("{}: {invalid}", file.display()))
 }
 
-impl Args {
-    /// Makes sure, before anything moves, that the results can be saved and replace no input.
-    fn check_outputs(&self) -> anyhow::Result<()> {
-        let inputs = [&self.domain, &self.problem].into_iter().chain(&self.plan);
-        let mut taken: Vec<_> = inputs.filter_map(|path| path.canonicalize().ok()).collect();
-        for path in self.executed.iter().chain(&self.gantt) {
-            let opened = fs::File::options().append(true).create(true).open(path);
-            opened.with_context(|| format!("cannot write {}", path.display()))?;
-            let Ok(file) = path.canonicalize() else { continue };
-            if file.is_file() && taken.contains(&file) {
-                bail!("{} is named twice, and would be overwritten", path.display());
-            }
-            taken.push(file);
-        }
-        Ok(())
-    }
-}
-
 fn write(path: Option<&Path>, content: &dyn std::fmt::Display) -> anyhow::Result<()> {
     let Some(path) = path else { return Ok(()) };
     fs::write(path, content.to_string()).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The schedule, with the verdict and any state to report as comments, so it is still plan text.
-fn summary(debrief: &Debrief, planned: Duration) -> String {
+fn summary(debrief: &Debrief, planned: Duration, pose: Option<Pose>) -> String {
     let Debrief { schedule, state, replans, .. } = debrief;
     let done = schedule.records().iter().filter(|step| step.outcome == Outcome::Succeeded).count();
     let verdict = if debrief.result.is_ok() { "goal reached" } else { "goal not reached" };
@@ -142,6 +124,11 @@ fn summary(debrief: &Debrief, planned: Duration) -> String {
         schedule.makespan().as_secs_f64(),
         planned.as_secs_f64(),
     );
+    if let Some(Pose { x, y, theta }) = pose {
+        // Adding zero turns -0 into 0.
+        let [x, y, theta] = [x, y, theta].map(|value| (value * 1e3).round() / 1e3 + 0.0);
+        text += &format!("; the simulated robot is at {x:.3}, {y:.3}, {theta:.3}\n");
+    }
     if debrief.result.is_err() {
         text += "; state:\n";
         text.extend(state.to_string().lines().map(|line| format!(";   {line}\n")));

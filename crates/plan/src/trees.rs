@@ -1,0 +1,158 @@
+//! Performs steps with behavior trees, in this process.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use tickwood::{Diagnostics, Document, Registry, VirtualClock};
+use tickwood_action::{BtAction, Progress};
+
+use crate::pddl::Task;
+use crate::performer::{Performers, Report, StepId};
+use crate::plan::{Call, Step};
+use crate::validate::ValidPlan;
+
+const TICK_PERIOD: Duration = Duration::from_millis(10);
+/// A tree that always asks for another tick at once must not stop a virtual clock.
+const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
+
+/// Why a folder of trees cannot perform a plan.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TreesError {
+    /// The folder cannot be listed.
+    #[error("cannot read the folder {}: {}", .0.display(), .1)]
+    Folder(PathBuf, io::Error),
+    /// Two files differ only in letter case, which PDDL ignores.
+    #[error("{} and {} are trees for the same action", .0.display(), .1.display())]
+    Ambiguous(PathBuf, PathBuf),
+    /// An action has no file.
+    #[error("the action `{}` has no tree: {} is missing", .0, .1.display())]
+    Missing(String, PathBuf),
+    /// A tree does not load.
+    #[error(transparent)]
+    Load(#[from] Diagnostics),
+}
+
+/// Performs each step with the tree `ACTION.xml` of a folder, any number at once.
+///
+/// The trees tell the time by the executor's clock. A [`BtAction`] whose step is over takes the
+/// next step of its action, and keeps its blackboard.
+pub struct Trees {
+    folder: PathBuf,
+    /// Each action's file, and the nodes that it may use.
+    trees: BTreeMap<String, (PathBuf, Registry)>,
+    clock: VirtualClock,
+    idle: Vec<BtAction>,
+    /// Each with the time of its next tick.
+    running: BTreeMap<StepId, (BtAction, Duration)>,
+    /// The steps that could not be started: when, and why.
+    refused: BTreeMap<StepId, (Duration, String)>,
+}
+
+impl Trees {
+    /// Finds the trees of `task`'s actions, and makes sure that each loads with the registry
+    /// that `nodes_for` gives for it.
+    pub fn open(
+        folder: &Path,
+        task: &Task,
+        mut nodes_for: impl FnMut(&Document) -> Result<Registry, Diagnostics>,
+    ) -> Result<Self, TreesError> {
+        let unreadable = |error| TreesError::Folder(folder.to_owned(), error);
+        let mut files = BTreeMap::new();
+        for entry in fs::read_dir(folder).map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            let name = entry.file_name().to_string_lossy().to_lowercase();
+            if let Some(action) = task.actions().find(|&a| name.strip_suffix(".xml") == Some(a))
+                && let Some(other) = files.insert(action.to_owned(), entry.path())
+            {
+                return Err(TreesError::Ambiguous(other, entry.path()));
+            }
+        }
+        let mut trees = BTreeMap::new();
+        for (action, file) in files {
+            let document = Document::from_file(&file).map_err(Diagnostics::from)?;
+            let registry = nodes_for(&document)?;
+            registry.load(&document, None)?;
+            trees.insert(action, (file, registry));
+        }
+        let (clock, idle, running, refused) = Default::default();
+        Ok(Self { folder: folder.to_owned(), trees, clock, idle, running, refused })
+    }
+
+    /// Makes sure that every step of `plan` has a tree.
+    pub fn check(&self, plan: &ValidPlan) -> Result<(), TreesError> {
+        plan.steps().iter().try_for_each(|step| self.tree(step.call.action()).map(drop))
+    }
+
+    fn tree(&self, action: &str) -> Result<&(PathBuf, Registry), TreesError> {
+        let expected = || self.folder.join(format!("{action}.xml"));
+        self.trees.get(action).ok_or_else(|| TreesError::Missing(action.to_owned(), expected()))
+    }
+
+    fn activate(&mut self, call: &Call) -> Result<BtAction, Box<dyn std::error::Error>> {
+        let known = self.idle.iter().rposition(|action| action.action_name() == call.action());
+        let mut action = match known {
+            Some(index) => self.idle.remove(index),
+            None => {
+                let (file, registry) = self.tree(call.action())?;
+                let mut action = BtAction::with_rate(call.action(), TICK_PERIOD);
+                action.settings_mut().bt_xml_file.clone_from(file);
+                action.registry_mut().clone_from(registry);
+                action.set_clock(Arc::new(self.clock.clone()));
+                action.configure()?;
+                action
+            }
+        };
+        action.activate(call.arguments())?;
+        Ok(action)
+    }
+}
+
+impl Performers for Trees {
+    fn start(&mut self, id: StepId, step: &Step, now: Duration) {
+        match self.activate(&step.call) {
+            Ok(action) => drop(self.running.insert(id, (action, now))),
+            Err(error) => drop(self.refused.insert(id, (now, error.to_string()))),
+        }
+    }
+
+    fn cancel(&mut self, id: StepId, now: Duration) {
+        self.clock.advance_to(now);
+        self.refused.remove(&id);
+        if let Some((mut action, _)) = self.running.remove(&id)
+            && action.deactivate().is_ok()
+        {
+            self.idle.push(action);
+        }
+    }
+
+    fn poll(&mut self, now: Duration, reports: &mut Vec<Report>) {
+        self.clock.advance_to(now);
+        let refused = std::mem::take(&mut self.refused);
+        reports.extend(refused.into_iter().map(|(id, (_, reason))| Report::Failed(id, reason)));
+        let finished = self.running.extract_if(.., |&id, (action, due)| {
+            if now < *due {
+                return false;
+            }
+            reports.push(match action.tick() {
+                Ok(Progress::Running { completion, .. }) => Report::Progress(id, completion),
+                Ok(Progress::Finished { success: true, .. }) => Report::Succeeded(id),
+                Ok(Progress::Finished { status, .. }) => Report::Failed(id, status),
+                Err(error) => Report::Failed(id, error.to_string()),
+            });
+            let Some(tree) = action.tree_mut() else { return true };
+            let wanted = tree.next_wakeup().unwrap_or(Duration::MAX);
+            *due = wanted.clamp(now + SHORTEST_PERIOD, now + TICK_PERIOD);
+            false
+        });
+        self.idle.extend(finished.map(|(_, (action, _))| action));
+    }
+
+    fn next_poll(&self) -> Option<Duration> {
+        let ticks = self.running.values().map(|(_, due)| *due);
+        ticks.chain(self.refused.values().map(|(at, _)| *at)).min()
+    }
+}

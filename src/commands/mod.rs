@@ -2,7 +2,9 @@
 
 mod bench;
 mod bt_action;
+mod check;
 mod convert;
+mod models;
 mod plan;
 mod pursuit;
 mod run;
@@ -18,8 +20,12 @@ pub(crate) enum Command {
     Bench(bench::Args),
     /// Perform a PDDL action with a tree, as a PlanSys2 lifecycle node
     BtAction(bt_action::Args),
+    /// Find faults in tree files without running them
+    Check(check::Args),
     /// Print a v3 file in the v4 format, with its comments and layout
     Convert(convert::Args),
+    /// Print the TreeNodesModel of the registered nodes, for Groot2
+    Models(models::Args),
     /// Plan, validate and execute a PDDL task
     Plan(plan::Args),
     /// Serve the follow_path action as a ROS 2 node
@@ -39,7 +45,9 @@ impl Command {
         match self {
             Self::Bench(args) => bench::execute(args),
             Self::BtAction(args) => bt_action::execute(args),
+            Self::Check(args) => check::execute(args),
             Self::Convert(args) => convert::execute(args),
+            Self::Models(args) => models::execute(args),
             Self::Plan(args) => plan::execute(args),
             Self::Pursuit(args) => pursuit::execute(args),
             Self::Run(args) => run::execute(args),

@@ -1,6 +1,8 @@
 //! Tests that run the `tickwood` binary.
 
+mod check;
 mod convert;
+mod models;
 mod monitoring;
 mod plan;
 mod plan_trees;

@@ -1,5 +1,27 @@
 //! Finds faults in behavior trees without running them, and draws them.
+//!
+//! ```
+//! use tickwood::{Document, Registry};
+//!
+//! let document = Document::from_text(
+//!     r#"<root BTCPP_format="4"><BehaviorTree><Sleep msec="{pause}"/></BehaviorTree></root>"#,
+//! )?;
+//! let registry = Registry::new();
+//! let checker = tickwood_check::Checker::new(&registry);
+//! assert_eq!(checker.check(&document)[0].code, "never-written");
+//! assert!(checker.given("pause").check(&document).is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod checker;
+mod control_flow;
 mod drawing;
+mod endings;
+mod models;
+mod text_order;
+mod unwritten;
+mod usage;
 
+pub use checker::Checker;
+pub use control_flow::possible_outcomes;
 pub use drawing::{Drawing, Notation};

@@ -1,0 +1,169 @@
+//! Children that can never run, and reactive nodes that let two actions overlap.
+
+use std::collections::{HashMap, HashSet};
+
+use tickwood::xml::{Diagnostic, Document, Element, NodeKind, Span, TreeDef};
+use tickwood::{Outcome, Registry, limits};
+
+use crate::endings::{Endings, count, result_that_moves_on};
+
+/// What a parent needs to know of a branch.
+#[derive(Clone, Copy)]
+struct Summary<'d> {
+    endings: Endings,
+    /// A leaf in it that is, by all signs, an action that can take time.
+    likely_action: Option<&'d Element>,
+    /// A leaf in it that is not known to finish at once.
+    possible_action: Option<&'d Element>,
+}
+
+const UNKNOWN: Summary =
+    Summary { endings: Endings::ANY, likely_action: None, possible_action: None };
+
+/// The leaves at `synchronous` cannot be RUNNING.
+pub(crate) fn check(
+    document: &Document,
+    registry: &Registry,
+    synchronous: &HashSet<Span>,
+) -> Vec<Diagnostic> {
+    Analysis::of(document, registry, synchronous).findings
+}
+
+/// Each node of `document` with each outcome that it can have, as far as the file alone tells:
+/// a `ForceSuccess` cannot fail, and a user's leaf can do either.
+pub fn possible_outcomes<'d>(
+    document: &'d Document,
+    registry: &Registry,
+) -> Vec<(&'d Element, Outcome)> {
+    Analysis::of(document, registry, &HashSet::new()).outcomes
+}
+
+struct Analysis<'d, 'r> {
+    document: &'d Document,
+    registry: &'r Registry,
+    synchronous: &'r HashSet<Span>,
+    trees: HashMap<&'d str, Summary<'d>>,
+    findings: Vec<Diagnostic>,
+    outcomes: Vec<(&'d Element, Outcome)>,
+}
+
+impl<'d, 'r> Analysis<'d, 'r> {
+    /// Looks at each tree once, however often it is used.
+    fn of(document: &'d Document, registry: &'r Registry, synchronous: &'r HashSet<Span>) -> Self {
+        let (trees, findings, outcomes) = Default::default();
+        let mut analysis = Self { document, registry, synchronous, trees, findings, outcomes };
+        for tree in document.trees() {
+            analysis.tree(tree, 0);
+        }
+        analysis
+    }
+
+    fn tree(&mut self, tree: &'d TreeDef, depth: usize) -> Summary<'d> {
+        if let Some(&summary) = self.trees.get(tree.id.as_str()) {
+            return summary;
+        }
+        // The engine reports cycles and trees that are too deep. Here they only must not recurse.
+        if depth > limits::DEPTH {
+            return UNKNOWN;
+        }
+        self.trees.insert(&tree.id, UNKNOWN);
+        let summary = self.node(&tree.root, depth);
+        self.trees.insert(&tree.id, summary);
+        summary
+    }
+
+    fn node(&mut self, node: &'d Element, depth: usize) -> Summary<'d> {
+        let summary = if node.kind == Some(NodeKind::SubTree) {
+            self.document.tree(&node.id).map_or(UNKNOWN, |tree| self.tree(tree, depth + 1))
+        } else if node.children.is_empty() {
+            self.leaf(node)
+        } else {
+            let mut children = Vec::with_capacity(node.children.len());
+            for child in &node.children {
+                children.push(self.node(child, depth + 1));
+            }
+            self.branch(node, &children)
+        };
+        let endings = summary.endings.with_preconditions(node);
+        self.outcomes.extend(endings.outcomes().map(|outcome| (node, outcome)));
+        Summary { endings, ..summary }
+    }
+
+    fn leaf(&self, leaf: &'d Element) -> Summary<'d> {
+        let (kind, is_instant) = if self.registry.get(&leaf.id).is_some() {
+            (Some(NodeKind::Action), self.synchronous.contains(&leaf.span))
+        } else {
+            let kind = self.document.model(&leaf.id).map(|model| model.kind).or(leaf.kind);
+            (kind, kind == Some(NodeKind::Condition) || is_named_as_instant(&leaf.id))
+        };
+        let possible_action = (!is_instant).then_some(leaf);
+        let likely_action = possible_action.filter(|_| kind == Some(NodeKind::Action));
+        Summary { endings: Endings::of(leaf, &[]), likely_action, possible_action }
+    }
+
+    fn branch(&mut self, node: &'d Element, children: &[Summary<'d>]) -> Summary<'d> {
+        let endings: Vec<_> = children.iter().map(|child| child.endings).collect();
+        self.findings.extend(unreachable_child(node, &endings));
+        self.findings.extend(overlap(node, children));
+        // Where nothing says what a leaf is, conditions come first and the action last.
+        let last = children[1..].last().and_then(|child| child.possible_action);
+        Summary {
+            endings: Endings::of(node, &endings),
+            likely_action: children.iter().rev().find_map(|child| child.likely_action).or(last),
+            possible_action: children.iter().rev().find_map(|child| child.possible_action),
+        }
+    }
+}
+
+/// Models call every node with an effect an action, so the name is the only sign of a quick one.
+fn is_named_as_instant(id: &str) -> bool {
+    const PREFIXES: [&str; 8] = ["Are", "Check", "Get", "Has", "Is", "Log", "Print", "Set"];
+    let starts_with_word = |word| {
+        id.strip_prefix(word).is_some_and(|rest: &str| !rest.starts_with(char::is_lowercase))
+    };
+    id.ends_with("Condition") || PREFIXES.into_iter().any(starts_with_word)
+}
+
+fn unreachable_child(node: &Element, children: &[Endings]) -> Option<Diagnostic> {
+    let never_gives = |index: usize, result: Endings| {
+        let verb = if result == Endings::SUCCESS { "succeeds" } else { "fails" };
+        let cause = &node.children[index];
+        let reason = || format!("`{}` on line {} never {verb}", cause.id, cause.span.line());
+        (!children[index].can_pass(result)).then(reason)
+    };
+    let (index, reason) = match node.id.as_str() {
+        "IfThenElse" | "WhileDoElse" => [(1, Endings::SUCCESS), (2, Endings::FAILURE)]
+            .into_iter()
+            .find_map(|(index, result)| Some((index, never_gives(0, result)?)))?,
+        "RecoveryNode" => (1, never_gives(0, Endings::FAILURE)?),
+        id if count(node) == Some(0) => (0, format!("`{id}` runs it 0 times")),
+        id => {
+            let result = result_that_moves_on(id)?;
+            (0..children.len()).find_map(|index| Some((index + 1, never_gives(index, result)?)))?
+        }
+    };
+    let child = node.children.get(index)?;
+    let has_followers = result_that_moves_on(&node.id).is_some() && index + 1 < children.len();
+    let followers = if has_followers { " and the nodes after it" } else { "" };
+    let message = format!("`{}`{followers} can never run: {reason}", child.id);
+    Some(Diagnostic::warning("unreachable", message).at(&child.span))
+}
+
+/// A reactive node halts a later child only after an earlier one has returned `RUNNING`.
+fn overlap(node: &Element, children: &[Summary]) -> Option<Diagnostic> {
+    if !matches!(node.id.as_str(), "ReactiveSequence" | "ReactiveFallback") {
+        return None;
+    }
+    let mut rest = children.iter();
+    let starts = rest.find_map(|child| child.likely_action)?;
+    let runs = rest.rev().find_map(|child| child.possible_action)?;
+    let describe = |leaf: &Element| {
+        let name = leaf.attribute("name").map_or(&leaf.id, |name| &name.value);
+        format!("`{name}` (line {})", leaf.span.line())
+    };
+    let message =
+        format!("`{}` can start {} before it halts {}", node.id, describe(starts), describe(runs));
+    let help = "both are then active for a moment; if they must not be, choose between them with \
+                `WhileDoElse`, which halts first";
+    Some(Diagnostic::warning("reactive-overlap", message).at(&node.span).with_help(help))
+}

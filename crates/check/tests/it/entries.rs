@@ -1,0 +1,77 @@
+use crate::{check, file, messages};
+
+const SLEEPER: &str = r#"<BehaviorTree ID="S"><Sleep msec="{pause}"/></BehaviorTree>"#;
+
+fn sequence(body: &str) -> String {
+    format!("<Sequence>{body}</Sequence>")
+}
+
+#[test]
+fn a_key_that_nothing_writes_is_reported_once() {
+    for body in [
+        r#"<Sleep msec="{k}"/><Sleep msec="{k}"/>"#,
+        r#"<Script code="k += 1"/>"#,
+        r#"<AlwaysSuccess _skipIf="k"/>"#,
+        r#"<LoopInt queue="{k}" value="{v}"><AlwaysSuccess/></LoopInt>"#,
+        r#"<SubTree ID="S" pause="{k}"/>"#,
+    ] {
+        let expected = ["the entry `k` is read here, but never written"];
+        assert_eq!(messages("never-written", &sequence(body), SLEEPER), expected, "{body}");
+    }
+}
+
+#[test]
+fn every_way_of_writing_counts() {
+    for writer in [
+        r#"<Script code="pause := 1"/>"#,
+        r#"<AlwaysSuccess _post="@pause := 1"/>"#,
+        r#"<SetBlackboard output_key="pause" value="1"/>"#,
+        r#"<Script code="key := 'pau' + 'se'"/><SetBlackboard output_key="{key}" value="1"/>"#,
+        r#"<Unknown port="{pause}"/>"#,
+        r#"<Unknown key="pause"/>"#,
+        r#"<SubTree ID="Elsewhere" _autoremap="true"/>"#,
+    ] {
+        let main = sequence(&format!(r#"{writer}<SubTree ID="S" _autoremap="true"/>"#));
+        assert_eq!(messages("never-written", &main, SLEEPER), [""; 0], "{writer}");
+    }
+    assert!(check(&file(r#"<SubTree ID="S" pause="5"/>"#, SLEEPER)).is_empty());
+}
+
+#[test]
+fn a_model_tells_inputs_from_outputs() {
+    let model = r#"<TreeNodesModel><Action ID="A"><input_port name="i"/><output_port name="o"/></Action></TreeNodesModel>"#;
+    let findings = check(&file(&sequence(r#"<A o="{target}"/><A i="{traget}"/>"#), model));
+    assert_eq!(findings.len(), 1, "{findings}");
+    assert_eq!(findings[0].help.as_deref(), Some("did you mean `target`?"));
+}
+
+#[test]
+fn a_forgotten_remap_is_named() {
+    let main = sequence("<Script code='pause := 1'/>\n<SubTree ID='S'/>");
+    let help = r#"a subtree has its own entries: add `pause="{pause}"` at <text>:2:2"#;
+    assert_eq!(check(&file(&main, SLEEPER))[0].help.as_deref(), Some(help));
+}
+
+#[test]
+fn an_unused_subtree_gets_its_entries_from_a_caller_elsewhere() {
+    assert!(check(&file("<AlwaysSuccess/>", SLEEPER)).is_empty());
+}
+
+#[test]
+fn only_an_order_of_two_texts_is_reported() {
+    let count = |setup: &str, condition: &str| {
+        let main = sequence(&format!(
+            r#"<SetBlackboard output_key="a" value="9"/>{setup}<AlwaysSuccess _skipIf="{condition}"/>"#
+        ));
+        messages("text-comparison", &main, "").len()
+    };
+    assert_eq!(count("", "a >= '10'"), 1);
+    assert_eq!(
+        count(r#"<Script code="c := a"/><SetBlackboard output_key="b" value="{c}"/>"#, "a < b"),
+        1
+    );
+    assert_eq!(count("", "a < 10"), 0);
+    assert_eq!(count("", "a == '10'"), 0);
+    assert_eq!(count(r#"<Script code="b := 10"/>"#, "a < b"), 0);
+    assert_eq!(count(r#"<Unknown out="{b}"/>"#, "a < b"), 0);
+}

@@ -1,0 +1,103 @@
+//! `tickwood check`.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use tickwood::{Diagnostic, Document};
+use tickwood_check::Checker;
+
+use crate::exit::{CommandResult, Exit, OrExit};
+use crate::{load, output};
+
+/// How many findings are shown as text.
+const SHOWN: usize = 1000;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Tree files or Groot2 projects, each checked on its own
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// A file whose TreeNodesModel describes your own nodes; may repeat
+    #[arg(long, value_name = "FILE")]
+    models: Vec<PathBuf>,
+    /// Root entries that the program which runs the tree writes; may repeat
+    #[arg(long, value_name = "KEY", value_delimiter = ',')]
+    given: Vec<String>,
+    /// Load all files as one project, so that each finds its subtrees in the others
+    #[arg(long)]
+    together: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// How to print the findings: as text on standard error, or as JSON on standard output
+    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    format: Format,
+    /// Short for `--format json`
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub(crate) fn execute(args: Args) -> CommandResult {
+    for file in &args.files {
+        let metadata = file.metadata().with_context(|| format!("cannot read `{}`", file.display()));
+        if metadata.or_refuse()?.is_dir() {
+            let folder = file.display();
+            return Err(anyhow::anyhow!("`{folder}` is a folder; name its tree files")).or_refuse();
+        }
+    }
+    let mut models = Document::default();
+    for file in &args.models {
+        models.add_file(file).or_refuse()?;
+    }
+    let registry = load::registry();
+    let checker = args.given.iter().fold(Checker::new(&registry), Checker::given);
+
+    let mut findings = Vec::new();
+    for project in args.files.chunks(if args.together { args.files.len() } else { 1 }) {
+        let mut document = Document::default();
+        let errors: Vec<_> =
+            project.iter().filter_map(|file| document.add_file(file).err()).flatten().collect();
+        models.models().for_each(|model| document.add_model(model.clone()));
+        // A tree that did not load would also be reported as missing.
+        let is_news = |finding: &Diagnostic| {
+            errors.is_empty() || !matches!(finding.code, "no-main-tree" | "unknown-tree")
+        };
+        let lints: Vec<_> = checker.check(&document).into_iter().filter(is_news).collect();
+        findings.extend(errors.into_iter().chain(lints));
+    }
+    // Several files may include the same one.
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert(finding.clone()));
+
+    let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    let warnings = findings.len() - errors;
+    if args.json || args.format == Format::Json {
+        let json = serde_json::to_string_pretty(&findings).or_error()?;
+        output::print(format_args!("{json}\n"))?;
+    } else {
+        report(&mut findings);
+        let counts = [(args.files.len(), "file"), (errors, "error"), (warnings, "warning")];
+        let [files, errors, warnings] =
+            counts.map(|(n, noun)| format!("{n} {noun}{}", if n == 1 { "" } else { "s" }));
+        output::print(format_args!("checked {files}: {errors}, {warnings}\n"))?;
+    }
+    Ok(if errors > 0 || (args.strict && warnings > 0) { Exit::Failed } else { Exit::Success })
+}
+
+fn report(findings: &mut [Diagnostic]) {
+    let hidden = findings.len().saturating_sub(SHOWN);
+    if hidden > 0 {
+        findings.sort_by_key(|finding| !finding.is_error());
+    }
+    output::report(findings.iter().take(SHOWN));
+    if hidden > 0 {
+        eprintln!("{hidden} more findings are not shown; `--format json` lists them all");
+    }
+}

@@ -1,0 +1,22 @@
+//! `tickwood models`.
+
+use tickwood::Registry;
+use tickwood::xml::{NodeModel, write_models};
+
+use crate::exit::{CommandResult, Exit};
+use crate::{load, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Leave out BehaviorTree.CPP's built-in nodes, which Groot2 knows already
+    #[arg(long)]
+    no_builtin: bool,
+}
+
+pub(crate) fn execute(args: Args) -> CommandResult {
+    let builtin = Registry::new();
+    let is_wanted = |model: &NodeModel| !args.no_builtin || builtin.get(&model.id).is_none();
+    let models: Vec<_> = load::registry().models().filter(is_wanted).collect();
+    output::print(write_models(&models))?;
+    Ok(Exit::Success)
+}

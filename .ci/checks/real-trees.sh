@@ -10,6 +10,8 @@ declare -A broken=(
   [memristor__mep3/2022/mep3_behavior/assets/strategies/strategy.xml]=unreadable-file
   [memristor__mep3/2022/mep3_behavior/assets/tasks/example_moving.xml]=unreadable-file
   [memristor__mep3/2022/mep3_behavior/assets/tasks/example_scoreboard.xml]=unreadable-file
+  # This one has a text in double quotes, which BehaviorTree.CPP's scripts lack too.
+  [PickNikRobotics__moveit_pro_example_ws/src/factory_sim/objectives/plan_and_execute_with_world_vertical_orientation.xml]=script-syntax
 )
 
 tickwood=$(realpath "$TICKWOOD")

@@ -249,10 +249,7 @@ fn operand(node: &Element, port: &str) -> Result<String, Diagnostic> {
             let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
             (number.map(|number| format!("{number:?}")), "a number")
         }
-        (None, _) => {
-            let quote = ['\'', '"'].into_iter().find(|&quote| !value.contains(quote));
-            (quote.map(|quote| format!("{quote}{value}{quote}")), "text with one kind of quote")
-        }
+        (None, _) => ((!value.contains('\'')).then(|| format!("'{value}'")), "a text without `'`"),
     };
     expression.ok_or_else(|| {
         let message = format!("`{port}` of `{}` must be {expected}, not `{value}`", node.id);

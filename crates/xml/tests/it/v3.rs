@@ -46,8 +46,8 @@ const RULES: &[(&str, &str, usize)] = &[
         1,
     ),
     (
-        r#"<BlackboardCheckString value_B="it's" value_A="${g}"/>"#,
-        r#"<Precondition if="g == &quot;it's&quot;"/>"#,
+        r#"<BlackboardCheckString value_B="it is" value_A="${g}"/>"#,
+        r#"<Precondition if="g == 'it is'"/>"#,
         1,
     ),
     (r#"<BlackboardCheckInt value_A="{n}" value_B="-07"/>"#, r#"<Precondition if="n == -7"/>"#, 1),
@@ -101,6 +101,7 @@ fn what_has_no_translation_is_refused() {
     );
     assert_refused(&v3_file(r#"<BlackboardCheckInt value_A="{a-b}" value_B="1"/>"#), &["a-b"]);
     assert_refused(&v3_file(r#"<BlackboardCheckInt value_A="1"/>"#), &["value_B"]);
+    assert_refused(&v3_file(r#"<BlackboardCheckString value_A="{s}" value_B="it's"/>"#), &["it's"]);
     assert_refused(&v3_file(r#"<SubTree ID="S" __shared_blackboard="yes"/>"#), &["yes"]);
 }
 

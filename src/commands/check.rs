@@ -36,6 +36,8 @@ pub(crate) struct Args {
     /// Short for `--format json`
     #[arg(long, conflicts_with = "format")]
     json: bool,
+    #[command(flatten)]
+    plugins: load::Plugins,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -56,7 +58,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     for file in &args.models {
         models.add_file(file).or_refuse()?;
     }
-    let registry = load::registry();
+    let mut registry = load::registry();
+    args.plugins.register(&mut registry)?;
     let checker = args.given.iter().fold(Checker::new(&registry), Checker::given);
 
     let mut findings = Vec::new();

@@ -11,12 +11,15 @@ pub(crate) struct Args {
     /// Leave out BehaviorTree.CPP's built-in nodes, which Groot2 knows already
     #[arg(long)]
     no_builtin: bool,
+    #[command(flatten)]
+    plugins: load::Plugins,
 }
 
 pub(crate) fn execute(args: Args) -> CommandResult {
-    let builtin = Registry::new();
+    let (builtin, mut registry) = (Registry::new(), load::registry());
+    args.plugins.register(&mut registry)?;
     let is_wanted = |model: &NodeModel| !args.no_builtin || builtin.get(&model.id).is_none();
-    let models: Vec<_> = load::registry().models().filter(is_wanted).collect();
+    let models: Vec<_> = registry.models().filter(is_wanted).collect();
     output::print(write_models(&models))?;
     Ok(Exit::Success)
 }

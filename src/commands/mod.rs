@@ -9,6 +9,7 @@ mod plan;
 mod pursuit;
 mod run;
 mod show;
+mod test;
 mod trace;
 mod view;
 
@@ -34,6 +35,8 @@ pub(crate) enum Command {
     Run(run::Args),
     /// Print a tree as text, Mermaid or DOT
     Show(show::Args),
+    /// Run scenario files: trees against mocks or the simulator, with expectations
+    Test(test::Args),
     /// Tick a tree on a virtual clock, and print a line of JSON for each tick
     Trace(trace::Args),
     /// Replay a log, or watch a Groot2 publisher, in the browser
@@ -52,6 +55,7 @@ impl Command {
             Self::Pursuit(args) => pursuit::execute(args),
             Self::Run(args) => run::execute(args),
             Self::Show(args) => show::execute(args),
+            Self::Test(args) => test::execute(args),
             Self::Trace(args) => trace::execute(args),
             Self::View(args) => view::execute(args),
         }

@@ -7,6 +7,7 @@ mod monitoring;
 mod plan;
 mod plan_trees;
 mod show;
+mod test;
 
 use std::process::Command;
 

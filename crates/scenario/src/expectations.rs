@@ -1,0 +1,176 @@
+//! Holds a run against what its scenario expects.
+
+use serde_saphyr::Spanned;
+use tickwood::{Diagnostic, Json, NodeInfo, Status};
+use tickwood_motion::Pose;
+
+use crate::Scenario;
+use crate::format::{Pattern, Place};
+use crate::recorder::Event;
+use crate::run::Run;
+
+/// In metres and radians.
+const POSE_TOLERANCE: f64 = 0.05;
+/// Relative. It lets `0.1` equal what a `float` port makes of it.
+const REAL_TOLERANCE: f64 = 1e-6;
+
+pub(crate) fn is_meant(node: NodeInfo, wanted: &str) -> bool {
+    node.name() == wanted
+        || node.id() == wanted
+        || (wanted.contains(['/', ':']) && node.path() == wanted)
+}
+
+/// Trees are loose about types, so a truth value, a number, and a text that spells it are equal.
+fn are_equal(expected: &Json, actual: &Json) -> bool {
+    let number = |json: &Json| match json {
+        Json::Bool(truth) => Some(f64::from(u8::from(*truth))),
+        json => json.as_f64(),
+    };
+    match (expected, actual) {
+        (Json::Array(a), Json::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| are_equal(a, b))
+        }
+        (Json::Object(a), Json::Object(b)) => {
+            a.len() == b.len()
+                && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| are_equal(a, b)))
+        }
+        (Json::Number(_) | Json::Bool(_), Json::String(text)) => text
+            .parse::<Json>()
+            .is_ok_and(|spelt| !spelt.is_string() && are_equal(expected, &spelt)),
+        _ if expected.is_i64() && actual.is_i64() => expected == actual,
+        _ => match number(expected).zip(number(actual)) {
+            Some((a, b)) if a.fract() == 0.0 && b.fract() == 0.0 => a == b,
+            Some((a, b)) => (a - b).abs() <= REAL_TOLERANCE * a.abs(),
+            None => expected == actual,
+        },
+    }
+}
+
+impl Run<'_> {
+    /// The events from the one numbered `first` on that fit `pattern`, with their numbers.
+    fn matching<'r>(
+        &'r self,
+        pattern: &'r Pattern,
+        first: usize,
+    ) -> impl Iterator<Item = (usize, &'r Event)> {
+        let meant: Vec<_> =
+            self.blueprint.nodes().map(|node| is_meant(node, &pattern.node)).collect();
+        self.events.iter().enumerate().skip(first).filter(move |(_, event)| {
+            let input =
+                |port| event.inputs.as_ref().and_then(|it| it.get(port)).unwrap_or(&Json::Null);
+            event.what == pattern.what
+                && meant[event.node.index()]
+                && pattern.window.contains(event.time)
+                && pattern.inputs.iter().all(|(port, value)| are_equal(value, input(port)))
+        })
+    }
+}
+
+impl Scenario<'_> {
+    pub(crate) fn unmet<T>(self, expectation: &Spanned<T>, message: String) -> Diagnostic {
+        Diagnostic::error("unmet", message).at(&self.suite.source.place(expectation))
+    }
+
+    /// Every way in which `run` fails this scenario.
+    pub(crate) fn judge(self, run: &Run) -> Vec<Diagnostic> {
+        if run.was_cut_short {
+            let error = run.result.as_ref().err().map(|error| error.to_diagnostic());
+            return error.into_iter().chain(run.faults.clone()).collect();
+        }
+        let expect = &self.case.expect;
+        let mut faults = Vec::from_iter(self.wrong_end(run));
+        faults.extend(run.faults.clone());
+        if let Some(time) = expect.time.as_ref().filter(|time| !time.value.contains(run.time)) {
+            faults.push(self.unmet(
+                time,
+                format!("expected the end{}, but it came at {}", time.value, run.time),
+            ));
+        }
+        for (key, expected) in &expect.entries {
+            let actual = &run.entries[key.trim_start_matches('@')];
+            if !are_equal(&expected.value, actual) {
+                let show =
+                    |json: &Json| if json.is_null() { "unset".into() } else { json.to_string() };
+                let message = format!(
+                    "expected `{key}` to be {}, but it is {}",
+                    show(&expected.value),
+                    show(actual)
+                );
+                faults.push(self.unmet(expected, message));
+            }
+        }
+        faults.extend(self.wrong_order(run));
+        for pattern in expect.count.iter().chain(&expect.never) {
+            let (event, actual) = (&pattern.value, run.matching(&pattern.value, 0).count());
+            let message = match (event.times.unwrap_or(0), run.matching(event, 0).next()) {
+                (times, _) if times == actual => continue,
+                (0, Some((_, first))) => {
+                    format!("expected no {event}, but there was one at {}", first.time)
+                }
+                (times, _) => format!("expected {times} of {event}, but counted {actual}"),
+            };
+            faults.push(self.unmet(pattern, message));
+        }
+        if let Some((pose, is_at_rest)) = run.robot {
+            faults.extend(expect.pose.as_ref().and_then(|place| self.wrong_pose(place, pose)));
+            if let Some(at_rest) = expect.at_rest.as_ref().filter(|it| it.value != is_at_rest) {
+                let state = if is_at_rest { "at rest" } else { "still moving" };
+                faults.push(self.unmet(at_rest, format!("the robot is {state}")));
+            }
+        }
+        faults
+    }
+
+    fn wrong_end(self, run: &Run) -> Option<Diagnostic> {
+        let (expect, time) = (&self.case.expect, run.time);
+        let actual = match &run.result {
+            Ok(Status::Running) => format!("the tree was still RUNNING at the limit of {time}"),
+            Ok(status) => format!("the tree returned {status} at {time}"),
+            Err(error) => format!("the error was: {error}"),
+        };
+        match (&expect.error, &run.result) {
+            (Some(text), Err(error)) if error.kind().to_string().contains(&text.value) => None,
+            (Some(text), _) => Some(self.unmet(text, format!("expected this error, but {actual}"))),
+            (None, Err(error)) => Some(error.to_diagnostic()),
+            (None, Ok(status)) => {
+                let expected = expect.status.as_ref().map_or(Status::Success, |it| it.value);
+                let fault =
+                    self.unmet(&self.case.name, format!("expected {expected}, but {actual}"));
+                let place = expect.status.as_ref().map(|it| self.suite.source.place(it));
+                (*status != expected)
+                    .then(|| place.into_iter().fold(fault, |it, place| it.at(&place)))
+            }
+        }
+    }
+
+    fn wrong_order(self, run: &Run) -> Option<Diagnostic> {
+        let (mut next, mut after) = (0, String::new());
+        for pattern in &self.case.expect.order {
+            let Some((index, event)) = run.matching(&pattern.value, next).next() else {
+                let message = match run.matching(&pattern.value, 0).last() {
+                    Some((_, early)) => {
+                        format!("{} came at {}, but not{after}", pattern.value, early.time)
+                    }
+                    None => format!("there was no {}", pattern.value),
+                };
+                return Some(self.unmet(pattern, message));
+            };
+            next = index + 1;
+            after = format!(" after `{} {}` at {}", event.what, pattern.value.node, event.time);
+        }
+        None
+    }
+
+    fn wrong_pose(self, place: &Spanned<Place>, actual: Pose) -> Option<Diagnostic> {
+        let Place { x, y, theta, within } = place.value;
+        let expected = Pose::new(x, y, theta.unwrap_or(actual.theta));
+        let (distance, turn) = (actual.distance_to(expected), actual.turn_to(expected).abs());
+        let tolerance = within.unwrap_or(POSE_TOLERANCE);
+        let is_there = distance <= tolerance && turn <= tolerance;
+        let Pose { x, y, theta } = actual;
+        let message = format!(
+            "the robot is at x {x:.3}, y {y:.3}, theta {theta:.3}: {distance:.3} m and {turn:.3} rad from here"
+        );
+        (!is_there).then(|| self.unmet(place, message))
+    }
+}

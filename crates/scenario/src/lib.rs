@@ -1,0 +1,49 @@
+//! Tests behavior trees against scenarios, on the real engine and a virtual clock.
+//!
+//! A scenario file names a tree, mocks its leaves, and says what should happen. `tickwood test`
+//! runs such files; so can a Rust test, with the nodes of its own [`Registry`]:
+//!
+//! ```no_run
+//! let registry = tickwood::Registry::new();
+//! tickwood_scenario::assert_passes("scenarios/patrol.yaml", &registry);
+//! ```
+//!
+//! To drive a tree tick by tick instead, use [`tickwood::mock::Rig`].
+
+mod coverage;
+mod expectations;
+mod format;
+mod junit;
+mod recorder;
+mod report;
+mod run;
+mod stage;
+mod suite;
+mod timeline;
+
+use std::path::Path;
+
+pub use coverage::{Coverage, Share};
+pub use junit::junit;
+pub use report::Report;
+pub use suite::{Scenario, Suite};
+use tickwood::{Diagnostics, Registry};
+
+/// Runs every scenario of the file at `path`, and gives their coverage.
+///
+/// # Panics
+/// The file does not load, or a scenario fails. The message has each failure's timeline.
+#[track_caller]
+pub fn assert_passes(path: impl AsRef<Path>, registry: &Registry) -> Coverage {
+    let mut coverage = Coverage::default();
+    let reports = Suite::from_file(path).and_then(|suite| {
+        let reports = suite.scenarios().map(|scenario| scenario.run(registry, &mut coverage));
+        reports.collect::<Result<Vec<_>, Diagnostics>>()
+    });
+    let failed: Vec<_> = match reports {
+        Ok(reports) => reports.iter().filter(|it| !it.passed()).map(Report::to_string).collect(),
+        Err(faults) => vec![faults.to_string()],
+    };
+    assert!(failed.is_empty(), "\n{}", failed.join("\n"));
+    coverage
+}

@@ -1,0 +1,211 @@
+//! Everything that a scenario needs, built and checked before the first tick.
+
+use std::collections::HashSet;
+
+use serde_saphyr::Spanned;
+use tickwood::mock::Mocks;
+use tickwood::{
+    Blackboard, Diagnostic, Diagnostics, Json, NodeInfo, Registry, ScopeId, Script, Status, Tree,
+    VirtualClock,
+};
+use tickwood_motion::{ParameterValue, SimulatedRobot};
+
+use crate::Scenario;
+use crate::expectations::is_meant;
+use crate::format::{Millis, Pattern, Table};
+
+const DEFAULT_LIMIT: Millis = Millis(10 * 60 * 1000);
+const MAX_LIMIT: Millis = Millis(24 * 60 * 60 * 1000);
+
+pub(crate) struct Stage<'s> {
+    pub(crate) scenario: Scenario<'s>,
+    pub(crate) tree: Tree,
+    pub(crate) clock: VirtualClock,
+    pub(crate) robot: Option<SimulatedRobot>,
+    pub(crate) limit: Millis,
+    pub(crate) always: Option<Script>,
+    pub(crate) at_end: Option<Script>,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+impl<'s> Stage<'s> {
+    pub(crate) fn set(scenario: Scenario<'s>, registry: &Registry) -> Result<Self, Diagnostics> {
+        let Scenario { suite, case } = scenario;
+        let mut registry = registry.clone();
+        let robot = scenario.robot(&mut registry)?;
+        let mocks = scenario.mocks(&mut registry)?;
+        let main = case.main.as_deref().or(suite.file.main.as_deref());
+        let blueprint = registry.load(&suite.document, main).map_err(|it| scenario.explain(it))?;
+        let clock = VirtualClock::new();
+        let mut tree = blueprint.instantiate().with_clock(clock.clone());
+
+        let mut warnings = blueprint.warnings().to_vec();
+        let ignored = suite.mission.iter().flat_map(|mission| &mission.warnings);
+        warnings.extend(ignored.map(|text| Diagnostic::warning("ignored-parameter", text)));
+        let name = suite.source.place(&case.name);
+        warnings.extend(mocks.unused(&blueprint).into_iter().map(|warning| warning.at(&name)));
+        warnings.extend(scenario.strays(&tree));
+
+        let blackboard = tree.blackboard_mut();
+        if let Some(mission) = &suite.mission {
+            let set = blackboard.set("move_index", mission.move_index);
+            set.map_err(|why| suite.source.fault(&case.name, why))?;
+        }
+        let shared = suite.file.entries.iter().filter(|(key, _)| !case.entries.contains_key(*key));
+        scenario.write(shared.chain(&case.entries), blackboard)?;
+        let mut rehearsal = blackboard.clone();
+        case.writes.iter().try_for_each(|write| scenario.write(&write.set, &mut rehearsal))?;
+
+        let mut compile = |script: &Spanned<String>| {
+            let compiled = Script::compile(&script.value, blackboard, ScopeId::ROOT);
+            compiled.map_err(|why| suite.source.fault(script, format!("in a script: {why}")))
+        };
+        let always = case.expect.always.as_ref().map(&mut compile).transpose()?;
+        let at_end = case.expect.script.as_ref().map(&mut compile).transpose()?;
+        let faults = scenario.faulty_expectations(&tree);
+        if !faults.is_empty() {
+            return Err(faults);
+        }
+        let limit = case.limit.as_ref().map_or(DEFAULT_LIMIT, |limit| limit.value);
+        Ok(Self { scenario, tree, clock, robot, limit, always, at_end, warnings })
+    }
+}
+
+impl Scenario<'_> {
+    fn robot(self, registry: &mut Registry) -> Result<Option<SimulatedRobot>, Diagnostic> {
+        let Self { suite, case } = self;
+        let Some(mut mission) = suite.mission.clone() else {
+            let (expect, source) = (&case.expect, &suite.source);
+            let needs_robot = (case.simulator.values().next().map(|it| source.place(it)))
+                .or(expect.pose.as_ref().map(|it| source.place(it)))
+                .or(expect.at_rest.as_ref().map(|it| source.place(it)));
+            let fault =
+                source.fault(&case.name, "there is no robot, as the file names no `mission`");
+            return needs_robot.map_or(Ok(None), |place| Err(fault.at(&place)));
+        };
+        for (name, value) in &case.simulator {
+            let set = mission.simulator.set(name, &ParameterValue::Number(value.value));
+            set.map_err(|why| suite.source.fault(value, why))?;
+        }
+        let robot = SimulatedRobot::new(&mission).and_then(|it| it.register(registry).map(|()| it));
+        robot.map(Some).map_err(|why| suite.source.fault(&case.name, why))
+    }
+
+    fn mocks(self, registry: &mut Registry) -> Result<Mocks, Diagnostic> {
+        let Self { suite, case } = self;
+        let mut mocks = Mocks::new();
+        let written = || suite.file.mocks.iter().chain(&case.mocks);
+        for (key, mock) in written() {
+            mocks.insert(key, mock.value.0.clone());
+        }
+        mocks.register(registry, &suite.document).map_err(|fault| {
+            let is_named = |(key, _): &(&String, _)| fault.message.contains(&format!("`{key}`"));
+            match written().rfind(is_named) {
+                Some((_, mock)) => fault.at(&suite.source.place(mock)),
+                None => fault,
+            }
+        })?;
+        Ok(mocks)
+    }
+
+    fn explain(self, faults: Diagnostics) -> Diagnostics {
+        let explain = |mut fault: Diagnostic| {
+            if fault.code == "unknown-node" {
+                fault.help.get_or_insert_with(|| format!("add it to `mocks` in {}", self.file()));
+            }
+            fault.span.get_or_insert_with(|| self.suite.source.place(&self.case.name));
+            fault
+        };
+        faults.into_iter().map(explain).collect()
+    }
+
+    pub(crate) fn write<'t>(
+        self,
+        entries: impl IntoIterator<Item = (&'t String, &'t Spanned<Json>)>,
+        blackboard: &mut Blackboard,
+    ) -> Result<(), Diagnostic> {
+        entries.into_iter().try_for_each(|(key, value)| {
+            let entry = blackboard.entry_id(ScopeId::ROOT, key);
+            let written = blackboard.set_json(entry, &value.value);
+            written.map_err(|why| self.suite.source.fault(value, why))
+        })
+    }
+
+    /// Warnings about the scenario's own entries and mocks that the tree has no use for.
+    fn strays(self, tree: &Tree) -> Vec<Diagnostic> {
+        let Self { suite, case } = self;
+        let (blackboard, expect) = (tree.blackboard(), &case.expect);
+        let keys =
+            || blackboard.entries().filter(|it| it.scope() == ScopeId::ROOT).map(|it| it.key());
+        let written = case.writes.iter().map(|write| &write.set).chain([&case.entries]);
+        let unset = expect.entries.iter().filter(|(_, expected)| expected.value.is_null());
+        let entries = written.flat_map(Table::iter).chain(unset);
+        let mut warnings: Vec<_> = entries
+            .filter(|(key, _)| blackboard.find(ScopeId::ROOT, key).is_none())
+            .map(|(key, value)| {
+                Diagnostic::warning("unused-entry", format!("no node uses the entry `{key}`"))
+                    .at(&suite.source.place(value))
+                    .suggesting(key, keys())
+            })
+            .collect();
+
+        let ids: HashSet<_> = tree.blueprint().nodes().map(NodeInfo::id).collect();
+        let by_id = case.mocks.iter().filter(|(key, _)| !key.contains([':', '#']));
+        warnings.extend(by_id.filter(|(id, _)| !ids.contains(id.as_str())).map(|(id, mock)| {
+            Diagnostic::warning("unused-mock", format!("no node has the ID `{id}`"))
+                .at(&suite.source.place(mock))
+                .with_help(format!("to mock a node by its name, write `name:{id}`"))
+                .suggesting(id, ids.iter().copied())
+        }));
+        warnings
+    }
+
+    /// What could never be met, or never be broken.
+    fn faulty_expectations(self, tree: &Tree) -> Diagnostics {
+        let (source, expect) = (&self.suite.source, &self.case.expect);
+        let mut faults = Diagnostics::default();
+        if let Some(limit) = self.case.limit.as_ref().filter(|limit| limit.value > MAX_LIMIT) {
+            faults
+                .push(source.fault(limit, format!("the limit can be at most {MAX_LIMIT}, a day")));
+        }
+        match &expect.status {
+            Some(status) if expect.error.is_some() => {
+                faults.push(source.fault(status, "a run that ends in an `error` has no `status`"));
+            }
+            Some(status) if status.value == Status::Idle => {
+                faults.push(source.fault(status, "a tree cannot return IDLE"));
+            }
+            _ => {}
+        }
+        for (patterns, counts) in
+            [(&expect.order, false), (&expect.never, false), (&expect.count, true)]
+        {
+            for pattern in patterns {
+                if pattern.value.times.is_some() != counts {
+                    faults.push(
+                        source
+                            .fault(pattern, "each event under `count`, and no other, has `times`"),
+                    );
+                }
+                faults.extend(self.unmatchable(pattern, tree));
+            }
+        }
+        faults
+    }
+
+    fn unmatchable(self, pattern: &Spanned<Pattern>, tree: &Tree) -> Option<Diagnostic> {
+        let Pattern { node: wanted, inputs, .. } = &pattern.value;
+        let fault = |message: String| self.suite.source.fault(pattern, message);
+        let nodes = || tree.blueprint().nodes();
+        let meant: Vec<_> = nodes().filter(|&node| is_meant(node, wanted)).collect();
+        if meant.is_empty() {
+            let names = nodes().flat_map(|node| [node.name(), node.id()]);
+            let message = format!("no node has the name, ID or path `{wanted}`");
+            return Some(fault(message).suggesting(wanted, names));
+        }
+        let ports =
+            || meant.iter().flat_map(|&node| crate::recorder::inputs(node)).map(|it| it.name());
+        let stray = inputs.keys().find(|input| ports().all(|port| port != *input))?;
+        Some(fault(format!("`{wanted}` has no input `{stray}`")).suggesting(stray, ports()))
+    }
+}

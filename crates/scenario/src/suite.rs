@@ -1,0 +1,202 @@
+//! A scenario file, with the tree and the mission that it names.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_saphyr::{Location, Spanned};
+use tickwood::xml::Span;
+use tickwood::{Diagnostic, Diagnostics, Document, Registry};
+use tickwood_motion::Mission;
+
+use crate::format::{Case, File, Header, VERSION};
+use crate::stage::Stage;
+use crate::{Coverage, Report};
+
+const MAX_FILE_BYTES: usize = 4 << 20;
+
+/// The scenarios of one file.
+#[derive(Debug)]
+pub struct Suite {
+    pub(crate) source: Source,
+    pub(crate) file: File,
+    pub(crate) document: Document,
+    pub(crate) mission: Option<Mission>,
+}
+
+/// One scenario of a [`Suite`].
+#[derive(Clone, Copy, Debug)]
+pub struct Scenario<'s> {
+    pub(crate) suite: &'s Suite,
+    pub(crate) case: &'s Case,
+}
+
+/// The text of a scenario file.
+#[derive(Debug)]
+pub(crate) struct Source(Span);
+
+impl Source {
+    pub(crate) fn name(&self) -> &str {
+        self.0.file()
+    }
+
+    fn at(&self, location: Location) -> Span {
+        let start = location.span().byte_offset().unwrap_or(0) as usize;
+        self.0.narrow(start..start + location.span().byte_len().unwrap_or(0) as usize)
+    }
+
+    pub(crate) fn place<T>(&self, item: &Spanned<T>) -> Span {
+        self.at(item.referenced)
+    }
+
+    /// An error in the way that `item` is written.
+    pub(crate) fn fault<T>(&self, item: &Spanned<T>, message: impl ToString) -> Diagnostic {
+        refusal(message).at(&self.place(item))
+    }
+
+    fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
+        // Otherwise a node or a text called `no` or `on` would be a truth value.
+        let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+        serde_saphyr::from_str_with_options(self.0.text(), options).map_err(|error| {
+            let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+            let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            refusal(message).at(&self.at(error.location().unwrap_or(Location::UNKNOWN)))
+        })
+    }
+}
+
+fn refusal(message: impl ToString) -> Diagnostic {
+    Diagnostic::error("bad-scenario", message.to_string())
+}
+
+fn read(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(std::io::Error::other(format!(
+            "it is past the limit of {} MiB",
+            MAX_FILE_BYTES >> 20
+        )));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(std::io::Error::other("it is not UTF-8")),
+    }
+}
+
+impl Suite {
+    /// Reads a scenario file, and the files that it names.
+    ///
+    /// # Errors
+    /// One of them cannot be read, or is faulty.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
+        let path = path.as_ref();
+        let text = read(path).map_err(|why| {
+            Diagnostic::error("unreadable-file", format!("cannot read `{}`: {why}", path.display()))
+        })?;
+        Self::from_text(path, &text)
+    }
+
+    /// Reads `yaml` as if it were the file at `path`, to whose folder its paths are relative.
+    ///
+    /// # Errors
+    /// As [`Suite::from_file`].
+    pub fn from_text(path: impl AsRef<Path>, yaml: &str) -> Result<Self, Diagnostics> {
+        let path = path.as_ref();
+        let source = Source(Span::new(path.display().to_string(), yaml));
+        let whole = |message: &str| refusal(message).at(&source.0.narrow(0..0));
+        match source.parse::<Header>()?.version {
+            Some(version) if version.value == VERSION => {}
+            Some(version) => {
+                let message = format!("this tickwood reads scenario files of version {VERSION}");
+                return Err(source.fault(&version, message).into());
+            }
+            None => {
+                return Err(whole(&format!("a scenario file needs `version: {VERSION}`")).into());
+            }
+        }
+        let file: File = source.parse()?;
+        let mut names = HashSet::new();
+        if let Some(case) = file.scenarios.iter().find(|case| !names.insert(&case.name.value)) {
+            return Err(source.fault(&case.name, "an earlier scenario has this name").into());
+        }
+        if file.scenarios.is_empty() {
+            return Err(whole("the file has no scenarios").into());
+        }
+
+        let beside = |named: &Spanned<PathBuf>| path.parent().unwrap_or(path).join(&named.value);
+        let mission = file.mission.as_ref().map(|folder| {
+            let mission = Mission::load(&beside(folder), file.profile.as_deref());
+            mission.map_err(|why| source.fault(folder, why))
+        });
+        let mission = mission.transpose()?;
+        let load = |tree: &Path, cause: &Spanned<PathBuf>| {
+            Document::from_file(tree).map_err(|faults| {
+                let place = |mut fault: Diagnostic| {
+                    fault.span.get_or_insert_with(|| source.place(cause));
+                    fault
+                };
+                faults.into_iter().map(place).collect::<Diagnostics>()
+            })
+        };
+        let mut document = match (&file.tree, mission.as_ref().zip(file.mission.as_ref())) {
+            (_, None) if file.profile.is_some() => {
+                return Err(whole("`profile` needs a `mission`").into());
+            }
+            (Some(tree), _) => load(&beside(tree), tree)?,
+            (None, Some((mission, folder))) => load(&mission.tree_file, folder)?,
+            (None, None) => {
+                return Err(whole("a scenario file needs a `tree` or a `mission`").into());
+            }
+        };
+        for models in &file.models {
+            load(&beside(models), models)?.models().for_each(|it| document.add_model(it.clone()));
+        }
+        Ok(Self { source, file, document, mission })
+    }
+
+    /// The scenario file, and the files that hold its trees and models.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let models = self.document.models().filter_map(|model| model.span.as_ref());
+        let spans = self.document.sources().iter().chain(models);
+        let names: HashSet<_> = spans.chain([&self.source.0]).map(Span::file).collect();
+        names.into_iter().map(Path::new)
+    }
+
+    /// The scenarios, in the order written.
+    pub fn scenarios(&self) -> impl Iterator<Item = Scenario<'_>> {
+        self.file.scenarios.iter().map(|case| Scenario { suite: self, case })
+    }
+}
+
+impl<'s> Scenario<'s> {
+    /// Its name, which is unique in its file.
+    pub fn name(self) -> &'s str {
+        &self.case.name.value
+    }
+
+    /// The name of its file.
+    pub fn file(self) -> &'s str {
+        self.suite.source.name()
+    }
+
+    /// Finds out, without a tick, whether it can run with the nodes of `registry`. Gives warnings.
+    ///
+    /// # Errors
+    /// The tree does not load, or the scenario speaks of something that the tree does not have.
+    pub fn check(self, registry: &Registry) -> Result<Vec<Diagnostic>, Diagnostics> {
+        Stage::set(self, registry).map(|stage| stage.warnings)
+    }
+
+    /// Runs it on a new tree, and adds what ran to `coverage`.
+    ///
+    /// # Errors
+    /// As [`Scenario::check`]. What goes wrong after that is in the report.
+    pub fn run(self, registry: &Registry, coverage: &mut Coverage) -> Result<Report, Diagnostics> {
+        let started = std::time::Instant::now();
+        let run = Stage::set(self, registry)?.run();
+        coverage.add(&self.suite.document, registry, &run);
+        Ok(Report::new(self, &run, started.elapsed()))
+    }
+}

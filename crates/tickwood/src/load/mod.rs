@@ -33,7 +33,13 @@ fn plan(
 ) -> Result<(Plan, Diagnostics), Diagnostic> {
     let tree = document.main_tree(tree)?;
     let nodes = measure::expanded_nodes(document, tree)?;
-    Ok(expand::Expansion::run(template::Reader::new(registry, document, lenient), tree, nodes))
+    let reader = template::Reader::new(registry, document, lenient);
+    let (plan, findings) = expand::Expansion::run(reader, tree, nodes);
+    let mut findings = Vec::from_iter(findings);
+    findings.sort_by_cached_key(|finding| {
+        finding.span.as_ref().map(|span| (span.file().to_owned(), span.range().start))
+    });
+    Ok((plan, findings.into_iter().collect()))
 }
 
 pub(crate) fn strictly(

@@ -39,12 +39,10 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let interrupt = Interrupt::catch()?;
     // Dropped last, so that the server's zero velocity and aborted goal still go out.
     let node = args.ros.open("simple_pure_pursuit")?;
-    for (name, value) in node.parameters().given() {
+    for (name, value) in node.parameters().undeclared() {
         if mission.pursuit.get(name).is_some() {
             mission.set_pursuit_parameter(&args.folder, name, &setting(value)).or_refuse()?;
-        } else if node.parameters().get(name).is_none()
-            && let Err(unknown) = mission.pursuit.set(name, &setting(value))
-        {
+        } else if let Err(unknown) = mission.pursuit.set(name, &setting(value)) {
             log::warn!("{unknown}");
         }
     }

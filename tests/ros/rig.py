@@ -1,6 +1,7 @@
 """Starts tickwood and its peers on one DDS domain, and waits for conditions."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -40,7 +41,7 @@ class Process:
     def __init__(self, command, log, environment):
         self.log = log
         with log.open("w") as output:
-            self.child = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
+            self.child = subprocess.Popen(command, stdout=output, stderr=output, env=environment, process_group=0)
 
     @property
     def output(self):
@@ -57,6 +58,12 @@ class Process:
     def events(self, name):
         """The goal IDs for which follow_path_server.py has reported this event."""
         return [line.split()[-1] for line in self.output.splitlines() if line.startswith(f"{name} ")]
+
+    def kill(self):
+        """Takes a Fast DDS bridge along, before it can say goodbye to its peers."""
+        if self.running:
+            os.killpg(self.child.pid, signal.SIGKILL)
+        self.child.wait()
 
     def wait(self, patience=PATIENCE_SECONDS):
         return self.child.wait(patience)
@@ -107,6 +114,5 @@ class Rig:
         for node in self.nodes:
             node.close()
         for process in self.processes:
-            process.child.kill()
-            process.child.wait()
+            process.kill()
             print(f"--- {process.log.name}\n{process.output[-3000:]}")

@@ -26,7 +26,7 @@ def test_a_killed_server_fails_the_goal_when_its_lease_ends(new_rig):
         with new_rig() as rig:
             server, run = rig.server(vendor), rig.run('<FollowPath path_index="100000"/>')
             server.expect("accepted")
-            server.child.kill()
+            server.kill()
             assert run.wait() == 1
             assert "its DDS lease ended" in run.output
 

@@ -86,3 +86,9 @@ def test_only_the_server_on_our_domain_gets_the_goal(new_rig):
 def test_localhost_only_finds_a_server_on_this_machine(rig, vendor):
     rig.server(vendor)
     assert rig.run('<FollowPath path_index="0"/>', ROS_LOCALHOST_ONLY="1").wait() == 0
+
+
+def test_the_move_index_parameter_reaches_the_tree(rig):
+    server = rig.server("cyclone")
+    assert rig.run('<FollowPath path_index="{move_index}"/>', "--ros-args", "-p", "move_index:=999").wait() == 1
+    assert len(server.events("aborted")) == 1

@@ -25,6 +25,14 @@ def test_a_topic_of_another_type_or_qos_is_named(rig, vendor):
     run.expect("incompatible QoS on `/start`: a peer offers best-effort reliability")
 
 
+def test_a_tree_without_the_node_is_no_publisher_of_velocities(rig):
+    velocities, start = rig.node("cyclone").subscription("/cmd_vel", ros.Twist), rig.node("cyclone")
+    publisher = start.publisher("/start", ros.Bool)
+    rig.run("<WaitStart/>")
+    until("the tree", publisher.matched)
+    assert not velocities.matched()
+
+
 def test_a_malformed_message_is_dropped_and_counted(rig, vendor):
     too_short = ros.ros_type("rosgraph_msgs/msg/Clock", sec=ros.int32)
     publisher = rig.node(vendor).publisher("/clock", too_short)

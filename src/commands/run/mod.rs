@@ -75,8 +75,9 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     tickwood_motion::register(&mut registry, robot.bus()).or_refuse()?;
     let blueprint = args.tree.load(&document, registry)?;
     let mut tree = blueprint.instantiate().with_clock(robot.clock());
+    let move_index = robot.move_index(&mission)?;
     if tree.blackboard().find(ScopeId::ROOT, MOVE_INDEX).is_some() {
-        let written = tree.blackboard_mut().set_text(MOVE_INDEX, &mission.move_index.to_string());
+        let written = tree.blackboard_mut().set_text(MOVE_INDEX, &move_index);
         written.context("the mission's `move_index`").or_refuse()?;
     }
     args.tree.prepare(&mut tree)?;

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use tickwood::{Clock, RealClock, VirtualClock};
 use tickwood_motion::{Mission, SimulatedRobot, Velocity};
-use tickwood_ros::Node;
+use tickwood_ros::{Node, Parameter};
 use tickwood_transport::Bus;
 
+use super::MOVE_INDEX;
 use super::witness::Witness;
 use crate::exit::{CommandResult, OrExit};
 
@@ -35,6 +36,17 @@ impl Robot {
             Self::Simulated { fast: false, .. } => Arc::new(RealClock::new()),
             Self::Ros(node) => Arc::new(node.clock()),
         }
+    }
+
+    /// The mission's value, unless `--ros-args` sets it. No other parameter has a use in a run.
+    pub(super) fn move_index(&self, mission: &Mission) -> CommandResult<String> {
+        let Self::Ros(node) = self else { return Ok(mission.move_index.to_string()) };
+        let parameter = Parameter::new(MOVE_INDEX, i64::from(mission.move_index)).read_only();
+        let value = node.parameters().declare(parameter).or_refuse()?;
+        for (name, _) in node.parameters().undeclared() {
+            log::warn!("parameter `{name}` has no effect; --set writes blackboard entries");
+        }
+        Ok(value.to_string())
     }
 
     pub(super) fn advance_to(&mut self, now: Duration, witness: &mut Witness) {

@@ -9,10 +9,9 @@ mod set_blackboard_entry;
 mod wait_start;
 
 use tickwood::Registry;
-use tickwood_transport::{Bus, Error, Qos, leaves};
+use tickwood_transport::{Bus, Error, leaves};
 
 use crate::FollowPathAction;
-use crate::wire::VELOCITY_TOPIC;
 
 /// Adds `FollowPath`, `FollowPathAction`, `WaitStart`, `ActionSelection`, `SetBlackboardEntry`,
 /// `ComputeDistance` and `PublishVelocity`, which reach the robot through `bus`.
@@ -41,9 +40,8 @@ pub fn register(registry: &mut Registry, bus: &Bus) -> Result<(), Error> {
         .add_action::<compute_distance::ComputeDistance>("ComputeDistance")
         .description("Writes the planar distance between two poses.")
         .pure();
-    let wheels = bus.publisher(VELOCITY_TOPIC, Qos::DEFAULT)?;
     registry
-        .add("PublishVelocity", publish_velocity::definition(wheels))
+        .add("PublishVelocity", publish_velocity::definition(bus.clone()))
         .description("Publishes one Twist on `cmd_vel`, and a zero one if the tree is halted.");
     Ok(())
 }

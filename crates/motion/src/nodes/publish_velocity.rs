@@ -1,13 +1,14 @@
 //! A synchronous action that is given something at registration, and cleans up after a halt.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use tickwood::{Action, Context, Definition, Error, Input, Outcome, Ports, Result};
-use tickwood_transport::Publisher;
 use tickwood_transport::msgs::Twist;
+use tickwood_transport::{Bus, Publisher, Qos};
 
 use crate::Velocity;
+use crate::wire::VELOCITY_TOPIC;
 
 #[derive(Ports)]
 struct Speeds {
@@ -32,12 +33,14 @@ impl Action for PublishVelocity {
     }
 }
 
-pub(super) fn definition(publisher: Publisher<Twist>) -> Definition {
-    let wheels = Arc::new(Wheels { publisher, are_turning: AtomicBool::new(false) });
+pub(super) fn definition(bus: Bus) -> Definition {
+    let wheels =
+        Arc::new(Wheels { bus, publisher: OnceLock::new(), are_turning: AtomicBool::new(false) });
     let shared = wheels.clone();
-    let mut definition = Definition::action(Speeds::ports(), move |setup| PublishVelocity {
-        speeds: Speeds::bind(setup),
-        wheels: shared.clone(),
+    let mut definition = Definition::action(Speeds::ports(), move |setup| {
+        // Only a tree with this node is a publisher of the topic, and it is one before it ticks.
+        shared.publisher();
+        PublishVelocity { speeds: Speeds::bind(setup), wheels: shared.clone() }
     });
     // The node itself is never halted, as it is never RUNNING, but the robot may still be moving.
     definition.on_tree_halt(move || wheels.stop());
@@ -45,16 +48,21 @@ pub(super) fn definition(publisher: Publisher<Twist>) -> Definition {
 }
 
 struct Wheels {
-    publisher: Publisher<Twist>,
+    bus: Bus,
+    publisher: OnceLock<Result<Publisher<Twist>, tickwood_transport::Error>>,
     are_turning: AtomicBool,
 }
 
 impl Wheels {
+    fn publisher(&self) -> &Result<Publisher<Twist>, tickwood_transport::Error> {
+        self.publisher.get_or_init(|| self.bus.publisher(VELOCITY_TOPIC, Qos::DEFAULT))
+    }
+
     fn drive(&self, velocity: Velocity) -> Result<()> {
         if !velocity.is_finite() {
             return Err(Error::other("`linear_x` and `angular_z` must be finite"));
         }
-        self.publisher.publish(&velocity.into()).map_err(Error::other)?;
+        self.publisher().clone()?.publish(&velocity.into())?;
         self.are_turning.store(velocity != Velocity::ZERO, Ordering::Relaxed);
         Ok(())
     }

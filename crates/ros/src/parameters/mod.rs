@@ -124,6 +124,11 @@ impl Parameters {
         &self.given
     }
 
+    /// The given values that have no parameter, and so no effect.
+    pub fn undeclared(&self) -> impl Iterator<Item = (&String, &ParameterValue)> {
+        self.given.iter().filter(|(name, _)| self.get(name).is_none())
+    }
+
     /// Adds a parameter, and returns its first value: the given one, or else its default.
     pub fn declare(&self, parameter: Parameter) -> Result<ParameterValue, ParameterError> {
         let first = self.given.get(&parameter.name).unwrap_or(&parameter.value).clone();

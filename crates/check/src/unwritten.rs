@@ -1,6 +1,6 @@
 //! Entries that are read, but that nothing writes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use tickwood::xml::Span;
 use tickwood::{
@@ -19,6 +19,9 @@ struct Traffic<'b> {
     /// The first read of each entry, in document order.
     reads: Vec<(EntryId, NodeInfo<'b>, &'b str)>,
     read: HashSet<EntryId>,
+    /// The targets of `=`, which is a write only if a port has created the entry.
+    replaced: HashSet<EntryId>,
+    in_ports: HashSet<EntryId>,
     /// Words in the literals of users' nodes, which may take one for the key to write.
     mentioned: HashSet<&'b str>,
     /// Scopes in which a key or a script comes from an entry.
@@ -37,6 +40,9 @@ impl<'b> Traffic<'b> {
             // A loop takes items from its queue, but cannot create it.
             let only_reads =
                 port.direction() == Direction::Input || (node.is_pure() && port.name() == "queue");
+            if let Binding::Entry(entry) | Binding::Indirect(entry) = port.binding() {
+                self.in_ports.insert(entry);
+            }
             match port.binding() {
                 Binding::Entry(entry) if only_reads => self.note_read(entry, node, port.name()),
                 Binding::Entry(entry) => drop(self.written.insert(entry)),
@@ -54,9 +60,17 @@ impl<'b> Traffic<'b> {
             for (entry, _) in script.reads() {
                 self.note_read(entry, node, attribute);
             }
-            let writes = script.writes().into_iter();
-            let anew = writes.filter(|&(entry, value)| value != Operand::Entry(entry));
-            self.written.extend(anew.map(|(entry, _)| entry));
+            let mut creations = HashMap::<_, isize>::new();
+            for (entry, value) in script.writes() {
+                *creations.entry(entry).or_default() += isize::from(value != Operand::Entry(entry));
+            }
+            for entry in script.replacements() {
+                *creations.entry(entry).or_default() -= 1;
+                self.replaced.insert(entry);
+                self.note_read(entry, node, attribute);
+            }
+            self.written
+                .extend(creations.into_iter().filter_map(|(entry, n)| (n > 0).then_some(entry)));
         }
     }
 
@@ -73,6 +87,7 @@ pub(crate) fn check(
     let blackboard = blueprint.blackboard();
     let mut traffic = Traffic::default();
     blueprint.nodes().for_each(|node| traffic.note(node));
+    traffic.written.extend(traffic.replaced.intersection(&traffic.in_ports));
     let model = document.subtree_model(blueprint.tree_id());
     let ports = model.iter().flat_map(|model| &model.ports).map(|port| &port.name);
     let inputs = given.iter().chain(ports).filter_map(|key| blackboard.find(ScopeId::ROOT, key));
@@ -97,7 +112,11 @@ pub(crate) fn check(
         if may_be_written || !reported.insert((span, key)) {
             continue;
         }
-        let message = format!("the entry `{key}` is read here, but never written");
+        let message = if traffic.replaced.contains(&entry.id()) {
+            format!("the entry `{key}` is never created: `=` needs a `:=` before it")
+        } else {
+            format!("the entry `{key}` is read here, but never written")
+        };
         let mut finding = Diagnostic::warning("never-written", message).at(span);
         if is_root {
             finding = finding.with_help(format!(

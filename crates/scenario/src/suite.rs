@@ -42,7 +42,12 @@ impl Source {
     }
 
     fn at(&self, location: Location) -> Span {
-        let start = location.span().byte_offset().unwrap_or(0) as usize;
+        // Syntax errors come with a line, but without a byte offset.
+        let line_start = || {
+            let lines = self.0.text().split_inclusive('\n');
+            lines.take(location.line().saturating_sub(1) as usize).map(str::len).sum()
+        };
+        let start = location.span().byte_offset().map_or_else(line_start, |it| it as usize);
         self.0.narrow(start..start + location.span().byte_len().unwrap_or(0) as usize)
     }
 
@@ -61,6 +66,16 @@ impl Source {
         serde_saphyr::from_str_with_options(self.0.text(), options).map_err(|error| {
             let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
             let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            let message = match message {
+                "invalid u32" | "invalid u64" => {
+                    "expected a whole number; times are in milliseconds"
+                }
+                "expected mapping start" => "expected `key: value` pairs",
+                "expected sequence start" => {
+                    "expected a list, each of whose items starts with `- `"
+                }
+                message => message,
+            };
             refusal(message).at(&self.at(error.location().unwrap_or(Location::UNKNOWN)))
         })
     }

@@ -21,6 +21,15 @@ fn a_key_that_nothing_writes_is_reported_once() {
 }
 
 #[test]
+fn an_assignment_needs_an_entry_that_something_creates() {
+    let messages = |body| messages("never-written", &sequence(body), "");
+    let expected = ["the entry `k` is never created: `=` needs a `:=` before it"];
+    assert_eq!(messages(r#"<Script code="k = 1"/>"#), expected);
+    assert_eq!(messages(r#"<Script code="k := 0; k = 1"/>"#), [""; 0]);
+    assert_eq!(messages(r#"<Script code="k = 1"/><Sleep msec="{k}"/>"#), [""; 0]);
+}
+
+#[test]
 fn every_way_of_writing_counts() {
     for writer in [
         r#"<Script code="pause := 1"/>"#,

@@ -8,6 +8,10 @@ fn a_faulty_scenario_is_refused_at_its_line() {
     for (keys, cause) in [
         ("expct: {}", "unknown field `expct`"),
         ("limit: 2s", "whole number of milliseconds"),
+        ("mocks: {Dock: {delay: 1s}}", "times are in milliseconds"),
+        ("expect: {order: [halt Drive]}", "`key: value` pairs"),
+        ("expect: {order: {halt: Drive}}", "expected a list"),
+        ("limit: @5", "unexpected character"),
         ("limit: 86400001", "at most"),
         ("mocks: {Dock: SUCESS}", "`SUCESS` is not SUCCESS"),
         ("mocks: {Dock: {script: '1 +'}}", "mock `Dock`"),

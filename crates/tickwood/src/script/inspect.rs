@@ -79,6 +79,15 @@ impl Script {
         })
     }
 
+    /// The target of each `=`, which unlike `:=` needs its entry to exist.
+    pub fn replacements(&self) -> Vec<EntryId> {
+        self.gather(|expr, found| {
+            if let Expr::Assign(Assignment::Replace, target, _) = expr {
+                found.push(target.entry(&self.0.entries));
+            }
+        })
+    }
+
     /// The operands of each `<`, `>`, `<=` and `>=`.
     pub fn orderings(&self) -> Vec<[Operand; 2]> {
         let of = |expr| Operand::of(expr, &self.0.entries);

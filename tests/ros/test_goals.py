@@ -8,6 +8,7 @@ from rig import until
 
 ENDLESS = '<FollowPath path_index="100000"/>'
 LATE = ("--delay", 1, 1)
+PATIENT = ("--cancel-timeout", 50)
 
 
 def assert_cancelled_by_id(server):
@@ -27,7 +28,7 @@ def test_the_outcome_of_the_goal_is_that_of_the_tree(rig, vendor, index, status,
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
 @pytest.mark.parametrize(("delay", "moment"), [((), "accepted"), (LATE, "received")], ids=["running", "unanswered"])
 def test_a_signal_cancels_the_goal(rig, vendor, number, delay, moment):
-    server, run = rig.server(vendor, *delay), rig.run(ENDLESS)
+    server, run = rig.server(vendor, *delay), rig.run(ENDLESS, *PATIENT)
     server.expect(moment)
     run.child.send_signal(number)
     assert run.wait() == 130
@@ -43,7 +44,7 @@ def test_however_the_tree_ends_a_goal_that_is_accepted_late_is_cancelled(rig, ve
     server = rig.server(vendor, *LATE)
     start = rig.start_signal(vendor)
     ending = f"<Sequence><WaitStart/>{sibling}</Sequence>"
-    run = rig.run(f'<Parallel success_count="1" failure_count="1">{ENDLESS}{ending}</Parallel>')
+    run = rig.run(f'<Parallel success_count="1" failure_count="1">{ENDLESS}{ending}</Parallel>', *PATIENT)
     server.expect("received")
     until("the tree to end", lambda: start() or not run.running)
     assert run.wait() == status

@@ -13,7 +13,7 @@ def test_a_thousand_goals_leave_none_running_and_no_memory_behind(rig, vendor):
     halted = '<ForceSuccess><Timeout msec="{}"><FollowPath path_index="{}"/></Timeout></ForceSuccess>'
     goals = "".join(halted.format(seeded.randint(1, 20), seeded.choice([-1, 0, 1, 999, 100_000])) for _ in range(200))
     server = rig.server(vendor, "--delay", 0, 0.01)
-    run = rig.run(f"<KeepRunningUntilFailure><Sequence>{goals}</Sequence></KeepRunningUntilFailure>")
+    run = rig.run(f"<KeepRunningUntilFailure><Sequence>{goals}</Sequence></KeepRunningUntilFailure>", "--cancel-timeout", 50)
 
     def kilobytes_after(count):
         until(f"{count} goals", lambda: server.output.count("received") >= count, patience=240)

@@ -7,12 +7,17 @@ import messages as ros
 import pytest
 from rig import until
 
+PARAMETER_SERVICES = 6
+
 
 def test_a_tree_hears_the_start_signal_and_publishes_a_velocity(rig, vendor):
-    start, velocities = rig.start_signal(vendor), rig.node(vendor).subscription("/r1/cmd_vel", ros.Twist)
-    tree = '<Sequence><WaitStart/><PublishVelocity linear_x="0.25" angular_z="-1"/></Sequence>'
+    node = rig.node(vendor)
+    velocities, start = node.subscription("/r1/cmd_vel", ros.Twist), node.publisher("/start", ros.Bool)
+    # A peer may announce its subscriber a heartbeat later than its publisher.
+    tree = '<Sequence><WaitStart/><Sleep msec="3000"/><PublishVelocity linear_x="0.25" angular_z="-1"/></Sequence>'
     run = rig.run(tree, "--ros-args", "-r", "__ns:=/r1")
-    until("the tree to end", lambda: start() or not run.running)
+    until("the publisher", velocities.matched)
+    until("the tree to end", lambda: start.write(ros.Bool(True)) or not run.running)
     assert run.wait() == 0
     assert until("the velocity", velocities.take) == [ros.Twist(ros.Vector3(0.25, 0, 0), ros.Vector3(0, 0, -1))]
 
@@ -26,8 +31,8 @@ def test_a_topic_of_another_type_or_qos_is_named(rig, vendor):
 
 
 def test_a_tree_without_the_node_is_no_publisher_of_velocities(rig):
-    velocities, start = rig.node("cyclone").subscription("/cmd_vel", ros.Twist), rig.node("cyclone")
-    publisher = start.publisher("/start", ros.Bool)
+    node = rig.node("cyclone")
+    velocities, publisher = node.subscription("/cmd_vel", ros.Twist), node.publisher("/start", ros.Bool)
     rig.run("<WaitStart/>")
     until("the tree", publisher.matched)
     assert not velocities.matched()
@@ -60,7 +65,7 @@ def test_timers_follow_simulated_time(rig, vendor):
 
 
 @pytest.mark.parametrize("gid_bytes", [24, 16], ids=["humble", "iron"])
-def test_the_node_describes_itself_in_the_layout_of_its_peers(rig, vendor, gid_bytes):
+def test_the_node_describes_itself_in_the_layout_of_its_distribution(rig, vendor, gid_bytes):
     graph, node = ros.graph_type(gid_bytes), rig.node(vendor)
     gid = graph.Gid(bytes([1] * 16).ljust(gid_bytes, b"\0"))
     writer = node.writer("ros_discovery_info", graph.Info, latched=True)
@@ -68,6 +73,10 @@ def test_the_node_describes_itself_in_the_layout_of_its_peers(rig, vendor, gid_b
     reader = node.reader("ros_discovery_info", graph.Info, latched=True)
     distribution = "humble" if gid_bytes == 24 else "jazzy"
     rig.run("<WaitStart/>", "--ros-args", "-r", "__node:=pilot", "-r", "__ns:=/r1", ROS_DISTRO=distribution)
-    (entry,) = until("the entry", lambda: [n for info in reader.take() for n in info.nodes if n.name != "peer"][-1:])
+
+    def complete_entries():
+        nodes = [entry for info in reader.take() for entry in info.nodes]
+        return [entry for entry in nodes if min(len(entry.readers), len(entry.writers)) >= PARAMETER_SERVICES]
+
+    entry = until("the entry", complete_entries)[0]
     assert (entry.namespace, entry.name) == ("/r1", "pilot")
-    assert len(entry.readers) >= 6 and len(entry.writers) >= 6

@@ -144,16 +144,21 @@ impl Plot {
             chart.draw_series(LineSeries::new(line(points), style))?;
         }
         chart.draw_series(LineSeries::new(line(&track), INK.stroke_width(SCALE + 1)))?;
+        // Paths that end at one place have their labels in a column.
+        let mut labels_at = BTreeMap::<_, i32>::new();
         for (index, points) in self.paths.iter() {
             let Some(end) = points.last() else { continue };
             let nose =
                 (end.x + 20.0 * pixel * end.theta.cos(), end.y + 20.0 * pixel * end.theta.sin());
             let heading = colour(index).stroke_width(3 * SCALE);
             chart.draw_series(LineSeries::new([(end.x, end.y), nose], heading))?;
+            let place = [end.x, end.y].map(|metres| (metres / pixel / 18.0).round() as i64);
+            let row = *labels_at.entry(place).and_modify(|row| *row += 1).or_default();
+            let centre = (0, row * 19 * SCALE.cast_signed());
             let label = font(12).color(&WHITE).pos(Pos::new(HPos::Center, VPos::Center));
             chart.draw_series([EmptyElement::at((end.x, end.y))
-                + Circle::new((0, 0), 9 * SCALE, colour(index).filled())
-                + Text::new(index.to_string(), (0, 0), label)])?;
+                + Circle::new(centre, 9 * SCALE, colour(index).filled())
+                + Text::new(index.to_string(), centre, label)])?;
         }
         let start =
             track.first().map(|pose| Circle::new((pose.x, pose.y), 3 * SCALE, INK.filled()));

@@ -94,6 +94,11 @@ impl Options {
         Ok(Monitors { viewer, statistics, hold: self.web_hold.then(|| interrupt.clone()) })
     }
 
+    /// The same, but the viewer stays up at the end, as under `--web-hold`.
+    pub(crate) fn holding(self) -> Self {
+        Self { web_hold: self.web.is_some(), ..self }
+    }
+
     /// The files that `attach` replaces.
     pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.logs.iter().filter(|path| *path != Path::new(CONSOLE))

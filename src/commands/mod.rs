@@ -7,6 +7,7 @@ mod convert;
 mod models;
 mod plan;
 mod pursuit;
+mod replay;
 mod run;
 mod show;
 mod test;
@@ -31,6 +32,8 @@ pub(crate) enum Command {
     Plan(plan::Args),
     /// Serve the follow_path action as a ROS 2 node
     Pursuit(pursuit::Args),
+    /// Rerun a recording without the robot, or try an edited tree on it
+    Replay(replay::Args),
     /// Run a mission or a tree, on the simulator or on a robot
     Run(run::Args),
     /// Print a tree as text, Mermaid or DOT
@@ -53,6 +56,7 @@ impl Command {
             Self::Models(args) => models::execute(args),
             Self::Plan(args) => plan::execute(args),
             Self::Pursuit(args) => pursuit::execute(args),
+            Self::Replay(args) => replay::execute(args),
             Self::Run(args) => run::execute(args),
             Self::Show(args) => show::execute(args),
             Self::Test(args) => test::execute(args),

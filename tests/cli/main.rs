@@ -6,6 +6,8 @@ mod models;
 mod monitoring;
 mod plan;
 mod plan_trees;
+mod replay;
+mod run;
 mod show;
 mod test;
 

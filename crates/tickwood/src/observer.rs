@@ -33,6 +33,9 @@ pub trait Observer: Any + Send {
     /// The tick is over. After an error, the halt follows.
     fn tick_ended(&mut self, result: Result<Status, &Error>, blackboard: &Blackboard) {}
 
+    /// The whole tree is about to be halted.
+    fn halt_started(&mut self, blackboard: &Blackboard) {}
+
     /// The whole tree was halted at `time`, and every node is IDLE.
     fn halted(&mut self, time: Duration, blackboard: &Blackboard) {}
 

@@ -123,7 +123,8 @@ impl Tree {
         }
         let now = self.clock.now();
         self.runtime.blackboard.now = now;
-        let mut result = self.root.sweep(&mut self.runtime);
+        let mut result = self.tell(|observer, blackboard| observer.halt_started(blackboard));
+        result = result.and(self.root.sweep(&mut self.runtime));
         if std::mem::take(&mut self.unfinished) {
             for hook in &self.runtime.blueprint.clone().0.halt_hooks {
                 result = result.and(contain(&mut self.runtime, NodeId::ROOT, |_| {

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
-use tickwood::{Pacer, ScopeId, Status, TickBudget, Tree};
+use tickwood::{Document, Pacer, ScopeId, Status, TickBudget, Tree};
 use tickwood_motion::Mission;
+use tickwood_replay::Recorder;
 
 use self::progress::Progress;
 use self::robot::Robot;
@@ -46,6 +47,9 @@ pub(crate) struct Args {
     /// Draw the paths, the driven track and the final approaches
     #[arg(long, value_name = "OUT.svg")]
     plot: Option<PathBuf>,
+    /// Save what enters the tree from outside, for `tickwood replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Halt a tree that still runs after this long on its clock
     #[arg(long, value_name = "SECONDS", value_parser = options::positive_seconds)]
     time_limit: Option<Duration>,
@@ -74,19 +78,15 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let mut registry = load::registry();
     tickwood_motion::register(&mut registry, robot.bus()).or_refuse()?;
     let blueprint = args.tree.load(&document, registry)?;
-    let mut tree = blueprint.instantiate().with_clock(robot.clock());
-    let move_index = robot.move_index(&mission)?;
-    if tree.blackboard().find(ScopeId::ROOT, MOVE_INDEX).is_some() {
-        let written = tree.blackboard_mut().set_text(MOVE_INDEX, &move_index);
-        written.context("the mission's `move_index`").or_refuse()?;
-    }
-    args.tree.prepare(&mut tree)?;
-    if let Some(percent) = args.tick_budget {
-        tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));
-    }
-
-    let outputs = args.poses.iter().chain(&args.plot).chain(args.monitoring.files());
-    options::check_outputs(outputs, args.inputs(&mission)).or_refuse()?;
+    let (tree, recorder) = match &args.record {
+        Some(file) => Recorder::start(&document, &blueprint, file)
+            .map(|(tree, recorder)| (tree, Some(recorder)))
+            .or_refuse()?,
+        None => (blueprint.instantiate(), None),
+    };
+    let mut tree = tree.with_clock(robot.clock());
+    args.prepare(&mut tree, &robot.move_index(&mission)?)?;
+    args.check_outputs(&mission, &document)?;
     let monitors = args.monitoring.attach(&mut tree, args.fast, Some(&mission), &interrupt)?;
     let mut witness =
         Witness::new(&mission, &monitors, args.poses.as_deref(), args.plot.as_deref())?;
@@ -104,7 +104,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     };
     robot.stop(&mut witness);
 
-    let saved = witness.save();
+    let saved = witness.save().and(recorder.map_or(Ok(()), |it| Ok(it.finish()?)));
     let (goals, blackboard) = (witness.goals(), tree.blackboard());
     let summary = Summary { ending, elapsed, goals, blackboard }.to_string();
     monitors.finish(tree, summary)?;
@@ -164,9 +164,22 @@ impl Args {
         Ok(mission)
     }
 
-    /// The files that no output may replace.
-    fn inputs(&self, mission: &Mission) -> Vec<PathBuf> {
-        let files = mission.paths.files().iter().chain(&self.tree.models).chain(&self.tree.mocks);
-        files.chain([&mission.tree_file]).cloned().collect()
+    fn prepare(&self, tree: &mut Tree, move_index: &str) -> CommandResult<()> {
+        if tree.blackboard().find(ScopeId::ROOT, MOVE_INDEX).is_some() {
+            let written = tree.blackboard_mut().set_text(MOVE_INDEX, move_index);
+            written.context("the mission's `move_index`").or_refuse()?;
+        }
+        if let Some(percent) = self.tick_budget {
+            tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));
+        }
+        self.tree.prepare(tree)
+    }
+
+    fn check_outputs(&self, mission: &Mission, document: &Document) -> CommandResult<()> {
+        let outputs = [&self.poses, &self.plot, &self.record].into_iter().flatten();
+        let trees = document.sources().iter().map(|source| Path::new(source.file()));
+        let others = mission.paths.files().iter().chain(&self.tree.models).chain(&self.tree.mocks);
+        let inputs = trees.chain(others.map(PathBuf::as_path));
+        options::check_outputs(outputs.chain(self.monitoring.files()), inputs).or_refuse()
     }
 }

@@ -1,0 +1,160 @@
+//! Reads a recording, one line at a time.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use tickwood::{Document, Registry};
+
+use crate::format::{Event, FORMAT, Frame, Header, Inputs, MAX_LINE_MIB, VERSION};
+use crate::{Error, Replay};
+
+/// An open recording.
+pub struct Recording {
+    pub(crate) header: Header,
+    lines: Lines,
+    previous: Frame,
+    inputs: HashMap<u32, Inputs>,
+}
+
+pub(crate) enum Next {
+    Frame(Frame),
+    End,
+    /// The file stops without its closing line.
+    Cut,
+}
+
+impl Recording {
+    /// Opens `file` and reads its header.
+    pub fn open(file: impl AsRef<Path>) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Label {
+            format: String,
+            version: u64,
+        }
+
+        let file = file.as_ref().to_owned();
+        let source =
+            File::open(&file).map_err(|cause| Error::Read { file: file.clone(), cause })?;
+        let mut lines = Lines {
+            file: file.clone(),
+            source: BufReader::new(source),
+            text: Vec::new(),
+            number: 0,
+        };
+        lines.advance()?;
+        let text = lines.text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&lines.text);
+        let opening = format!(r#"{{"format":"{FORMAT}""#);
+        let is_ours = text.iter().zip(opening.as_bytes()).all(|(found, wanted)| found == wanted);
+        let header = match serde_json::from_slice(text) {
+            Ok(Label { format, version: VERSION }) if format == FORMAT => {
+                serde_json::from_slice(text).map_err(|cause| lines.damaged(cause))?
+            }
+            Ok(Label { format, version: found }) if format == FORMAT => {
+                return Err(Error::Version { file, found });
+            }
+            Err(_) if is_ours && lines.is_unfinished() => return Err(Error::CutInHeader { file }),
+            Err(cause) if is_ours => return Err(lines.damaged(cause)),
+            _ => return Err(Error::NotARecording { file }),
+        };
+        Ok(Self { header, lines, previous: Frame::default(), inputs: HashMap::new() })
+    }
+
+    /// The ID of the tree that ran.
+    pub fn tree_id(&self) -> &str {
+        &self.header.tree
+    }
+
+    /// The XML as it was when the tree ran.
+    pub fn document(&self) -> Result<Document, Error> {
+        let files = self.header.files.iter();
+        Ok(Document::from_sources(files.map(|file| (&*file.name, &*file.text)))?)
+    }
+
+    /// Prepares to rerun the recorded tree. `registry` needs all its nodes but the recorded leaves.
+    pub fn replay(self, registry: Registry) -> Result<Replay, Error> {
+        let document = self.document()?;
+        self.replay_against(registry, document, None)
+    }
+
+    /// Prepares to rerun an edited tree: `tree` of `document`, else the one with the recorded
+    /// tree's ID, else the main one.
+    pub fn replay_against(
+        self,
+        registry: Registry,
+        document: Document,
+        tree: Option<&str>,
+    ) -> Result<Replay, Error> {
+        Replay::new(self, registry, document, tree)
+    }
+
+    /// The next frame, with all that the file leaves out filled in.
+    pub(crate) fn next(&mut self) -> Result<Next, Error> {
+        self.lines.advance()?;
+        let mut frame: Frame = match serde_json::from_slice(&self.lines.text) {
+            Ok(frame) => frame,
+            Err(_) if self.lines.is_unfinished() => return Ok(Next::Cut),
+            Err(cause) => return Err(self.lines.damaged(cause)),
+        };
+        if frame.end {
+            return Ok(Next::End);
+        }
+        if frame.again {
+            frame = Frame { tick: frame.tick, ..self.previous.clone() };
+        }
+        if frame.tick.is_some() != frame.result.is_some() || frame.tick.or(frame.halt).is_none() {
+            return Err(self.lines.damaged("the line is neither a whole tick nor a halt"));
+        }
+        for event in &mut frame.events {
+            let node = event.node();
+            if !(1..=self.header.nodes.len()).contains(&(node as usize)) {
+                return Err(self.lines.damaged(format!("there is no node {node}")));
+            }
+            if let Event::Call(call) = event {
+                let known = self.inputs.entry(node).or_default();
+                *known = call.inputs.get_or_insert_with(|| known.clone()).clone();
+            }
+        }
+        self.previous.clone_from(&frame);
+        Ok(Next::Frame(frame))
+    }
+}
+
+struct Lines {
+    file: PathBuf,
+    source: BufReader<File>,
+    /// The current line; empty at the end of the file.
+    text: Vec<u8>,
+    number: u64,
+}
+
+impl Lines {
+    /// Moves to the next line that is not blank.
+    fn advance(&mut self) -> Result<(), Error> {
+        let limit = MAX_LINE_MIB << 20;
+        loop {
+            self.text.clear();
+            self.number += 1;
+            let size = (self.source.by_ref().take(limit + 1).read_until(b'\n', &mut self.text))
+                .map_err(|cause| Error::Read { file: self.file.clone(), cause })?;
+            if size as u64 > limit {
+                return Err(Error::TooLong { file: self.file.clone(), line: self.number });
+            }
+            if size == 0 || !self.text.trim_ascii().is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn is_unfinished(&self) -> bool {
+        !self.text.ends_with(b"\n")
+    }
+
+    fn damaged(&self, cause: impl ToString) -> Error {
+        // The parser saw only this line, so its own line number would mislead.
+        let cause = cause.to_string().replace(" at line 1 column ", " at column ");
+        Error::Damaged { file: self.file.clone(), line: self.number, cause }
+    }
+}

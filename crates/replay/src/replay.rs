@@ -1,0 +1,187 @@
+//! Reruns a tree on a recording, and compares each frame.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::sync::{Arc, Mutex};
+
+use tickwood::xml::NodeModel;
+use tickwood::{
+    Blueprint, Context, Definition, Document, Leaf, NodeKind, Port, Registry, Status, Tree,
+};
+
+use crate::format::{Answer, Event, Frame, Header, Node, is_recorded};
+use crate::recording::Next;
+use crate::stand_in::{Shared, Stage, StandIn};
+use crate::verdict::{describe_answer, describe_event};
+use crate::{Agreement, Divergence, Error, Recording, Verdict, lock};
+
+/// A tree whose clock and leaves follow a [`Recording`].
+pub struct Replay {
+    recording: Recording,
+    tree: Tree,
+    stage: Shared,
+    so_far: Agreement,
+    verdict: Option<Verdict>,
+}
+
+impl Replay {
+    pub(crate) fn new(
+        recording: Recording,
+        registry: Registry,
+        document: Document,
+        tree: Option<&str>,
+    ) -> Result<Self, Error> {
+        let blueprint = load(&recording.header, registry, document, tree)?;
+        let recorded_nodes = recording.header.nodes.clone();
+        let nodes: Vec<Node> = blueprint.nodes().map(Node::of).collect();
+        let shape = |node: &Node| (node.id.clone(), node.parent);
+        let same_shape = nodes.iter().map(shape).eq(recorded_nodes.iter().map(shape));
+        let scopes: BTreeSet<_> = blueprint.nodes().map(|node| node.scope()).collect();
+
+        let stage = Stage::new(recorded_nodes, nodes, scopes.into_iter().collect());
+        let stage = Shared(Arc::new(Mutex::new(stage)));
+        let tree = blueprint.instantiate_with(|setup| {
+            is_recorded(setup.node()).then(|| Box::new(StandIn::new(stage.clone())) as _)
+        });
+        let mut tree = tree.with_clock(stage.clone());
+        tree.observe(stage.clone());
+        Ok(Self { recording, tree, stage, so_far: Agreement::new(same_shape), verdict: None })
+    }
+
+    /// The tree, to attach observers to and to read entries from.
+    pub fn tree_mut(&mut self) -> &mut Tree {
+        &mut self.tree
+    }
+
+    /// Gives up the tree. Dropping one that a cut or a divergence has left running halts it.
+    pub fn into_tree(self) -> Tree {
+        self.tree
+    }
+
+    /// Replays all that is left.
+    pub fn run(&mut self) -> Result<Verdict, Error> {
+        loop {
+            if let Some(verdict) = self.step()? {
+                return Ok(verdict);
+            }
+        }
+    }
+
+    /// Replays one tick or halt. There is a verdict once the recording ends or the tree diverges.
+    pub fn step(&mut self) -> Result<Option<Verdict>, Error> {
+        if self.verdict.is_none() {
+            self.verdict = match self.recording.next()? {
+                Next::Frame(frame) => self.play(frame).err().map(Verdict::Diverged),
+                Next::End => Some(Verdict::Same(self.so_far.clone())),
+                Next::Cut => Some(Verdict::Same(Agreement { is_cut: true, ..self.so_far.clone() })),
+            };
+        }
+        Ok(self.verdict.clone())
+    }
+
+    fn play(&mut self, mut frame: Frame) -> Result<(), Divergence> {
+        let (writes, is_tick) = (mem::take(&mut frame.writes), frame.tick.is_some());
+        self.so_far.ticks += u64::from(is_tick);
+        self.so_far.time = frame.time();
+        let mut stage = lock(&self.stage.0);
+        stage.begin(frame);
+        for write in &writes {
+            let blackboard = self.tree.blackboard_mut();
+            let Some(entry) = write.entry(&stage.scopes, blackboard) else { continue };
+            write.apply(entry, blackboard).map_err(|error| {
+                let recorded = format!("`{}` is written from outside", write.key);
+                self.diverge(recorded, format!("that is an error: {error}"), None)
+            })?;
+        }
+        drop(stage);
+        let result = is_tick.then(|| Answer::of(self.tree.tick().as_ref().copied()));
+        if !is_tick && let Err(error) = self.tree.halt() {
+            log::warn!("while halting: {error}");
+        }
+        let stage = lock(&self.stage.0);
+        self.compare(&stage, result.as_ref())?;
+        let is_transition = |event: &&Event| event.as_call().is_none();
+        self.so_far.transitions += stage.events.iter().filter(is_transition).count() as u64;
+        self.so_far.note_ending(result);
+        Ok(())
+    }
+
+    fn compare(&self, stage: &Stage, result: Option<&Answer>) -> Result<(), Divergence> {
+        let counts = |event: &&Event| self.so_far.same_shape || event.as_call().is_some();
+        let mut recorded = stage.recorded.events.iter().filter(counts);
+        let mut now = stage.events.iter().filter(counts);
+        let (was, is) = loop {
+            match (recorded.next(), now.next()) {
+                (Some(Event::Call(was)), Some(Event::Call(is))) if stage.asks_the_same(was, is) => {
+                }
+                (Some(was @ Event::Transition(..)), Some(is)) if was == is => {}
+                pair => break pair,
+            }
+        };
+        let same_result = match (&stage.recorded.result, result) {
+            (Some(Answer::Error(_)), Some(Answer::Error(_))) => true,
+            (was, is) => was.as_ref() == is,
+        };
+        if was.is_none() && is.is_none() && same_result {
+            return Ok(());
+        }
+        let describe = |event: Option<&Event>, nodes, result: Option<&Answer>| match event {
+            Some(event) => describe_event(event, nodes, result),
+            None => describe_answer(result),
+        };
+        Err(self.diverge(
+            describe(was, &stage.recorded_nodes, stage.recorded.result.as_ref()),
+            describe(is, &stage.nodes, result),
+            is.map(Event::node),
+        ))
+    }
+
+    fn diverge(&self, recorded: String, replayed: String, node: Option<u32>) -> Divergence {
+        let node = node.and_then(|uid| self.tree.blueprint().node(uid));
+        let span = node.map(|node| node.span().clone());
+        Divergence { tick: self.so_far.ticks, time: self.so_far.time, recorded, replayed, span }
+    }
+}
+
+/// Loads the tree with a leaf of the recorded ports in the place of each recorded node.
+fn load(
+    header: &Header,
+    mut registry: Registry,
+    mut document: Document,
+    tree: Option<&str>,
+) -> Result<Blueprint, Error> {
+    let mut by_id = BTreeMap::<&str, Vec<&Node>>::new();
+    header.nodes.iter().for_each(|node| by_id.entry(&node.id).or_default().push(node));
+    for model in Document::from_sources([("the recording's models", &*header.models)])?.models() {
+        if model.kind == NodeKind::SubTree {
+            document.add_model(model.clone());
+        } else if let Some(nodes) = by_id.get(&*model.id) {
+            substitute(&mut registry, model, nodes);
+        }
+    }
+    let tree = tree.or(Some(&*header.tree).filter(|id| document.tree(id).is_some()));
+    Ok(registry.load(&document, tree)?)
+}
+
+/// A mock may have stood in for only some `nodes` of one ID. Those are known by their paths.
+fn substitute(registry: &mut Registry, model: &NodeModel, nodes: &[&Node]) {
+    let recorded = nodes.iter().filter(|node| node.recorded);
+    let paths: BTreeSet<String> = recorded.map(|node| node.path.clone()).collect();
+    let (own_id, is_every) = (model.id.clone(), nodes.iter().all(|node| node.recorded));
+    let mut leaf =
+        Definition::leaf(model.ports.iter().map(Port::from_model).collect(), |_| Unbuilt);
+    if model.kind == NodeKind::Condition {
+        leaf.as_condition();
+    }
+    registry
+        .substitute(move |id, _, path| id == own_id && (is_every || paths.contains(path)), leaf);
+}
+
+/// Never built: a [`StandIn`] takes its place.
+struct Unbuilt;
+
+impl Leaf for Unbuilt {
+    fn tick(&mut self, _: &mut Context) -> tickwood::Result<Status> {
+        Err(tickwood::Error::other("this leaf exists only in a replay"))
+    }
+}

@@ -1,0 +1,129 @@
+//! The leaves and the clock of a replay, which do what the recording says.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tickwood::{
+    Blackboard, Clock, Context, Error, Leaf, Observer, OrFail, Result, ScopeId, Status, Transition,
+};
+
+use crate::entries::{InputReader, entry_of};
+use crate::format::{Answer, Call, Event, Frame, Hook, Node};
+use crate::lock;
+
+/// One frame, as it was recorded and as it goes now.
+pub(crate) struct Stage {
+    pub(crate) recorded_nodes: Vec<Node>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) scopes: Vec<ScopeId>,
+    pub(crate) recorded: Frame,
+    pub(crate) events: Vec<Event>,
+    /// How many of the recorded events have been passed.
+    passed: usize,
+    now: Duration,
+}
+
+impl Stage {
+    pub(crate) fn new(recorded_nodes: Vec<Node>, nodes: Vec<Node>, scopes: Vec<ScopeId>) -> Self {
+        let (recorded, events) = Default::default();
+        Self { recorded_nodes, nodes, scopes, recorded, events, passed: 0, now: Duration::ZERO }
+    }
+
+    pub(crate) fn begin(&mut self, frame: Frame) {
+        self.now = frame.time();
+        (self.recorded, self.passed) = (frame, 0);
+        self.events.clear();
+    }
+
+    /// Whether two calls ask the same of the same leaf. An edit shifts the numbers of nodes, so
+    /// leaves are known by ID and name.
+    pub(crate) fn asks_the_same(&self, recorded: &Call, now: &Call) -> bool {
+        let (was, is) =
+            (Node::at(&self.recorded_nodes, recorded.node), Node::at(&self.nodes, now.node));
+        (&was.id, &was.name, recorded.hook, &recorded.inputs)
+            == (&is.id, &is.name, now.hook, &now.inputs)
+    }
+
+    /// The next recorded call, if it asks what `call` does. After one that does not, none will.
+    fn answer_to(&mut self, call: &Call) -> Option<Call> {
+        let all = &self.recorded.events;
+        let mut rest = all.iter().enumerate().skip(self.passed);
+        let next = rest.find_map(|(index, event)| Some((index, event.as_call()?)));
+        let next = next.filter(|(_, recorded)| self.asks_the_same(recorded, call));
+        self.passed = next.map_or(all.len(), |(index, _)| index + 1);
+        next.map(|(_, recorded)| recorded.clone())
+    }
+}
+
+/// The [`Stage`], as the tree's clock and as its observer.
+#[derive(Clone)]
+pub(crate) struct Shared(pub(crate) Arc<Mutex<Stage>>);
+
+impl Clock for Shared {
+    fn now(&self) -> Duration {
+        lock(&self.0).now
+    }
+}
+
+impl Observer for Shared {
+    fn transition(&mut self, change: &Transition<'_>) {
+        lock(&self.0).events.push(Event::of(change));
+    }
+
+    fn tick_ended(&mut self, _: Result<Status, &Error>, _: &Blackboard) {
+        let mut stage = lock(&self.0);
+        stage.now = stage.recorded.halt.map_or(stage.now, Duration::from_nanos);
+    }
+}
+
+pub(crate) struct StandIn {
+    stage: Shared,
+    inputs: InputReader,
+}
+
+impl StandIn {
+    pub(crate) fn new(stage: Shared) -> Self {
+        Self { stage, inputs: InputReader::default() }
+    }
+
+    fn call(&mut self, hook: Hook, cx: &mut Context) -> Result<Status> {
+        let call = Call {
+            node: cx.node().uid().get(),
+            hook,
+            inputs: Some(self.inputs.read(cx)),
+            marked_running: false,
+            writes: Vec::new(),
+            answer: Answer::Status(Status::Running),
+        };
+        let recorded = lock(&self.stage.0).answer_to(&call);
+        if recorded.as_ref().is_some_and(|recorded| recorded.marked_running) {
+            cx.mark_running();
+        }
+        let mut stage = lock(&self.stage.0);
+        stage.events.push(Event::Call(call));
+        // The replay has diverged. RUNNING brings the tick to an end with the least ado.
+        let Some(recorded) = recorded else { return Ok(Status::Running) };
+        for write in &recorded.writes {
+            let entry = match &write.port {
+                Some(name) => cx.node().ports().find(|port| port.name() == name).and_then(entry_of),
+                None => write.entry(&stage.scopes, cx.blackboard_mut()),
+            };
+            entry.map_or(Ok(()), |entry| write.apply(entry, cx.blackboard_mut()))?;
+        }
+        match recorded.answer {
+            Answer::Status(status) => Ok(status),
+            Answer::Error(cause) => Err(Error::other(cause)),
+            Answer::Failed(cause) => Err(Error::other(cause)).or_fail(),
+        }
+    }
+}
+
+impl Leaf for StandIn {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        self.call(Hook::of_tick(cx.status()), cx)
+    }
+
+    fn halt(&mut self, cx: &mut Context) -> Result<()> {
+        self.call(Hook::Halt, cx).map(drop)
+    }
+}

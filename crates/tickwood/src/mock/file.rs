@@ -179,10 +179,11 @@ impl<'de> Visitor<'de> for Members {
                     )));
                 }
                 _ => {
-                    let mock: Mock = members.next_value()?;
-                    mock.validate()
-                        .map_err(|why| A::Error::custom(format!("mock `{key}`: {why}")))?;
-                    mocks.mocks.push((Selector::parse(&key), Arc::new(mock)));
+                    let fault =
+                        |why: &dyn fmt::Display| A::Error::custom(format!("mock `{key}`: {why}"));
+                    let mock: Mock = members.next_value().map_err(|why| fault(&why))?;
+                    mock.validate().map_err(|why| fault(&why))?;
+                    mocks.insert(&key, mock);
                 }
             }
         }
@@ -196,7 +197,7 @@ impl<'de> Visitor<'de> for Members {
         }
         for (filter, target) in rules {
             match configured.get(&target) {
-                Some(mock) => mocks.mocks.push((Selector::Filter(filter), Arc::clone(mock))),
+                Some(mock) => drop(mocks.mocks.insert(Selector::Filter(filter), Arc::clone(mock))),
                 None => mocks.aliases.push((Selector::Filter(filter), target)),
             }
         }

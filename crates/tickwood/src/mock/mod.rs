@@ -11,7 +11,11 @@ mod rig;
 mod selector;
 mod trace;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 pub use behaviour::{Mock, Step};
 pub use calls::{Call, CallKind, Calls};
@@ -36,7 +40,7 @@ use crate::{Blueprint, Definition, Diagnostic, Document, NodeKind, Port, Registr
 /// Of several keys for one node, the one lowest in this table counts.
 #[derive(Clone, Debug, Default)]
 pub struct Mocks {
-    mocks: Vec<(Selector, Arc<Mock>)>,
+    mocks: BTreeMap<Selector, Arc<Mock>>,
     /// Substitution rules that name a registered node.
     aliases: Vec<(Selector, String)>,
     /// When ticks come, and what is written before them. Only a [`Trace`] follows it.
@@ -51,10 +55,18 @@ impl Mocks {
 
     /// Adds a mock, in the place of an earlier one with the same key.
     pub fn insert(&mut self, key: &str, mock: Mock) -> &mut Self {
-        let selector = Selector::parse(key);
-        self.mocks.retain(|(earlier, _)| *earlier != selector);
-        self.mocks.push((selector, Arc::new(mock)));
+        self.mocks.insert(Selector::parse(key), Arc::new(mock));
         self
+    }
+
+    /// The mock with exactly this key.
+    pub fn get(&self, key: &str) -> Option<&Mock> {
+        self.mocks.get(&Selector::parse(key)).map(|mock| &**mock)
+    }
+
+    /// Whether it stands in for nothing.
+    pub fn is_empty(&self) -> bool {
+        self.mocks.is_empty() && self.aliases.is_empty()
     }
 
     /// The mock that stands in for `node`.
@@ -63,8 +75,17 @@ impl Mocks {
     }
 
     fn shared(&self, node: crate::NodeInfo<'_>) -> Option<&Arc<Mock>> {
-        let fitting = self.mocks.iter().filter(|(selector, _)| selector.selects(node));
-        fitting.max_by_key(|(selector, _)| selector.precision()).map(|(_, mock)| mock)
+        let exact = |selector| self.mocks.get(&selector);
+        let patterns = self.mocks.range(Selector::Path(String::new())..);
+        let fitting = patterns.filter(|(selector, _)| selector.selects(node));
+        exact(Selector::Uid(node.uid().get()))
+            .or_else(|| {
+                fitting
+                    .min_by_key(|(selector, _)| Reverse(selector.precision()))
+                    .map(|found| found.1)
+            })
+            .or_else(|| exact(Selector::Name(node.name().to_owned())))
+            .or_else(|| exact(Selector::Id(node.id().to_owned())))
     }
 
     /// Puts the mocks into `registry`, for the trees and models of `document`. A mock for a subtree
@@ -128,7 +149,7 @@ impl Mocks {
                 })?;
             rules.push((selector.clone(), leaf.clone(), false));
         }
-        rules.sort_by_key(|(selector, ..)| std::cmp::Reverse(selector.precision()));
+        rules.sort_by_key(|(selector, ..)| Reverse(selector.precision()));
         // A node that is mocked by its ID picks its own mock, and so keeps the ports of its model.
         let mocked_ids = Arc::new(mocked_ids);
         for (selector, leaf, is_mock) in rules {
@@ -144,12 +165,13 @@ impl Mocks {
     /// A warning for each key that stands in for no node of `blueprint`. IDs are left out, since one
     /// file often serves many trees.
     pub fn unused(&self, blueprint: &Blueprint) -> Vec<Diagnostic> {
-        let selectors = self.mocks.iter().map(|(selector, _)| selector);
+        let selectors = self.mocks.keys();
         let selectors = selectors.chain(self.aliases.iter().map(|(selector, _)| selector));
         let is_used = |selector: &Selector| match selector {
             Selector::Id(_) => true,
             Selector::Uid(uid) => blueprint.node(*uid).is_some_and(|node| {
-                self.mocks.iter().any(|(other, _)| other != selector && other.selects(node))
+                self.mocks.contains_key(&Selector::Id(node.id().to_owned()))
+                    || self.mocks.keys().any(|other| other != selector && other.selects(node))
             }),
             _ => blueprint.nodes().any(|node| selector.selects(node)),
         };
@@ -157,5 +179,13 @@ impl Mocks {
             Diagnostic::warning("unused-mock", format!("mock `{selector}` stands in for no node"))
         };
         selectors.filter(|selector| !is_used(selector)).map(warning).collect()
+    }
+}
+
+impl<K: AsRef<str>> Extend<(K, Mock)> for Mocks {
+    fn extend<I: IntoIterator<Item = (K, Mock)>>(&mut self, mocks: I) {
+        for (key, mock) in mocks {
+            self.insert(key.as_ref(), mock);
+        }
     }
 }

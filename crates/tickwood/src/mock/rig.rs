@@ -71,10 +71,8 @@ impl Rig {
         let document =
             expect(Document::from_text(if xml.contains("<BehaviorTree") { xml } else { &whole }));
         let mut mocks = mocks.clone();
-        if registry.get("Hang").is_none() {
-            let hang =
-                (super::Selector::Id("Hang".into()), Arc::new(Mock::returning([Status::Running])));
-            mocks.mocks.insert(0, hang);
+        if registry.get("Hang").is_none() && mocks.get("Hang").is_none() {
+            mocks.insert("Hang", Mock::returning([Status::Running]));
         }
         let recent = expect(mocks.register(&mut registry, &document));
         recent.record();

@@ -8,8 +8,9 @@ use crate::NodeInfo;
 pub(super) enum Selector {
     Id(String),
     Name(String),
-    Path(String),
     Uid(u32),
+    // Patterns sort last, so that the others can be looked up and only these searched.
+    Path(String),
     /// A substitution rule's filter: an ID, a name or a pattern for the path.
     Filter(String),
 }

@@ -1,11 +1,19 @@
 //! The engine, as a user of the library meets it.
 
 mod blackboard;
+mod builtin;
+mod conformance;
 mod errors;
 mod leaves;
+mod limits;
+mod mocks;
 mod observers;
 mod pacing;
 mod ports;
+mod properties;
+mod random_tree;
+mod snapshots;
+mod user_reports;
 
 use std::{
     sync::{Arc, Mutex},

@@ -13,6 +13,7 @@ mod show;
 mod test;
 mod trace;
 mod view;
+mod verify;
 
 use crate::exit::CommandResult;
 
@@ -44,6 +45,8 @@ pub(crate) enum Command {
     Trace(trace::Args),
     /// Replay a log, or watch a Groot2 publisher, in the browser
     View(view::Args),
+    /// Explore every outcome of the leaves, and prove or refute properties
+    Verify(verify::Args),
 }
 
 impl Command {
@@ -62,6 +65,7 @@ impl Command {
             Self::Test(args) => test::execute(args),
             Self::Trace(args) => trace::execute(args),
             Self::View(args) => view::execute(args),
+            Self::Verify(args) => verify::execute(args),
         }
     }
 }

@@ -10,6 +10,8 @@ mod replay;
 mod run;
 mod show;
 mod test;
+mod trace;
+mod verify;
 
 use std::process::Command;
 

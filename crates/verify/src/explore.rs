@@ -1,0 +1,342 @@
+//! The breadth-first search over a tree's states.
+//!
+//! A tick is explored by running it again and again from the same snapshot, each time with one more
+//! leaf result decided. The clock stays at zero: a timer is made to expire by moving its deadline.
+
+use std::{
+    collections::VecDeque,
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use tickwood::{
+    Diagnostic, ErrorKind, Leaf, NodeId, ObserverId, Snapshot, Status, Tree, VirtualClock,
+};
+
+use crate::{
+    Doubt, Options, Progress, Violation,
+    graph::{Graph, Key, VertexId},
+    monitor::Monitor,
+    stand_in::{Choice, SharedCue, StandIn},
+    subject::{Subject, refusal},
+    zone::{Origin, Zone},
+};
+
+/// In a key, the deadline of the zone's first timer; each further one is a nanosecond later.
+const RUNNING_TIMERS: Duration = Duration::from_secs(1 << 62);
+/// A timer that is set for longer never expires: a virtual clock ends at about twice this.
+const LONGEST_TIMER: Duration = Duration::from_secs(1 << 33);
+
+/// All that decides one tick.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tick {
+    /// For each timer that ran before it, whether it has expired.
+    pub(crate) expired: Vec<bool>,
+    /// For each input, the place of the value that is written; past the last for no write.
+    pub(crate) inputs: Vec<usize>,
+    pub(crate) choices: Vec<Choice>,
+    /// The timers that run after it.
+    pub(crate) timers: Vec<Origin>,
+}
+
+/// A run that ends in a violation.
+pub(crate) struct Path {
+    pub(crate) ticks: Vec<Tick>,
+    /// The leaves' results during a final halt, if the violation lies there.
+    pub(crate) halt: Option<Vec<Choice>>,
+    pub(crate) violation: Violation,
+}
+
+pub(crate) enum Ending {
+    Complete,
+    Violated(Path),
+    Stopped(Doubt),
+}
+
+/// A state between ticks, with the first way by which it was reached.
+pub(crate) struct Reached {
+    pub(crate) vertex: VertexId,
+    pub(crate) depth: usize,
+    earlier: usize,
+    tick: Tick,
+}
+
+/// Where the runs of one tick, or of one halt, begin.
+struct Start<'a> {
+    reached: usize,
+    snapshot: &'a Snapshot,
+    marks: &'a [bool],
+    zone: &'a Zone,
+    /// Without choices; `None` for a halt.
+    tick: Option<&'a Tick>,
+}
+
+pub(crate) struct Explorer<'a> {
+    subject: &'a Subject,
+    options: &'a Options,
+    report: &'a mut dyn FnMut(Progress) -> bool,
+    pub(crate) tree: Tree,
+    monitor: ObserverId<Monitor>,
+    pub(crate) cue: SharedCue,
+    pub(crate) graph: Graph,
+    /// In the order of their discovery, and so by depth.
+    pub(crate) reached: Vec<Reached>,
+    /// What `reached` and the choices in waiting take.
+    bytes: usize,
+    began: Instant,
+    reported: Duration,
+}
+
+impl<'a> Explorer<'a> {
+    pub(crate) fn new(
+        subject: &'a Subject,
+        options: &'a Options,
+        report: &'a mut dyn FnMut(Progress) -> bool,
+    ) -> Result<Self, Diagnostic> {
+        let cue = SharedCue::default();
+        let tree = subject.blueprint.instantiate_with(|setup| {
+            let repertoire = subject.environment.repertoires[setup.node().uid().index()].clone()?;
+            let is_watched = Monitor::watches(setup.node(), options);
+            Some(Box::new(StandIn { repertoire, cue: cue.clone(), is_watched }) as Box<dyn Leaf>)
+        });
+        let mut tree = tree.with_clock(VirtualClock::new());
+        for (key, text) in &options.initial {
+            tree.blackboard_mut().set_text(key, text).map_err(|why| refusal(why.to_string()))?;
+        }
+        let monitor = Monitor::new(&mut tree, options)?;
+        let key = Key {
+            snapshot: tree.snapshot().map_err(|why| why.to_diagnostic())?,
+            marks: monitor.marks.clone(),
+        };
+        let mut graph = Graph::default();
+        graph.reach(None, key, Zone::without_timers());
+        Ok(Self {
+            subject,
+            options,
+            report,
+            monitor: tree.observe(monitor),
+            tree,
+            cue,
+            graph,
+            reached: vec![Reached { vertex: 0, depth: 0, earlier: 0, tick: Tick::default() }],
+            bytes: 0,
+            began: Instant::now(),
+            reported: Duration::ZERO,
+        })
+    }
+
+    pub(crate) fn monitor(&mut self) -> &mut Monitor {
+        self.tree.observer_mut(self.monitor).expect("the monitor is never removed")
+    }
+
+    pub(crate) fn progress(&self) -> Progress {
+        let depth = self.reached.last().map_or(0, |last| last.depth);
+        Progress { states: self.reached.len(), depth, elapsed: self.began.elapsed() }
+    }
+
+    pub(crate) fn run(&mut self) -> Ending {
+        let mut next = 0;
+        while next < self.reached.len() {
+            if let Err(ending) = self.expand(next) {
+                return ending;
+            }
+            next += 1;
+        }
+        Ending::Complete
+    }
+
+    fn check_bounds(&mut self) -> Result<(), Ending> {
+        let progress = self.progress();
+        let is_due = progress.elapsed >= self.reported + Duration::from_millis(100);
+        if is_due {
+            self.reported = progress.elapsed;
+        }
+        Err(Ending::Stopped(match () {
+            () if progress.states > self.options.max_states => Doubt::States,
+            () if progress.elapsed > self.options.max_time => Doubt::Time,
+            () if self.bytes + self.graph.bytes() > self.options.max_memory => Doubt::Memory,
+            () if is_due && !(self.report)(progress) => Doubt::Stopped,
+            () => return Ok(()),
+        }))
+    }
+
+    /// Tries a halt, and a tick for each set of expired timers and each write from outside.
+    fn expand(&mut self, reached: usize) -> Result<(), Ending> {
+        let vertex = &self.graph.vertices[self.reached[reached].vertex as usize];
+        let (key, zone) = (Rc::clone(&vertex.key), vertex.zone.later(self.options.lateness));
+        if reached > 0 {
+            self.branch_out(&Start {
+                reached,
+                snapshot: &key.snapshot,
+                marks: &key.marks,
+                zone: &zone,
+                tick: None,
+            })?;
+        }
+        let mut pending = vec![(zone, Vec::new())];
+        while let Some((zone, expired)) = pending.pop() {
+            self.check_bounds()?;
+            if expired.len() < zone.timers() {
+                for answer in [true, false] {
+                    let part = zone.where_expired(expired.len(), answer);
+                    pending.extend(part.map(|part| (part, [&expired[..], &[answer]].concat())));
+                }
+                continue;
+            }
+            let mut snapshot = key.snapshot.clone();
+            for deadline in snapshot.timers_mut() {
+                if running_timer(*deadline).is_some_and(|timer| expired[timer]) {
+                    *deadline = Duration::ZERO;
+                }
+            }
+            let inputs = vec![0; self.subject.environment.inputs.len()];
+            let mut tick = Tick { expired, inputs, ..Tick::default() };
+            loop {
+                self.branch_out(&Start {
+                    reached,
+                    snapshot: &snapshot,
+                    marks: &key.marks,
+                    zone: &zone,
+                    tick: Some(&tick),
+                })?;
+                if !self.next_inputs(&mut tick.inputs, reached == 0) {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts on to the next combination. Before the first tick, every input is written.
+    fn next_inputs(&self, places: &mut [usize], is_first: bool) -> bool {
+        places.iter_mut().zip(&self.subject.environment.inputs).any(|(place, input)| {
+            let has_value =
+                !is_first || self.options.initial.iter().any(|(key, _)| *key == input.key);
+            *place = (*place + 1) % (input.values.len() + usize::from(has_value));
+            *place != 0
+        })
+    }
+
+    /// Tries every sequence of leaf results from `start`.
+    fn branch_out(&mut self, start: &Start<'_>) -> Result<(), Ending> {
+        let origin = self.reached[start.reached].vertex;
+        // Each holds the choices up to an open one, and the leaf that it is open for.
+        let mut open = VecDeque::new();
+        open.extend(self.attempt(start, origin, &[])?.map(|(from, leaf)| (from, Vec::new(), leaf)));
+        while let Some((from, mut choices, leaf)) = open.pop_front() {
+            self.bytes -= size_of_val(&*choices);
+            let repertoire = self.subject.environment.repertoires[leaf.index()].as_ref();
+            for step in 0..repertoire.map_or(0, |repertoire| repertoire.steps.len()) as u32 {
+                choices.push(Choice { node: leaf, step });
+                if let Some((from, leaf)) = self.attempt(start, from, &choices)? {
+                    self.bytes += size_of_val(&*choices);
+                    open.push_back((from, choices.clone(), leaf));
+                }
+                choices.pop();
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs from `start` with `choices`. If that ends at an open choice that has not been seen, it
+    /// gives the vertex from which to go on, and the leaf.
+    fn attempt(
+        &mut self,
+        start: &Start<'_>,
+        from: VertexId,
+        choices: &[Choice],
+    ) -> Result<Option<(VertexId, NodeId)>, Ending> {
+        self.check_bounds()?;
+        let result = self.act_out(start, choices);
+        let open = self.cue.lock().open.take();
+        let watched = self.monitor().violation.take();
+        let is_paused =
+            result.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Paused));
+        if let Some(leaf) = open {
+            // A halt goes on after a pause, and a node may swallow one. That is no real state.
+            let state = if is_paused && start.tick.is_some() { self.state(start) } else { None };
+            return match (state, watched) {
+                (None, _) => Ok(Some((from, leaf))),
+                (Some(_), Some(violation)) => {
+                    self.cue.lock().improvised = Some(choices.to_vec());
+                    let _ = self.act_out(start, choices);
+                    let choices = self.cue.lock().improvised.take().unwrap_or_default();
+                    Err(self.violated(start, &choices, violation))
+                }
+                (Some((key, zone, _)), None) => {
+                    Ok(self.graph.reach(Some(from), key, zone).map(|vertex| (vertex, leaf)))
+                }
+            };
+        }
+        let result = watched
+            .map_or_else(|| result.map_err(|error| Violation::Error(error.to_string())), Err);
+        let status = result.map_err(|violation| self.violated(start, choices, violation))?;
+        let Some(tick) = start.tick else { return Ok(None) };
+        self.graph.vertices[from as usize].finishes |= status != Status::Running;
+        if status == Status::Running || self.options.restart {
+            let (key, zone, timers) = self.state(start).ok_or(Ending::Stopped(Doubt::NoReplay))?;
+            if let Some(vertex) = self.graph.reach(Some(from), key, zone) {
+                self.bytes +=
+                    2 * size_of::<Reached>() + size_of_val(choices) + size_of_val(&*timers);
+                let tick = Tick { choices: choices.to_vec(), timers, ..tick.clone() };
+                let depth = self.reached[start.reached].depth + 1;
+                self.reached.push(Reached { vertex, depth, earlier: start.reached, tick });
+            }
+        }
+        Ok(None)
+    }
+
+    fn act_out(&mut self, start: &Start<'_>, choices: &[Choice]) -> tickwood::Result<Status> {
+        self.tree.restore(start.snapshot);
+        self.monitor().marks.copy_from_slice(start.marks);
+        let mut cue = self.cue.lock();
+        cue.choices.clear();
+        cue.choices.extend(choices.iter().rev());
+        drop(cue);
+        match start.tick {
+            Some(tick) => self.write_inputs(tick).and_then(|()| self.tree.tick()),
+            None => self.tree.halt().map(|()| Status::Idle),
+        }
+    }
+
+    fn write_inputs(&mut self, tick: &Tick) -> tickwood::Result<()> {
+        let written = self.subject.environment.inputs.iter().zip(&tick.inputs);
+        let mut written =
+            written.filter_map(|(input, &place)| Some((input.entry, input.values.get(place)?)));
+        written.try_for_each(|(entry, value)| self.tree.blackboard_mut().set_json(entry, value))
+    }
+
+    /// The tree's state, with its timers moved out into a zone.
+    fn state(&mut self, start: &Start<'_>) -> Option<(Key, Zone, Vec<Origin>)> {
+        let mut snapshot = self.tree.snapshot().ok()?;
+        let mut timers = Vec::new();
+        for deadline in snapshot.timers_mut().iter_mut().filter(|deadline| !deadline.is_zero()) {
+            timers.push(match running_timer(*deadline) {
+                Some(timer) => Origin::Kept(timer),
+                None if *deadline <= LONGEST_TIMER => Origin::Started(*deadline),
+                None => continue,
+            });
+            *deadline = RUNNING_TIMERS + Duration::from_nanos(timers.len() as u64 - 1);
+        }
+        let key = Key { snapshot, marks: self.monitor().marks.clone() };
+        Some((key, start.zone.carried_over(&timers), timers))
+    }
+
+    fn violated(&self, start: &Start<'_>, choices: &[Choice], violation: Violation) -> Ending {
+        let back = std::iter::successors(Some(start.reached), |&at| Some(self.reached[at].earlier));
+        let mut ticks: Vec<_> =
+            back.take_while(|&at| at > 0).map(|at| self.reached[at].tick.clone()).collect();
+        ticks.reverse();
+        ticks.extend(start.tick.map(|tick| Tick { choices: choices.to_vec(), ..tick.clone() }));
+        Ending::Violated(Path {
+            ticks,
+            halt: start.tick.is_none().then(|| choices.to_vec()),
+            violation,
+        })
+    }
+}
+
+/// The timer of the zone for which `deadline` stands.
+fn running_timer(deadline: Duration) -> Option<usize> {
+    (deadline.as_secs() == RUNNING_TIMERS.as_secs()).then_some(deadline.subsec_nanos() as usize)
+}

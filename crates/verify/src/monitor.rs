@@ -1,0 +1,228 @@
+//! Watches a run for the properties. Exploration and replay use the same one.
+
+use tickwood::{
+    Blackboard, Blueprint, Diagnostic, EntryId, Error, NodeId, NodeInfo, Observer, Outcome,
+    ScopeId, Script, Status, Transition, Tree,
+};
+
+use crate::{Options, Violation, environment::unknown_key, subject::refusal};
+
+/// A node that a property is about.
+struct Watched {
+    node: NodeId,
+    /// For each exclusive group, a bit for each of its names that means this node.
+    sides: Vec<u64>,
+    /// The ordering rules that hold it back, and those that its success satisfies.
+    waits_for: Vec<usize>,
+    satisfies: Vec<usize>,
+}
+
+struct Invariant {
+    script: Script,
+    reads: Vec<EntryId>,
+    was_checked: bool,
+}
+
+pub(crate) struct Monitor {
+    blueprint: Blueprint,
+    watched: Vec<Watched>,
+    /// By [`NodeId::index`], the node's place in `watched`.
+    places: Vec<Option<usize>>,
+    needed: Vec<String>,
+    invariants: Vec<Invariant>,
+    /// Part of a run's state: whether each watched node is active, then whether each rule is met.
+    pub(crate) marks: Vec<bool>,
+    /// The first since it was last taken.
+    pub(crate) violation: Option<Violation>,
+    /// By [`NodeId::index`], whether the node was ever ticked past its preconditions.
+    pub(crate) ran: Vec<bool>,
+}
+
+/// Navigation2's trees name a control after the action that it wraps. The word means the action.
+fn is_called(node: NodeInfo<'_>, word: &str) -> bool {
+    node.id() == word || node.name() == word && !has_id_below(node, word)
+}
+
+fn has_id_below(node: NodeInfo<'_>, id: &str) -> bool {
+    node.children().any(|child| child.id() == id || has_id_below(child, id))
+}
+
+fn check_names(blueprint: &Blueprint, options: &Options) -> Result<(), Diagnostic> {
+    if options.exclusive.iter().any(|group| !(2..=64).contains(&group.len())) {
+        return Err(refusal("an exclusive group needs 2 to 64 names"));
+    }
+    let ordered = options.only_after.iter().flat_map(|(node, needed)| [node, needed]);
+    let mut names = options.exclusive.iter().flatten().chain(ordered);
+    match names.find(|name| !blueprint.nodes().any(|node| is_called(node, name))) {
+        None => Ok(()),
+        Some(name) => Err(refusal(format!("no node has the name or ID `{name}`"))
+            .suggesting(name, blueprint.nodes().flat_map(|node| [node.name(), node.id()]))),
+    }
+}
+
+impl Invariant {
+    fn new(text: &str, blackboard: &mut Blackboard) -> Result<Self, Diagnostic> {
+        let before = blackboard.clone();
+        let script = Script::compile(text, blackboard, ScopeId::ROOT)
+            .map_err(|why| refusal(format!("in the invariant `{text}`: {why}")))?;
+        if !script.writes().is_empty() {
+            return Err(
+                refusal(format!("the invariant `{text}` assigns")).with_help("`==` compares")
+            );
+        }
+        if let Some((_, key)) =
+            script.reads().iter().find(|(entry, _)| before.entry(*entry).is_none())
+        {
+            return Err(unknown_key(key, &before));
+        }
+        let reads = script.reads().into_iter().map(|(entry, _)| entry).collect();
+        Ok(Self { script, reads, was_checked: false })
+    }
+}
+
+impl Monitor {
+    /// A monitor for `tree`, whose initial entries are written.
+    pub(crate) fn new(tree: &mut Tree, options: &Options) -> Result<Self, Diagnostic> {
+        let blueprint = tree.blueprint().clone();
+        check_names(&blueprint, options)?;
+        let watched: Vec<_> =
+            blueprint.nodes().filter_map(|node| Self::watch(node, options)).collect();
+        let mut places = vec![None; blueprint.nodes().len()];
+        for (place, watched) in watched.iter().enumerate() {
+            places[watched.node.index()] = Some(place);
+        }
+        let invariants =
+            options.invariants.iter().map(|text| Invariant::new(text, tree.blackboard_mut()));
+        Ok(Self {
+            invariants: invariants.collect::<Result<_, _>>()?,
+            needed: options.only_after.iter().map(|(_, needed)| needed.clone()).collect(),
+            marks: vec![false; watched.len() + options.only_after.len()],
+            violation: None,
+            ran: vec![false; places.len()],
+            blueprint,
+            watched,
+            places,
+        })
+    }
+
+    /// Whether a property is about `node`.
+    pub(crate) fn watches(node: NodeInfo<'_>, options: &Options) -> bool {
+        Self::watch(node, options).is_some()
+    }
+
+    fn watch(node: NodeInfo<'_>, options: &Options) -> Option<Watched> {
+        let bits = |group: &Vec<String>| {
+            group.iter().fold(0, |bits, name| bits << 1 | u64::from(is_called(node, name)))
+        };
+        let sides: Vec<_> = options.exclusive.iter().map(bits).collect();
+        let rules = |side: fn(&(String, String)) -> &String| -> Vec<_> {
+            (0..options.only_after.len())
+                .filter(|&rule| is_called(node, side(&options.only_after[rule])))
+                .collect()
+        };
+        let (waits_for, satisfies) = (rules(|rule| &rule.0), rules(|rule| &rule.1));
+        let matters =
+            sides.iter().any(|&bits| bits != 0) || !waits_for.is_empty() || !satisfies.is_empty();
+        matters.then_some(Watched { node: node.uid(), sides, waits_for, satisfies })
+    }
+
+    fn objection_to_start(&self, place: usize, node: NodeInfo<'_>) -> Option<Violation> {
+        let (active, met) = self.marks.split_at(self.watched.len());
+        let starting = &self.watched[place];
+        if let Some(&rule) = starting.waits_for.iter().find(|&&rule| !met[rule]) {
+            return Some(Violation::TooEarly {
+                started: node.path(),
+                needed: self.needed[rule].clone(),
+            });
+        }
+        let excludes = |other: &Watched| {
+            starting
+                .sides
+                .iter()
+                .zip(&other.sides)
+                .any(|(&a, &b)| a != 0 && b != 0 && (a | b).count_ones() > 1)
+        };
+        let (other, _) =
+            self.watched.iter().zip(active).find(|&(other, &active)| active && excludes(other))?;
+        let active = self.blueprint.node(other.node.get())?.path();
+        Some(Violation::Overlap { started: node.path(), active })
+    }
+
+    /// The first invariant that is false, or that cannot be computed although its entries are set.
+    fn broken_invariant(&mut self, blackboard: &mut Blackboard) -> Option<Violation> {
+        self.invariants.iter_mut().find_map(|invariant| {
+            let holds = invariant.script.holds(blackboard);
+            let is_unset = |&entry: &EntryId| {
+                blackboard.entry(entry).is_none_or(|entry| entry.value().is_none())
+            };
+            invariant.was_checked |= holds.is_ok();
+            match holds {
+                Ok(true) => None,
+                Ok(false) => Some(Violation::Invariant(invariant.script.text().to_owned())),
+                Err(_) if invariant.reads.iter().any(is_unset) => None,
+                Err(error) => Some(Violation::Error(error.to_string())),
+            }
+        })
+    }
+
+    /// An invariant that could not be computed after any tick.
+    pub(crate) fn never_checked(&self) -> Option<String> {
+        let unchecked = self.invariants.iter().find(|invariant| !invariant.was_checked);
+        unchecked.map(|invariant| invariant.script.text().to_owned())
+    }
+}
+
+impl Observer for Monitor {
+    fn intercepts(&self) -> bool {
+        true
+    }
+
+    fn before_node(
+        &mut self,
+        node: NodeInfo<'_>,
+        _: Status,
+        _: &mut Blackboard,
+    ) -> Option<Outcome> {
+        self.ran[node.uid().index()] = true;
+        if let Some(place) = self.places[node.uid().index()].filter(|&place| !self.marks[place]) {
+            if self.violation.is_none() {
+                self.violation = self.objection_to_start(place, node);
+            }
+            self.marks[place] = true;
+        }
+        None
+    }
+
+    fn after_node(
+        &mut self,
+        node: NodeInfo<'_>,
+        result: Status,
+        blackboard: &mut Blackboard,
+    ) -> Option<Outcome> {
+        if let Some(place) = self.places[node.uid().index()] {
+            self.marks[place] = result == Status::Running;
+            for rule in self.watched[place].satisfies.iter().filter(|_| result == Status::Success) {
+                self.marks[self.watched.len() + rule] = true;
+            }
+        }
+        // The root's post-conditions are the last that a tick writes.
+        if node.uid() == NodeId::ROOT && self.violation.is_none() {
+            self.violation = self.broken_invariant(blackboard);
+        }
+        None
+    }
+
+    fn transition(&mut self, transition: &Transition<'_>) {
+        if let (Status::Idle, Some(place)) =
+            (transition.to, self.places[transition.node.uid().index()])
+        {
+            self.marks[place] = false;
+        }
+    }
+
+    fn tick_ended(&mut self, result: Result<Status, &Error>, _: &Blackboard) {
+        if result.is_ok_and(|status| status != Status::Running) {
+            self.marks[self.watched.len()..].fill(false);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The leaf that does what the explorer chooses, and pauses the tick where a choice is still open.
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use tickwood::{Context, Leaf, NodeId, Result, State, Status, mock::write_output};
+
+use crate::environment::Repertoire;
+
+/// A leaf's step, as a place in its repertoire.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Choice {
+    pub(crate) node: NodeId,
+    pub(crate) step: u32,
+}
+
+/// What the explorer and the stand-ins tell each other about one tick.
+#[derive(Default)]
+pub(crate) struct Cue {
+    /// The choices still to be acted out, the next one last.
+    pub(crate) choices: Vec<Choice>,
+    /// The leaf that found no choice left for it.
+    pub(crate) open: Option<NodeId>,
+    /// If set, leaves make open choices themselves, so as to end the tick soon, and list them here.
+    pub(crate) improvised: Option<Vec<Choice>>,
+    /// Each leaf and port that has found its entry without a value.
+    pub(crate) unset_inputs: BTreeSet<(NodeId, usize)>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct SharedCue(Arc<Mutex<Cue>>);
+
+impl SharedCue {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Cue> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) struct StandIn {
+    pub(crate) repertoire: Repertoire,
+    pub(crate) cue: SharedCue,
+    /// Whether a property is about this node.
+    pub(crate) is_watched: bool,
+}
+
+impl Leaf for StandIn {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        let (mut cue, uid) = (self.cue.lock(), cx.node().uid());
+        // A halt goes on after an error, and may tick further leaves.
+        if cue.open.is_some() {
+            return Ok(Status::Failure);
+        }
+        for (index, (_, entry)) in self.repertoire.needs.iter().enumerate() {
+            if cx.blackboard().entry(*entry).is_none_or(|entry| entry.value().is_none()) {
+                cue.unset_inputs.insert((uid, index));
+            }
+        }
+        let step = match self.repertoire.steps.as_slice() {
+            [only] => only,
+            steps => match cue.choices.pop().and_then(|choice| steps.get(choice.step as usize)) {
+                Some(step) => step,
+                None if let Some(improvised) = &mut cue.improvised => {
+                    let step =
+                        steps.iter().position(|step| step.status == Status::Running).unwrap_or(0);
+                    improvised.push(Choice { node: uid, step: step as u32 });
+                    &steps[step]
+                }
+                None => {
+                    cue.open = Some(uid);
+                    return Err(cx.pause());
+                }
+            },
+        };
+        step.outputs.iter().try_for_each(|(port, value)| write_output(cx, port, value))?;
+        Ok(step.status)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        if !self.is_watched {
+            state.ignores_own_status();
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The tree under verification, loaded as `trace` will load it for a counterexample.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use tickwood::{
+    Blueprint, Diagnostic, Diagnostics, Document, NodeInfo, Registry, Status, Tree,
+    mock::{Calls, Mock, Mocks},
+};
+
+use crate::{Options, environment::Environment};
+
+pub(crate) struct Subject {
+    pub(crate) blueprint: Blueprint,
+    /// The user's mocks, and one for the ID of every other leaf that reaches outside the tree.
+    pub(crate) mocks: Mocks,
+    pub(crate) environment: Environment,
+    /// The registry without mocks, and the document, from which a counterexample is replayed.
+    registry: Registry,
+    document: Document,
+}
+
+pub(crate) fn is_leaf(node: NodeInfo<'_>) -> bool {
+    node.children().next().is_none()
+}
+
+pub(crate) fn refusal(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("verify", message)
+}
+
+fn load(
+    registry: &Registry,
+    document: &Document,
+    mocks: &Mocks,
+    options: &Options,
+) -> Result<(Blueprint, Calls), Diagnostics> {
+    let mut registry = registry.clone();
+    let calls = mocks.register(&mut registry, document)?;
+    let explain = |finding: Diagnostic| match finding.code {
+        "unknown-node" if finding.help.is_none() => finding.with_help(
+            "only leaves may be unknown; a mock with this ID stands in for all below it too",
+        ),
+        _ => finding,
+    };
+    match registry.load(document, options.tree.as_deref()) {
+        Ok(blueprint) => Ok((blueprint, calls)),
+        Err(findings) => Err(findings.into_iter().map(explain).collect()),
+    }
+}
+
+impl Subject {
+    pub(crate) fn load(
+        registry: &Registry,
+        document: &Document,
+        options: &Options,
+    ) -> Result<Self, Diagnostics> {
+        let analysis = registry.analyze(document, options.tree.as_deref());
+        // A mock may stand in for what is at fault.
+        let is_faulty = analysis.diagnostics.has_errors() && options.mocks.is_empty();
+        let Some(original) = analysis.blueprint.filter(|_| !is_faulty) else {
+            return Err(analysis.diagnostics.into_iter().filter(Diagnostic::is_error).collect());
+        };
+        let outward = || original.nodes().filter(|&node| is_leaf(node) && !node.is_pure());
+        let mut mocks = options.mocks.clone();
+        mocks.timeline.clear();
+        for id in outward().map(NodeInfo::id).collect::<BTreeSet<_>>() {
+            if mocks.get(id).is_none() {
+                mocks.insert(id, Mock::returning([Status::Success]));
+            }
+        }
+        let (blueprint, _) = load(registry, document, &mocks, options)?;
+        if let Some(node) = blueprint.nodes().find(|&node| !is_leaf(node) && !node.is_pure()) {
+            let message = format!(
+                "`{}` is not registered as pure, so its runs cannot be explored",
+                node.id()
+            );
+            return Err(refusal(message).at(node.span()).into());
+        }
+        let originals: HashMap<_, _> = outward().map(|node| (node.span(), node)).collect();
+        let environment = Environment::new(&blueprint, &originals, options)?;
+        Ok(Self {
+            blueprint,
+            mocks,
+            environment,
+            registry: registry.clone(),
+            document: document.clone(),
+        })
+    }
+
+    /// A tree in which `mocks` act, as they would in `trace`.
+    pub(crate) fn mocked(&self, mocks: &Mocks, options: &Options) -> Option<(Tree, Calls)> {
+        let (blueprint, calls) = load(&self.registry, &self.document, mocks, options).ok()?;
+        Some((blueprint.instantiate(), calls))
+    }
+
+    pub(crate) fn assumptions(&self, options: &Options) -> Vec<String> {
+        let mut assumptions = self.environment.assumptions.clone();
+        assumptions
+            .push(format!("a tick comes at most {:?} after a timer's deadline", options.lateness));
+        let runs = if options.restart { "starts again whenever it finishes" } else { "runs once" };
+        assumptions.push(format!("the tree {runs}, and may be halted after any tick"));
+        if !options.invariants.is_empty() {
+            assumptions
+                .push("an invariant counts only once the entries that it needs have values".into());
+        }
+        assumptions
+    }
+}

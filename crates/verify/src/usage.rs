@@ -1,0 +1,94 @@
+//! Which entries the tree's own logic reads and writes.
+
+use foldhash::HashSet;
+use tickwood::{Binding, Blueprint, Direction, EntryId, NodeInfo, ScopeId, Script};
+
+use crate::Options;
+
+#[derive(Default)]
+pub(crate) struct Usage {
+    /// Their values can change what the tree does, or whether a property holds.
+    pub(crate) decisive: HashSet<EntryId>,
+    /// Whether they were written can.
+    pub(crate) noticed: HashSet<EntryId>,
+    pub(crate) written: HashSet<EntryId>,
+    /// Whether some node takes a key or a script from an entry, and so may read any entry.
+    pub(crate) reads_any: bool,
+}
+
+impl Usage {
+    pub(crate) fn of(blueprint: &Blueprint, options: &Options) -> Self {
+        let mut usage = Self::default();
+        let mut copies = Vec::new();
+        let mut blackboard = blueprint.blackboard().clone();
+        let mut compile = |text: &String, scope| Script::compile(text, &mut blackboard, scope).ok();
+        for node in blueprint.nodes() {
+            node.conditions().for_each(|(_, script)| usage.add_script(script));
+            if node.is_pure() {
+                usage.add_ports(node, &mut copies);
+            } else if let Some(mock) = options.mocks.of(node) {
+                let texts = [&mock.script, &mock.on_success, &mock.on_failure, &mock.post];
+                let scripts =
+                    texts.into_iter().flatten().filter_map(|text| compile(text, node.scope()));
+                scripts.for_each(|script| usage.add_script(&script));
+            }
+        }
+        let invariants = options.invariants.iter().filter_map(|text| compile(text, ScopeId::ROOT));
+        invariants.for_each(|script| usage.add_script(&script));
+        loop {
+            let known = usage.decisive.len();
+            for (source, target) in &copies {
+                if usage.decisive.contains(target) {
+                    usage.decisive.insert(*source);
+                }
+            }
+            if usage.decisive.len() == known {
+                return usage;
+            }
+        }
+    }
+
+    fn add_script(&mut self, script: &Script) {
+        self.decisive.extend(script.reads().into_iter().map(|(entry, _)| entry));
+        self.written.extend(script.writes().into_iter().map(|(entry, _)| entry));
+    }
+
+    fn add_ports(&mut self, node: NodeInfo<'_>, copies: &mut Vec<(EntryId, EntryId)>) {
+        let target =
+            node.ports().find(|port| port.name() == "output_key").map(|port| port.binding());
+        for port in node.ports() {
+            match (port.binding(), node.id(), port.name()) {
+                (Binding::Script(script), ..) => self.add_script(script),
+                (Binding::Indirect(entry), ..) => {
+                    self.decisive.insert(entry);
+                    self.reads_any |= port.name() != "output_key";
+                }
+                (Binding::Entry(entry), "SetBlackboard", "value")
+                    if let Some(Binding::Entry(target)) = target =>
+                {
+                    self.noticed.insert(entry);
+                    copies.push((entry, target));
+                }
+                (Binding::Entry(entry), "SetBlackboard", "output_key") => {
+                    self.written.insert(entry);
+                }
+                (Binding::Entry(_), "UnsetBlackboard", _) => {}
+                (
+                    Binding::Entry(entry),
+                    "WasEntryUpdated" | "SkipUnlessUpdated" | "WaitValueUpdate",
+                    _,
+                ) => {
+                    self.noticed.insert(entry);
+                }
+                (Binding::Entry(entry), _, name) => {
+                    self.decisive.extend((port.direction() != Direction::Output).then_some(entry));
+                    // A loop only ever takes from its queue.
+                    self.written.extend(
+                        (port.direction() != Direction::Input && name != "queue").then_some(entry),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What a complete exploration shows beside its verdict.
+
+use tickwood::{Diagnostic, NodeInfo, Status};
+
+use crate::{explore::Explorer, subject::Subject};
+
+pub(crate) fn find(subject: &Subject, explorer: &mut Explorer<'_>) -> Vec<Diagnostic> {
+    let mut warnings = never_run(subject, &explorer.monitor().ran);
+    warnings.extend(dead_end(subject, explorer));
+    for &(uid, index) in &explorer.cue.lock().unset_inputs {
+        let node = subject.blueprint.node(uid.get());
+        let repertoire = subject.environment.repertoires[uid.index()].as_ref();
+        warnings.extend(node.zip(repertoire).map(|(node, repertoire)| {
+            let port = &repertoire.needs[index].0;
+            about(
+                node,
+                "unset-input",
+                format!("`{}` may read its port `{port}` before the entry is written", node.name()),
+            )
+        }));
+    }
+    warnings
+}
+
+fn about(node: NodeInfo<'_>, code: &'static str, message: String) -> Diagnostic {
+    Diagnostic::warning(code, message).at(node.span()).in_node(node.path())
+}
+
+/// The outermost nodes that no run ticks.
+fn never_run(subject: &Subject, ran: &[bool]) -> Vec<Diagnostic> {
+    let has_run = |node: NodeInfo<'_>| ran[node.uid().index()];
+    let outermost = subject
+        .blueprint
+        .nodes()
+        .filter(|&node| !has_run(node) && node.parent().is_none_or(has_run));
+    outermost
+        .map(|node| about(node, "never-runs", format!("`{}` can never run", node.name())))
+        .collect()
+}
+
+/// The earliest state from which no run finishes.
+fn dead_end(subject: &Subject, explorer: &mut Explorer<'_>) -> Option<Diagnostic> {
+    let can_finish = explorer.graph.can_finish();
+    let stuck = explorer.reached.iter().find(|reached| !can_finish[reached.vertex as usize])?;
+    if stuck.depth == 0 {
+        return Some(about(
+            subject.blueprint.root(),
+            "never-finishes",
+            "the tree can never finish".into(),
+        ));
+    }
+    explorer.tree.restore(&explorer.graph.vertices[stuck.vertex as usize].key.snapshot);
+    let last_running =
+        explorer.tree.statuses().iter().rposition(|&status| status == Status::Running);
+    let node = subject.blueprint.nodes().nth(last_running.unwrap_or(0))?;
+    let message = format!(
+        "some runs can never finish: the shortest is trapped after tick {}, in `{}`",
+        stuck.depth,
+        node.name()
+    );
+    Some(about(node, "never-finishes", message))
+}

@@ -1,0 +1,184 @@
+//! Warnings, doubts and refusals.
+
+use std::time::Duration;
+
+use tickwood::{Child, Context, Decorator, Ports, State, Status};
+use tickwood_verify::{Doubt, Options, Verdict, verify};
+
+use crate::{document, names, options, registry, try_verify};
+
+const COUNTER: &str = r#"<Sequence><Script code="n := 0"/><Repeat num_cycles="-1"><Script code="n += 1"/></Repeat></Sequence>"#;
+
+fn verdict(xml: &str, set: impl FnOnce(&mut Options)) -> Verdict {
+    try_verify(xml, &options(set)).unwrap().verdict
+}
+
+#[track_caller]
+fn doubt(xml: &str, set: impl FnOnce(&mut Options)) -> Doubt {
+    match verdict(xml, set) {
+        Verdict::Inconclusive(doubt) => doubt,
+        other => panic!("{other:?}"),
+    }
+}
+
+fn warnings(xml: &str) -> Vec<String> {
+    let report = try_verify(xml, &options(|_| {})).unwrap();
+    report.warnings.into_iter().map(|warning| warning.message).collect()
+}
+
+#[test]
+fn each_bound_ends_an_endless_search_without_a_verdict() {
+    assert_eq!(doubt(COUNTER, |options| options.max_states = 50), Doubt::States);
+    assert_eq!(doubt(COUNTER, |options| options.max_memory = 100_000), Doubt::Memory);
+    assert_eq!(doubt(COUNTER, |options| options.max_time = Duration::from_millis(5)), Doubt::Time);
+    let report = verify(&registry(), &document(COUNTER), &options(|_| {}), |_| false).unwrap();
+    assert!(matches!(report.verdict, Verdict::Inconclusive(Doubt::Stopped)));
+}
+
+#[test]
+fn undeclared_values_prove_nothing_but_truth_values_need_no_declaration() {
+    let xml = r#"<Sequence><Measure out="{x}"/><ScriptCondition code="x > 20"/></Sequence>"#;
+    assert_eq!(doubt(xml, |_| {}), Doubt::GuessedValues(names(["x"])));
+    let xml = r#"<Look out="{x}"/>"#;
+    assert!(matches!(
+        verdict(xml, |options| options.invariants = names(["!x"])),
+        Verdict::Violated(_)
+    ));
+    assert!(matches!(
+        verdict(xml, |options| options.invariants = names(["x < 2"])),
+        Verdict::Holds
+    ));
+}
+
+#[test]
+fn an_invariant_that_never_has_its_entries_proves_nothing() {
+    let xml = r#"<Fallback><AlwaysSuccess/><Script code="n := 1"/></Fallback>"#;
+    assert_eq!(
+        doubt(xml, |options| options.invariants = names(["n == 1"])),
+        Doubt::NeverChecked("n == 1".into())
+    );
+}
+
+#[test]
+fn a_mock_narrows_a_leaf_or_acts_as_written() {
+    let xml = r#"<Sequence><Script code="n := 0"/><Repeat num_cycles="2"><Grip _onFailure="n = 9"/></Repeat></Sequence>"#;
+    let with = |mocks: &str| {
+        verdict(xml, |options| {
+            (options.mocks, options.invariants) = (mocks.parse().unwrap(), names(["n < 2"]))
+        })
+    };
+    assert!(matches!(with("{}"), Verdict::Violated(_)));
+    assert!(matches!(with(r#"{"Grip": {"statuses": ["RUNNING", "SUCCESS"]}}"#), Verdict::Holds));
+    assert!(matches!(with(r#"{"SubstitutionRules": {"Grip": "AlwaysSuccess"}}"#), Verdict::Holds));
+    assert!(matches!(
+        with(r#"{"Grip": {"statuses": ["SUCCESS"], "delay": 50, "post": "n += 1"}}"#),
+        Verdict::Violated(_)
+    ));
+}
+
+#[test]
+fn it_warns_of_dead_nodes_dead_ends_and_inputs_without_a_value() {
+    assert_eq!(
+        warnings("<Fallback><ForceSuccess><A/></ForceSuccess><Sequence><B/></Sequence></Fallback>"),
+        ["`Sequence` can never run"]
+    );
+    assert_eq!(
+        warnings("<KeepRunningUntilFailure><AlwaysSuccess/></KeepRunningUntilFailure>"),
+        ["the tree can never finish"]
+    );
+    assert_eq!(
+        warnings(
+            r#"<Fallback><Ok/><Repeat num_cycles="-1"><ForceSuccess><Ok/></ForceSuccess></Repeat></Fallback>"#
+        ),
+        ["some runs can never finish: the shortest is trapped after tick 1, in `Repeat`"]
+    );
+    let careless =
+        r#"<Sequence><ForceSuccess><Measure out="{x}"/></ForceSuccess><Use in="{x}"/></Sequence>"#;
+    assert_eq!(warnings(careless), ["`Use` may read its port `in` before the entry is written"]);
+    assert_eq!(warnings(&careless.replace("ForceSuccess", "Sequence")), [""; 0]);
+}
+
+#[test]
+fn a_condition_is_never_running() {
+    let exclusive = |options: &mut Options| options.exclusive.push(names(["first", "B"]));
+    assert!(matches!(
+        verdict(r#"<Parallel><Ok name="first"/><B/></Parallel>"#, exclusive),
+        Verdict::Holds
+    ));
+    assert!(matches!(
+        verdict(r#"<Parallel><A name="first"/><B/></Parallel>"#, exclusive),
+        Verdict::Violated(_)
+    ));
+}
+
+#[test]
+fn a_word_means_the_action_rather_than_a_control_named_after_it() {
+    let xml = r#"<RecoveryNode name="Drive"><Drive/><BackUp/></RecoveryNode>"#;
+    assert!(matches!(
+        verdict(xml, |options| options.exclusive.push(names(["Drive", "BackUp"]))),
+        Verdict::Holds
+    ));
+}
+
+#[test]
+fn results_within_one_tick_do_not_multiply() {
+    let xml = format!("<Sequence>{}</Sequence>", "<ForceSuccess><Ok/></ForceSuccess>".repeat(80));
+    assert!(matches!(verdict(&xml, |_| {}), Verdict::Holds));
+}
+
+#[test]
+fn what_cannot_be_meant_is_refused() {
+    let refusal = |xml: &str, set: &dyn Fn(&mut Options)| {
+        try_verify(xml, &options(set)).unwrap_err().to_string()
+    };
+    let xml = r#"<Sequence><Script code="speed := 1"/><Measure out="{x}"/></Sequence>"#;
+    let cases: [(&dyn Fn(&mut Options), &str); 6] = [
+        (&|options| options.exclusive.push(names(["Script", "Mesure"])), "`Measure`"),
+        (&|options| options.invariants = names(["sped < 2"]), "`speed`"),
+        (&|options| options.invariants = names(["speed = 2"]), "assigns"),
+        (&|options| options.invariants = names(["speed <"]), "in the invariant"),
+        (&|options| options.inputs.push(("x".into(), vec!["far".into()])), "`far`"),
+        (
+            &|options| options.outputs.push(("speed".into(), vec![1.into()])),
+            "no leaf has an output",
+        ),
+    ];
+    for (set, words) in cases {
+        assert!(refusal(xml, set).contains(words), "{}", refusal(xml, set));
+    }
+    assert!(refusal("<Theirs><A/></Theirs>", &|_| {}).contains("only leaves may be unknown"));
+}
+
+/// Fails if its child fails twice. It keeps the first in a local that it does not name.
+#[derive(Ports)]
+struct Twice {}
+
+impl Decorator for Twice {
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> tickwood::Result<Status> {
+        let first = child.tick(cx)?;
+        child.halt(cx)?;
+        Ok(if (first, child.tick(cx)?) == (Status::Failure, Status::Failure) {
+            Status::Failure
+        } else {
+            Status::Success
+        })
+    }
+
+    fn state(&mut self, _: &mut State) {}
+}
+
+#[test]
+fn a_users_decorator_is_explored_if_it_is_pure() {
+    let document = document(r#"<Twice _onFailure="n := 1"><Ok/></Twice>"#);
+    let options = options(|options| options.invariants = names(["n != 1"]));
+    let mut registry = registry();
+    registry.add_decorator::<Twice>("Twice");
+    assert!(
+        verify(&registry, &document, &options, |_| true).unwrap_err().to_string().contains("pure")
+    );
+    registry.add_decorator::<Twice>("Twice").pure();
+    assert!(matches!(
+        verify(&registry, &document, &options, |_| true).unwrap().verdict,
+        Verdict::Violated(_)
+    ));
+}

@@ -1,0 +1,60 @@
+//! `tickwood verify`.
+
+use crate::Sandbox;
+
+fn sandbox() -> Sandbox {
+    let counter = r#"<root BTCPP_format="4"><BehaviorTree>
+        <Repeat num_cycles="-1"><Script code="n += step"/></Repeat>
+      </BehaviorTree></root>"#;
+    Sandbox::with(&[
+        ("patrol.xml", include_str!("../../examples/verify/patrol.xml")),
+        ("fixed.xml", include_str!("../../examples/verify/patrol_fixed.xml")),
+        ("counter.xml", counter),
+    ])
+}
+
+#[test]
+fn the_guide_goes_from_a_bug_to_its_trace_to_a_proof() {
+    let sandbox = sandbox();
+    let options = "--exclusive Dock,Patrol --counterexample bug.json --max-time 600";
+    let proof = sandbox.run(&format!("verify fixed.xml {options}"));
+    assert!(proof.code == 0 && proof.stdout.starts_with("holds"), "{proof:?}");
+    assert!(proof.stdout.contains("assuming that:"));
+    assert!(!sandbox.0.path().join("bug.json").exists());
+
+    let bug = sandbox.run(&format!("verify patrol.xml {options}"));
+    assert_eq!(bug.code, 1, "{bug:?}");
+    assert!(include_str!("../../docs/verify.md").contains(&bug.stdout), "{}", bug.stdout);
+
+    let trace = sandbox.run("trace patrol.xml --mocks bug.json");
+    let second = trace.stdout.lines().nth(1).unwrap();
+    let start = second.find(r#""name":"Dock","call":"start""#).unwrap();
+    assert!(start < second.find(r#""name":"Patrol","call":"halt""#).unwrap());
+}
+
+#[test]
+fn a_bound_is_no_verdict() {
+    let run = sandbox().run("verify counter.xml --set n=0 --set step=1 --max-states 100");
+    assert!(run.code == 4 && run.stdout.starts_with("inconclusive"), "{run:?}");
+}
+
+#[test]
+fn a_counterexample_carries_the_outside_writes() {
+    let sandbox = sandbox();
+    let run = sandbox.run("verify counter.xml --set n=0 --input step=2,3 --invariant n!=5 --counterexample c.json --max-time 600");
+    assert_eq!(run.code, 1, "{run:?}");
+    let trace = sandbox.run("trace counter.xml --mocks c.json");
+    let last: serde_json::Value =
+        serde_json::from_str(trace.stdout.lines().nth(1).unwrap()).unwrap();
+    assert_eq!(last["blackboard"]["n"].as_f64(), Some(5.0));
+}
+
+#[test]
+fn bad_usage_is_refused() {
+    for arguments in
+        ["--exclusive Dock", "--exclusive Dock,Patrl", "--input x", "--counterexample patrol.xml"]
+    {
+        let run = sandbox().run(&format!("verify patrol.xml {arguments}"));
+        assert!(run.code == 2 && run.stdout.is_empty(), "{run:?}");
+    }
+}

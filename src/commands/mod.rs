@@ -12,8 +12,8 @@ mod run;
 mod show;
 mod test;
 mod trace;
-mod view;
 mod verify;
+mod view;
 
 use crate::exit::CommandResult;
 

@@ -83,8 +83,7 @@ impl Tree {
     /// Makes the tree what it was at `snapshot`, which must be of a tree of the same blueprint. No
     /// node is halted, and no observer is told.
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        self.runtime.paused.clear();
-        self.runtime.locals.clear();
+        self.runtime.forget_pause();
         let mut reader = Reader {
             bytes: &snapshot.bytes,
             objects: snapshot.objects.iter(),

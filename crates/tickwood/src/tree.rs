@@ -19,18 +19,35 @@ pub struct Tree {
     /// Whether the last tick left its work unfinished.
     pub(crate) unfinished: bool,
     poisoned: bool,
+    pauses: bool,
 }
 
 impl Tree {
     pub(crate) fn new(blueprint: Blueprint, blackboard: Blackboard, root: Child) -> Self {
         let (runtime, clock) = (Runtime::new(blueprint, blackboard), Box::new(RealClock::new()));
-        Self { root, runtime, clock, ticked: false, unfinished: false, poisoned: false }
+        Self {
+            root,
+            runtime,
+            clock,
+            ticked: false,
+            unfinished: false,
+            poisoned: false,
+            pauses: false,
+        }
     }
 
     /// Makes it tell the time by `clock`.
     #[must_use]
     pub fn with_clock(mut self, clock: impl Clock) -> Self {
         self.clock = Box::new(clock);
+        self
+    }
+
+    /// Lets a leaf [pause](crate::Context::pause) a tick without halting the tree. That leaves its
+    /// running nodes running, so it is only for trees whose leaves are stand-ins.
+    #[must_use]
+    pub fn allowing_pauses(mut self) -> Self {
+        self.pauses = true;
         self
     }
 
@@ -55,7 +72,7 @@ impl Tree {
         };
         let result = writes.and_then(|()| self.tick_root());
         if let Err(error) = &result
-            && !matches!(error.kind(), ErrorKind::Paused)
+            && !(self.pauses && matches!(error.kind(), ErrorKind::Paused))
         {
             self.poisoned = matches!(error.kind(), ErrorKind::Panic(_));
             if let Err(later) = self.halt() {
@@ -135,6 +152,7 @@ impl Tree {
         }
         result = result.and(self.tell(|observer, blackboard| observer.halted(now, blackboard)));
         self.runtime.wake_at = None;
+        self.runtime.forget_pause();
         self.poisoned |= matches!(result.as_ref().map_err(Error::kind), Err(ErrorKind::Panic(_)));
         result
     }

@@ -99,7 +99,7 @@ impl<'a> Explorer<'a> {
             let is_watched = Monitor::watches(setup.node(), options);
             Some(Box::new(StandIn { repertoire, cue: cue.clone(), is_watched }) as Box<dyn Leaf>)
         });
-        let mut tree = tree.with_clock(VirtualClock::new());
+        let mut tree = tree.with_clock(VirtualClock::new()).allowing_pauses();
         for (key, text) in &options.initial {
             tree.blackboard_mut().set_text(key, text).map_err(|why| refusal(why.to_string()))?;
         }

@@ -62,6 +62,11 @@ impl Runtime {
         self.place(error, node)
     }
 
+    pub(crate) fn forget_pause(&mut self) {
+        self.paused.clear();
+        self.locals.clear();
+    }
+
     #[cold]
     pub(crate) fn hold<const N: usize>(&mut self, node: NodeId, locals: [usize; N]) {
         if !self.paused.is_empty() {
@@ -145,8 +150,9 @@ impl Context<'_> {
         Poll::Pending
     }
 
-    /// An error that ends the tick at this leaf and halts nothing, for a tool that explores a tree.
-    /// A [snapshot](crate::Tree::snapshot) then tells where the tick stood, and only
+    /// An error that ends the tick at this leaf, for a tool that explores a tree. Like any other it
+    /// halts the tree, unless that [allows pauses](crate::Tree::allowing_pauses). Then a
+    /// [snapshot](crate::Tree::snapshot) tells where the tick stood, and only
     /// [`Tree::restore`](crate::Tree::restore) makes the tree fit to tick again.
     pub fn pause(&mut self) -> Error {
         self.runtime.paused.push(self.header.uid);

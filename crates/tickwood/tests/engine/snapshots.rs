@@ -1,6 +1,6 @@
 //! Saving a tree's state and bringing it back.
 
-use tickwood::{Status, mock::Rig};
+use tickwood::{Action, Context, ErrorKind, Outcome, Ports, Result, Status, mock::Rig};
 
 use crate::{Bench, ms, properties::random_rig};
 
@@ -45,4 +45,25 @@ fn a_node_that_does_not_list_its_state_is_named() {
     let error =
         Bench::new().tree(r#"<Inverter><Drive name="out"/></Inverter>"#).snapshot().unwrap_err();
     assert_eq!(error.path(), Some("out"));
+}
+
+#[derive(Ports)]
+struct Pause {}
+
+impl Action for Pause {
+    fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
+        Err(cx.pause())
+    }
+}
+
+#[test]
+fn a_pause_halts_the_tree_unless_it_is_allowed() {
+    let mut bench = Bench::new();
+    bench.registry.add_action::<Pause>("Pause");
+    let body = r#"<Parallel><Drive name="out"/><Pause/></Parallel>"#;
+    let (mut usual, mut explored) = (bench.tree(body), bench.tree(body).allowing_pauses());
+    assert!(matches!(usual.tick().unwrap_err().kind(), ErrorKind::Paused));
+    assert_eq!(bench.journal.take(), ["start out", "halt out"]);
+    assert!(matches!(explored.tick().unwrap_err().kind(), ErrorKind::Paused));
+    assert_eq!(bench.journal.take(), ["start out"]);
 }

@@ -73,7 +73,7 @@ impl Trees {
         }
         let mut trees = BTreeMap::new();
         for (action, file) in files {
-            let document = Document::from_file(&file).map_err(Diagnostics::from)?;
+            let document = Document::from_file(&file)?;
             let registry = nodes_for(&document)?;
             registry.load(&document, None)?;
             trees.insert(action, (file, registry));

@@ -158,11 +158,11 @@ impl Requester {
 
     fn account(&mut self, news: &ActionExecution, call: &Call, now: Duration) {
         let performer = &news.node_id;
+        if self.lost.get(performer) == Some(call) {
+            self.recall(performer, now);
+        }
         let at_work = |held: &&mut Contract| held.call == *call && held.phase != Phase::Held;
         let Some(contract) = self.contracts.get_mut(performer).filter(at_work) else {
-            if self.lost.get(performer) == Some(call) {
-                self.recall(news, call, now);
-            }
             return;
         };
         contract.heard = now;
@@ -187,18 +187,22 @@ impl Requester {
     }
 
     /// A performer that was given up for dead is back, and must not go on.
-    fn recall(&mut self, news: &ActionExecution, call: &Call, now: Duration) {
-        self.lost.remove(&news.node_id);
-        self.outbox.push(message(Kind::Cancel, &news.node_id, call));
+    fn recall(&mut self, performer: &str, now: Duration) {
+        let Some(call) = self.lost.remove(performer) else { return };
+        self.outbox.push(message(Kind::Cancel, performer, &call));
         let phase = Phase::Cancelled { since: now, repeated: now, idle_since: None };
-        let contract = Contract { step: None, call: call.clone(), phase, heard: now };
-        self.contracts.insert(news.node_id.clone(), contract);
-        self.account(news, call, now);
+        let contract = Contract { step: None, call, phase, heard: now };
+        self.contracts.insert(performer.to_owned(), contract);
     }
 
     /// Only `RUNNING` is a sign of life: a performer that has restarted is alive, but its step is not.
     pub(super) fn hear_status(&mut self, status: ActionPerformerStatus, now: Duration) {
         let running = status.state == ActionPerformerStatus::RUNNING;
+        if running {
+            self.recall(&status.node_name, now);
+        } else {
+            self.lost.remove(&status.node_name);
+        }
         if let Some(contract) = self.contracts.get_mut(&status.node_name) {
             if running {
                 contract.heard = now;

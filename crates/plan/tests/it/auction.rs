@@ -19,7 +19,7 @@ struct Mover {
     fails: bool,
     chatty: bool,
     ignores_cancel: bool,
-    /// Does nothing at all in this period, like a process that is stopped.
+    /// Does and hears nothing in this period.
     frozen: std::ops::Range<Duration>,
     restarts_at: Option<Duration>,
     committed: bool,
@@ -38,6 +38,7 @@ impl Mover {
         beats: &Publisher<Heartbeat>,
     ) {
         if self.frozen.contains(&now) {
+            self.inbox.take_latest();
             return;
         }
         if self.restarts_at.take_if(|at| *at <= now).is_some() {
@@ -247,6 +248,17 @@ fn a_new_plan_does_without_a_dead_performer() {
     fleet.movers[0].frozen = ms(2500)..Duration::MAX;
     assert_sound(&task(ROOMS, TWO_ROBOTS), &fleet.run(1));
     assert_eq!(fleet.movers[1].runs, ["r2 a b", "r1 a b", "r1 b c"]);
+}
+
+#[test]
+fn a_performer_that_missed_its_cancellation_is_stopped_when_it_is_heard_again() {
+    for chatty in [false, true] {
+        let mut fleet = Fleet::of(2);
+        let mover = &mut fleet.movers[0];
+        (mover.frozen, mover.takes, mover.chatty) = (ms(2500)..ms(14_000), ms(900_000), chatty);
+        assert_sound(&task(ROOMS, TWO_ROBOTS), &fleet.run(1));
+        assert!(fleet.is_free());
+    }
 }
 
 #[test]

@@ -21,6 +21,22 @@ fn the_embedded_planner_finds_required_overlap() {
 }
 
 #[test]
+fn the_embedded_planner_handles_quantifiers_conditional_effects_and_numbers() {
+    let domain = "(define (domain d) (:requirements :adl :fluents) (:types item place)
+      (:constants home - place) (:functions (fuel))
+      (:predicates (held ?i - item) (at ?i - item ?p - place) (here ?p - place))
+      (:action fill :parameters () :precondition (< (fuel) 2) :effect (increase (fuel) 1))
+      (:action take :parameters (?i - item) :precondition (not (held ?i)) :effect (held ?i))
+      (:action go :parameters (?to - place)
+        :precondition (and (here home) (>= (fuel) 2) (exists (?i - item) (held ?i)))
+        :effect (and (not (here home)) (here ?to)
+                     (forall (?i - item) (when (held ?i) (at ?i ?to))))))";
+    let problem = "(:domain d) (:objects a b - item shop - place) (:init (here home) (= (fuel) 0))
+      (:goal (forall (?i - item) (at ?i shop)))";
+    assert_eq!(solve(domain, problem, EmbeddedPlanner::new(PATIENCE)).unwrap().steps().len(), 5);
+}
+
+#[test]
 fn a_goal_that_holds_needs_no_steps() {
     let plan = solve(ROOMS, "(:goal (and))", EmbeddedPlanner::new(PATIENCE)).unwrap();
     assert_eq!(plan.steps(), []);

@@ -176,8 +176,9 @@ export function showRecent(outline, frame, index) {
 export function showRobot(paths, trail) {
   const pose = trail.at(-1);
   const points = [...paths.flat(), ...trail];
-  byId("robot-panel").hidden = points.length === 0;
-  if (points.length === 0) return;
+  const hasMoved = trail.some(([x, y]) => x !== trail[0][0] || y !== trail[0][1]);
+  byId("robot-panel").hidden = paths.length === 0 && !hasMoved;
+  if (byId("robot-panel").hidden) return;
 
   const [[left, right], [bottom, top]] = [0, 1].map((axis) =>
     points.reduce(
@@ -186,8 +187,8 @@ export function showRobot(paths, trail) {
     ),
   );
   const size = Math.max(right - left, 1.6 * (top - bottom), 1);
-  const margin = size * 0.07;
-  const view = [left - margin, -top - margin, right - left + 2 * margin, top - bottom + 2 * margin];
+  const [width, height] = [size * 1.14, size * 0.74];
+  const view = [(left + right - width) / 2, -(top + bottom + height) / 2, width, height];
   /** @param {number[][]} line */
   const trace = (line) => line.map(([x, y], at) => `${at === 0 ? "M" : "L"}${x} ${y}`).join("");
   typed("robot", SVGElement).setAttribute("viewBox", view.join(" "));
@@ -199,5 +200,5 @@ export function showRobot(paths, trail) {
     "transform",
     `translate(${x} ${y}) rotate(${degrees}) scale(${pose ? size / 36 : 0})`,
   );
-  setText("pose", pose ? `x ${x.toFixed(2)} m · y ${y.toFixed(2)} m · ${degrees.toFixed(0)}°` : "");
+  setText("pose", pose ? `x ${x.toFixed(2)} m · y ${y.toFixed(2)} m · ${Math.round(degrees)}°` : "");
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tickwood::xml::NodeModel;
 use tickwood::{
@@ -18,6 +19,9 @@ use crate::{Agreement, Divergence, Error, Recording, Verdict, lock};
 /// A tree whose clock and leaves follow a [`Recording`].
 pub struct Replay {
     recording: Recording,
+    /// Read ahead, so that observers that are attached before it find the clock at its time.
+    first: Option<Next>,
+    origin: Duration,
     tree: Tree,
     stage: Shared,
     so_far: Agreement,
@@ -26,7 +30,7 @@ pub struct Replay {
 
 impl Replay {
     pub(crate) fn new(
-        recording: Recording,
+        mut recording: Recording,
         registry: Registry,
         document: Document,
         tree: Option<&str>,
@@ -38,14 +42,17 @@ impl Replay {
         let same_shape = nodes.iter().map(shape).eq(recorded_nodes.iter().map(shape));
         let scopes: BTreeSet<_> = blueprint.nodes().map(|node| node.scope()).collect();
 
-        let stage = Stage::new(recorded_nodes, nodes, scopes.into_iter().collect());
+        let first = recording.next()?;
+        let origin = if let Next::Frame(frame) = &first { frame.time() } else { Duration::ZERO };
+        let stage = Stage::new(recorded_nodes, nodes, scopes.into_iter().collect(), origin);
         let stage = Shared(Arc::new(Mutex::new(stage)));
         let tree = blueprint.instantiate_with(|setup| {
             is_recorded(setup.node()).then(|| Box::new(StandIn::new(stage.clone())) as _)
         });
         let mut tree = tree.with_clock(stage.clone());
         tree.observe(stage.clone());
-        Ok(Self { recording, tree, stage, so_far: Agreement::new(same_shape), verdict: None })
+        let so_far = Agreement::new(same_shape);
+        Ok(Self { recording, first: Some(first), origin, tree, stage, so_far, verdict: None })
     }
 
     /// The tree, to attach observers to and to read entries from.
@@ -70,7 +77,7 @@ impl Replay {
     /// Replays one tick or halt. There is a verdict once the recording ends or the tree diverges.
     pub fn step(&mut self) -> Result<Option<Verdict>, Error> {
         if self.verdict.is_none() {
-            self.verdict = match self.recording.next()? {
+            self.verdict = match self.first.take().map_or_else(|| self.recording.next(), Ok)? {
                 Next::Frame(frame) => self.play(frame).err().map(Verdict::Diverged),
                 Next::End => Some(Verdict::Same(self.so_far.clone())),
                 Next::Cut => Some(Verdict::Same(Agreement { is_cut: true, ..self.so_far.clone() })),
@@ -82,7 +89,7 @@ impl Replay {
     fn play(&mut self, mut frame: Frame) -> Result<(), Divergence> {
         let (writes, is_tick) = (mem::take(&mut frame.writes), frame.tick.is_some());
         self.so_far.ticks += u64::from(is_tick);
-        self.so_far.time = frame.time();
+        self.so_far.time = frame.time().saturating_sub(self.origin);
         let mut stage = lock(&self.stage.0);
         stage.begin(frame);
         for write in &writes {

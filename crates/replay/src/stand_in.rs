@@ -24,9 +24,14 @@ pub(crate) struct Stage {
 }
 
 impl Stage {
-    pub(crate) fn new(recorded_nodes: Vec<Node>, nodes: Vec<Node>, scopes: Vec<ScopeId>) -> Self {
+    pub(crate) fn new(
+        recorded_nodes: Vec<Node>,
+        nodes: Vec<Node>,
+        scopes: Vec<ScopeId>,
+        now: Duration,
+    ) -> Self {
         let (recorded, events) = Default::default();
-        Self { recorded_nodes, nodes, scopes, recorded, events, passed: 0, now: Duration::ZERO }
+        Self { recorded_nodes, nodes, scopes, recorded, events, passed: 0, now }
     }
 
     pub(crate) fn begin(&mut self, frame: Frame) {

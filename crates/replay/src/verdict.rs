@@ -27,7 +27,7 @@ pub struct Agreement {
     pub ticks: u64,
     /// The changes of status in them.
     pub transitions: u64,
-    /// The time of the last tick or halt, on the recorded clock.
+    /// The time of the last tick or halt, since the first tick.
     pub time: Duration,
     /// What the last tick gave: a status or an error. A halt after RUNNING makes it IDLE.
     pub ending: Result<Status, String>,
@@ -61,7 +61,7 @@ impl Agreement {
 pub struct Divergence {
     /// The tick, from 1.
     pub tick: u64,
-    /// Its time, on the recorded clock.
+    /// Its time, since the first tick.
     pub time: Duration,
     /// What the recording has there.
     pub recorded: String,

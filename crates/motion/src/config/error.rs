@@ -65,6 +65,8 @@ pub(crate) enum Problem {
     Yaml(String),
     #[error("expected `key: value` lines")]
     NotAMapping,
+    #[error("`{0}` has no value; give one, or remove the line for the default")]
+    NoValue(String),
     #[error(transparent)]
     Parameter(#[from] ParameterError),
     #[error("{column} is `{cell}`, which is not a finite number")]

@@ -164,7 +164,7 @@ impl<'a> Reader<'a> {
     fn warn_of_misplaced(&mut self, entries: &[Entry], node: &str) {
         let is_misplaced = |entry: &&Entry| {
             let is_ours = entry.key.contains("path.follow.") || entry.under(node).is_some();
-            is_ours && parameter_of(node, (*entry).clone()).is_none()
+            is_ours && entry.value.is_some() && parameter_of(node, (*entry).clone()).is_none()
         };
         if let Some(Entry { key, place, .. }) = entries.iter().find(is_misplaced) {
             let warning =
@@ -204,6 +204,12 @@ impl<'a> Reader<'a> {
         tolerates: fn(&str) -> bool,
     ) -> Result<(), ConfigError> {
         for Entry { key, value, place } in entries {
+            let Some(value) = value else {
+                if table.slots().iter().any(|(name, _)| name == key) {
+                    return Err(place.error(Problem::NoValue(key.clone())));
+                }
+                continue;
+            };
             match table.store(key, value) {
                 Err(ParameterError::Unknown { .. }) if tolerates(key) => {}
                 Err(unknown @ ParameterError::Unknown { .. }) => {

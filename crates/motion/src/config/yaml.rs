@@ -13,7 +13,8 @@ use super::error::{ConfigError, Place, Problem};
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
     pub(super) key: String,
-    pub(super) value: ParameterValue,
+    /// `None` after a bare `key:`, which may be a forgotten value or an empty section.
+    pub(super) value: Option<ParameterValue>,
     pub(super) place: Place,
 }
 
@@ -40,8 +41,8 @@ pub(super) fn parse(text: &str, file: &Path) -> Result<Vec<Entry>, ConfigError> 
 
 fn flatten(node: Node, key: String, place: Place, entries: &mut Vec<Entry>) {
     match node {
-        Node::Empty => {}
-        Node::Value(value) => entries.push(Entry { key, value, place }),
+        Node::Empty => entries.push(Entry { key, value: None, place }),
+        Node::Value(value) => entries.push(Entry { key, value: Some(value), place }),
         Node::Map(children) => {
             for (name, child) in children {
                 let place = Place::new(&place.file, Some(name.referenced.line()));

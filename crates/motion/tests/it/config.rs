@@ -142,3 +142,14 @@ fn paths_are_numbered_by_file_name_or_by_the_list() {
     let twice = load(&[files[0], ("path/trajectory/00.csv", "")], None);
     assert!(twice.unwrap_err().to_string().contains("both path 0"));
 }
+
+#[test]
+fn a_forgotten_value_is_an_error_but_an_empty_section_is_not() {
+    let file = |rest| format!("simple_pure_pursuit:\n  ros__parameters:\n{rest}");
+    let load = |rest| load(&[("control/config.yaml", file(rest))], None);
+    let error = load("    path.follow.velocity:\n      max_linear:\n").unwrap_err().to_string();
+    assert!(error.contains("config.yaml:4: `path.follow.velocity.max_linear` has no value"));
+    for section in ["", "    path.follow.velocity:\n"] {
+        assert_eq!(load(section).unwrap().warnings, [""; 0]);
+    }
+}

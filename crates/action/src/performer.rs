@@ -16,6 +16,8 @@ const EVENTS_PER_POLL: usize = 256;
 /// The completion of every action that ends here. A failure at zero would tell PlanSys2 that
 /// nothing has run, and it would auction the action again without end.
 const ENDED: f32 = 1.0;
+/// The longest status text that is sent.
+const STATUS_CHARS: usize = 4096;
 
 /// Offers a [`BtAction`] on `actions_hub`, reports it on `performers_status`, and serves its
 /// lifecycle under its node's name.
@@ -236,7 +238,7 @@ impl Performer {
     fn tick(&mut self) {
         match self.action.tick() {
             Ok(Progress::Running { completion, status }) => {
-                self.progress = (completion, status);
+                self.progress = (completion, sendable(&status));
                 self.send_feedback();
             }
             Ok(Progress::Finished { success, status }) => {
@@ -279,6 +281,7 @@ impl Performer {
 
     fn finish(&self, job: ActionExecution, success: bool, completion: f32, status: String) {
         log::info!("{job} {}: {status}", if success { "succeeded" } else { "failed" });
+        let status = sendable(&status);
         send(
             &self.hub,
             &ActionExecution { kind: Kind::Finish, success, completion, status, ..job },
@@ -320,6 +323,11 @@ fn send<T: Message>(publisher: &Publisher<T>, message: &T) {
     if let Err(error) = publisher.publish(message) {
         log::warn!("a {} was not sent: {error}", T::TYPE);
     }
+}
+
+/// A status that no transport refuses: the executor would wait for ever for a lost finish.
+fn sendable(status: &str) -> String {
+    status.chars().filter(|letter| *letter != '\0').take(STATUS_CHARS).collect()
 }
 
 /// The next time of a steady beat. Beats that were missed are not made up for.

@@ -178,6 +178,17 @@ fn an_action_that_is_stopped_from_outside_is_reported_as_failed() {
 }
 
 #[test]
+fn any_message_is_made_fit_to_send() {
+    let mut rig = Rig::with(r#"<Script code="out_msg := essay"/>"#, |action, _| {
+        let essay = tickwood::Value::Text("ä\0".repeat(10_000));
+        action.settings_mut().entries = vec![("essay".to_owned(), essay)];
+    });
+    rig.start(TO_HALL);
+    rig.advance(ms(100));
+    assert_eq!(rig.finish().status, "ä".repeat(4096));
+}
+
+#[test]
 fn a_slow_tree_still_gives_feedback_every_second() {
     let mut rig = Rig::with(DRIVE, |action, _| action.settings_mut().rate = 0.1);
     rig.start(TO_HALL);

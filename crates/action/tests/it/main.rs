@@ -5,3 +5,4 @@ mod bt_action;
 mod lifecycle;
 mod monitoring;
 mod rig;
+mod user_reports;

@@ -80,11 +80,17 @@ impl<'a> Reader<'a> {
             self.check_remaps(element);
             return Arc::clone(&self.subtree);
         }
+        let trees = self.document.trees().take(self.candidates_to_suggest());
         let finding =
             Diagnostic::error("unknown-subtree", format!("there is no tree `{}`", element.id))
                 .with_help("if it lives in another file, `<include>` that")
-                .suggesting(&element.id, self.document.trees().map(|tree| tree.id.as_str()));
+                .suggesting(&element.id, trees.map(|tree| tree.id.as_str()));
         self.unknown(element, finding)
+    }
+
+    /// Bounded, so that many missing names among many known ones do not take quadratic time.
+    fn candidates_to_suggest(&self) -> usize {
+        if self.findings.len() < 200 { 500 } else { 0 }
     }
 
     fn registered(&mut self, element: &'a Element) -> Arc<Definition> {
@@ -92,7 +98,8 @@ impl<'a> Reader<'a> {
         let Some(definition) = self.registry.get(id) else {
             let finding =
                 Diagnostic::error("unknown-node", format!("`{id}` is not a registered node"));
-            return self.unknown(element, finding.suggesting(id, self.registry.ids()));
+            let ids = self.registry.ids().take(self.candidates_to_suggest());
+            return self.unknown(element, finding.suggesting(id, ids));
         };
         if let Some(misfit) = definition.shared_name.then(|| misfit(element, definition)).flatten()
         {

@@ -25,7 +25,7 @@ pub(crate) struct TreeArgs {
     #[arg(long, value_name = "FILE")]
     pub(crate) models: Vec<PathBuf>,
     #[command(flatten)]
-    plugins: Plugins,
+    pub(crate) plugins: Plugins,
 }
 
 #[derive(clap::Args)]

@@ -87,6 +87,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     options::check_outputs(&args.counterexample, inputs).or_refuse()?;
     // The check has made the file, which should exist only if there is a violation.
     new_file.map_or(Ok(()), std::fs::remove_file).or_refuse()?;
+    let mut registry = load::registry();
+    args.tree.plugins.register(&mut registry)?;
     let mut options = Options::default();
     options.mocks = args.tree.mocks()?;
     if !options.mocks.timeline.is_empty() {
@@ -109,7 +111,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         }
         !interrupt.is_raised()
     };
-    let report = verify(&load::registry(), &document, &options, show).or_refuse()?;
+    let report = verify(&registry, &document, &options, show).or_refuse()?;
     output::report(&report.warnings);
     output::print(describe(&report, &options))?;
     if let (Verdict::Violated(counterexample), Some(path)) = (&report.verdict, &args.counterexample)

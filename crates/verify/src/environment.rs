@@ -1,31 +1,18 @@
-//! All that lies outside the tree: what each leaf may return and write, and what others may write.
+//! All that lies outside the tree: its leaves, and what others may write.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use tickwood::{
-    Binding, Blackboard, Blueprint, Diagnostic, Direction, EntryId, Json, NodeInfo, NodeKind,
-    ScopeId, Status,
-    mock::{Mock, Step},
-    xml::Span,
+    Blackboard, Blueprint, Diagnostic, Direction, EntryId, Json, NodeInfo, ScopeId, xml::Span,
 };
 
 use crate::{
     Options,
+    repertoire::{Planner, Repertoire, links, listed},
     subject::{is_leaf, refusal},
     usage::Usage,
 };
-
-/// The most that one tick of one leaf may choose from.
-const MAX_STEPS: usize = 4096;
-
-/// What a stand-in may do.
-#[derive(Clone, Debug)]
-pub(crate) struct Repertoire {
-    pub(crate) steps: Vec<Step>,
-    /// Input ports whose entries the tree writes somewhere, but perhaps too late.
-    pub(crate) needs: Vec<(String, EntryId)>,
-}
 
 /// An entry that is written from outside.
 pub(crate) struct Input {
@@ -42,39 +29,9 @@ pub(crate) struct Environment {
     pub(crate) tokens: HashSet<EntryId>,
     /// The keys for whose values nothing but a guess was tried.
     pub(crate) guessed: Vec<String>,
+    /// The main tree's keys that its logic reads, and that nothing writes.
+    pub(crate) unwritten: Vec<String>,
     pub(crate) assumptions: Vec<String>,
-}
-
-/// A port of a stand-in that is bound to an entry.
-struct Link<'a> {
-    port: &'a str,
-    entry: EntryId,
-    /// `None` without a model.
-    direction: Option<Direction>,
-    is_bool: bool,
-}
-
-/// `original` is the node as it was before a mock took its place, and with it the ports' directions.
-fn links<'a>(node: NodeInfo<'a>, original: NodeInfo<'a>) -> impl Iterator<Item = Link<'a>> {
-    node.ports().filter_map(move |port| {
-        let Binding::Entry(entry) = port.binding() else { return None };
-        let model =
-            original.ports().find(|known| known.name() == port.name()).unwrap_or(port).model();
-        let is_modelled = model.span.is_some()
-            || model.type_name.is_some()
-            || model.direction != Direction::InOut;
-        let is_bool = model.type_name.as_deref() == Some("bool");
-        Some(Link {
-            port: port.name(),
-            entry,
-            direction: is_modelled.then_some(model.direction),
-            is_bool,
-        })
-    })
-}
-
-fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
 pub(crate) fn unknown_key(key: &str, blackboard: &Blackboard) -> Diagnostic {
@@ -99,117 +56,6 @@ fn check_values(
         .iter()
         .try_for_each(|value| trial.set_json(entry, value))
         .map_err(|why| refusal(why.to_string()))
-}
-
-/// Decides what leaves write.
-struct Planner<'a> {
-    blackboard: &'a Blackboard,
-    usage: Usage,
-    declared: HashMap<EntryId, &'a [Json]>,
-    /// Entries that get a value by some known means.
-    provided: HashSet<EntryId>,
-    /// Entries that a leaf reads through a port of its model.
-    needed: HashSet<EntryId>,
-    tokens: HashSet<EntryId>,
-    guessed: BTreeSet<String>,
-    assumptions: BTreeSet<String>,
-}
-
-impl Planner<'_> {
-    /// The values that a leaf writes through `link` when it succeeds.
-    fn values(&mut self, node: NodeInfo<'_>, link: &Link<'_>) -> Vec<Json> {
-        let key = self.blackboard.entry(link.entry).map_or("", |entry| entry.key());
-        let is_decisive = self.usage.reads_any || self.usage.decisive.contains(&link.entry);
-        let is_noticed = self.usage.noticed.contains(&link.entry);
-        let values = match (link.direction, self.declared.get(&link.entry)) {
-            (Some(Direction::Input), _) => return Vec::new(),
-            (_, Some(values)) => values.to_vec(),
-            (None, _) if self.provided.contains(&link.entry) => {
-                if is_decisive || is_noticed {
-                    self.assumptions
-                        .insert(format!("`{}`, which has no model, only reads `{key}`", node.id()));
-                }
-                return Vec::new();
-            }
-            _ if is_decisive && link.is_bool => vec![false.into(), true.into()],
-            _ if is_decisive => {
-                self.guessed.insert(key.to_owned());
-                vec![0.into(), 1.into()]
-            }
-            _ if is_noticed || link.direction.is_some() && self.needed.contains(&link.entry) => {
-                self.tokens.insert(link.entry);
-                return vec![0.into()];
-            }
-            _ => return Vec::new(),
-        };
-        self.assumptions.insert(format!(
-            "when `{}` succeeds, it sets `{key}` to one of {}",
-            node.id(),
-            listed(&values)
-        ));
-        values
-    }
-
-    fn repertoire(
-        &mut self,
-        node: NodeInfo<'_>,
-        original: NodeInfo<'_>,
-        mock: Option<&Mock>,
-    ) -> Result<Repertoire, Diagnostic> {
-        let mut steps = results(original, mock);
-        for link in links(node, original) {
-            let is_mocked = steps.iter().any(|step| step.outputs.contains_key(link.port));
-            if is_mocked && !self.declared.contains_key(&link.entry) {
-                continue;
-            }
-            let values = self.values(node, &link);
-            if steps.len() * values.len() > MAX_STEPS {
-                let message =
-                    format!("`{}` has more than {MAX_STEPS} combinations of outputs", node.id());
-                return Err(refusal(message).at(node.span()));
-            }
-            let with_each_value = |step: Step| match step.status {
-                Status::Success if !values.is_empty() => {
-                    let writing = |value: &Json| {
-                        let mut step = step.clone();
-                        step.outputs.insert(link.port.to_owned(), value.clone());
-                        step
-                    };
-                    values.iter().map(writing).collect()
-                }
-                _ => vec![step],
-            };
-            steps = steps.into_iter().flat_map(with_each_value).collect();
-        }
-        let needs = links(node, original).filter(|link| {
-            link.direction == Some(Direction::Input) && self.provided.contains(&link.entry)
-        });
-        Ok(Repertoire {
-            steps,
-            needs: needs.map(|link| (link.port.to_owned(), link.entry)).collect(),
-        })
-    }
-}
-
-/// What a leaf may return, with the outputs that its mock lists.
-fn results(original: NodeInfo<'_>, mock: Option<&Mock>) -> Vec<Step> {
-    let Some(mock) = mock else {
-        let is_instant = original.kind() == NodeKind::Condition || original.is_synchronous();
-        let statuses = [Status::Success, Status::Failure, Status::Running];
-        return statuses.into_iter().take(if is_instant { 2 } else { 3 }).map(Step::from).collect();
-    };
-    let waits = mock.from.keys().next().is_some_and(|&first| first > 0).then_some(Status::Running);
-    let timed = mock.from.values().copied().chain(waits).map(Step::from);
-    let mut steps = Vec::new();
-    for mut step in mock.statuses.iter().cloned().chain(timed) {
-        for (port, value) in mock.outputs.iter().filter(|_| step.status == Status::Success) {
-            step.outputs.entry(port).or_insert_with(|| value.clone());
-        }
-        if steps.len() <= MAX_STEPS && !steps.contains(&step) {
-            steps.push(step);
-        }
-    }
-    steps
 }
 
 impl Environment {
@@ -295,8 +141,16 @@ impl Environment {
         let mut assumptions: Vec<_> =
             leaves.chain(planner.assumptions).chain(initial).chain(outside).collect();
         assumptions.push("nothing else writes an entry that the tree's own nodes read".into());
+        let leaves_write: HashSet<_> =
+            all_links().filter(|link| link.direction.is_none()).map(|link| link.entry).collect();
+        let unwritten = blackboard.entries().filter(|entry| {
+            let id = entry.id();
+            let is_written = planner.provided.contains(&id) || leaves_write.contains(&id);
+            entry.scope() == ScopeId::ROOT && planner.usage.decisive.contains(&id) && !is_written
+        });
+        let unwritten = unwritten.map(|entry| entry.key().to_owned()).collect();
         let (tokens, guessed) = (planner.tokens, planner.guessed.into_iter().collect());
-        Ok(Self { repertoires, inputs, tokens, guessed, assumptions })
+        Ok(Self { repertoires, inputs, tokens, guessed, unwritten, assumptions })
     }
 }
 

@@ -83,6 +83,8 @@ pub(crate) struct Explorer<'a> {
     pub(crate) reached: Vec<Reached>,
     /// What `reached` and the choices in waiting take.
     bytes: usize,
+    /// What the zones take that are being split or made.
+    zone_bytes: usize,
     began: Instant,
     reported: Duration,
 }
@@ -120,6 +122,7 @@ impl<'a> Explorer<'a> {
             graph,
             reached: vec![Reached { vertex: 0, depth: 0, earlier: 0, tick: Tick::default() }],
             bytes: 0,
+            zone_bytes: 0,
             began: Instant::now(),
             reported: Duration::ZERO,
         })
@@ -154,7 +157,11 @@ impl<'a> Explorer<'a> {
         Err(Ending::Stopped(match () {
             () if progress.states > self.options.max_states => Doubt::States,
             () if progress.elapsed > self.options.max_time => Doubt::Time,
-            () if self.bytes + self.graph.bytes() > self.options.max_memory => Doubt::Memory,
+            () if self.zone_bytes.saturating_add(self.bytes + self.graph.bytes())
+                > self.options.max_memory =>
+            {
+                Doubt::Memory
+            }
             () if is_due && !(self.report)(progress) => Doubt::Stopped,
             () => return Ok(()),
         }))
@@ -175,6 +182,7 @@ impl<'a> Explorer<'a> {
         }
         let mut pending = vec![(zone, Vec::new())];
         while let Some((zone, expired)) = pending.pop() {
+            self.zone_bytes = Zone::bytes(zone.timers()).saturating_mul(pending.len() + 3);
             self.check_bounds()?;
             if expired.len() < zone.timers() {
                 for answer in [true, false] {
@@ -254,7 +262,7 @@ impl<'a> Explorer<'a> {
             result.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Paused));
         if let Some(leaf) = open {
             // A halt goes on after a pause, and a node may swallow one. That is no real state.
-            let state = if is_paused && start.tick.is_some() { self.state(start) } else { None };
+            let state = if is_paused && start.tick.is_some() { self.state(start)? } else { None };
             return match (state, watched) {
                 (None, _) => Ok(Some((from, leaf))),
                 (Some(_), Some(violation)) => {
@@ -274,7 +282,7 @@ impl<'a> Explorer<'a> {
         let Some(tick) = start.tick else { return Ok(None) };
         self.graph.vertices[from as usize].finishes |= status != Status::Running;
         if status == Status::Running || self.options.restart {
-            let (key, zone, timers) = self.state(start).ok_or(Ending::Stopped(Doubt::NoReplay))?;
+            let (key, zone, timers) = self.state(start)?.ok_or(Ending::Stopped(Doubt::NoReplay))?;
             if let Some(vertex) = self.graph.reach(Some(from), key, zone) {
                 self.bytes +=
                     2 * size_of::<Reached>() + size_of_val(choices) + size_of_val(&*timers);
@@ -306,9 +314,9 @@ impl<'a> Explorer<'a> {
         written.try_for_each(|(entry, value)| self.tree.blackboard_mut().set_json(entry, value))
     }
 
-    /// The tree's state, with its timers moved out into a zone.
-    fn state(&mut self, start: &Start<'_>) -> Option<(Key, Zone, Vec<Origin>)> {
-        let mut snapshot = self.tree.snapshot().ok()?;
+    /// The tree's state, with its timers moved out into a zone; `None` if a node hides some of it.
+    fn state(&mut self, start: &Start<'_>) -> Result<Option<(Key, Zone, Vec<Origin>)>, Ending> {
+        let Ok(mut snapshot) = self.tree.snapshot() else { return Ok(None) };
         let mut timers = Vec::new();
         for deadline in snapshot.timers_mut().iter_mut().filter(|deadline| !deadline.is_zero()) {
             timers.push(match running_timer(*deadline) {
@@ -318,8 +326,10 @@ impl<'a> Explorer<'a> {
             });
             *deadline = RUNNING_TIMERS + Duration::from_nanos(timers.len() as u64 - 1);
         }
+        self.zone_bytes = self.zone_bytes.max(Zone::bytes(timers.len()));
+        self.check_bounds()?;
         let key = Key { snapshot, marks: self.monitor().marks.clone() };
-        Some((key, start.zone.carried_over(&timers), timers))
+        Ok(Some((key, start.zone.carried_over(&timers), timers)))
     }
 
     fn violated(&self, start: &Start<'_>, choices: &[Choice], violation: Violation) -> Ending {

@@ -57,7 +57,7 @@ impl Graph {
         if known.is_some() {
             return None;
         }
-        self.heap_bytes += zone.bytes() + OVERHEAD;
+        self.heap_bytes += Zone::bytes(zone.timers()) + OVERHEAD;
         let key =
             sibling.map(|id| Rc::clone(&self.vertices[id as usize].key)).unwrap_or_else(|| {
                 self.heap_bytes +=

@@ -23,6 +23,7 @@ mod explore;
 mod graph;
 mod monitor;
 mod options;
+mod repertoire;
 mod report;
 mod schedule;
 mod stand_in;
@@ -58,7 +59,10 @@ pub fn verify(
     warnings.extend(options.mocks.unused(&subject.blueprint));
     let verdict = match ending {
         Ending::Violated(path) => match Counterexample::replay(&subject, options, &path) {
-            Some(counterexample) => Verdict::Violated(Box::new(counterexample)),
+            Some(counterexample) => {
+                warnings.extend(warnings::about_violation(&subject, &path.violation));
+                Verdict::Violated(Box::new(counterexample))
+            }
             None => Verdict::Inconclusive(Doubt::NoReplay),
         },
         Ending::Stopped(doubt) => Verdict::Inconclusive(doubt),

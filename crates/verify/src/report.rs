@@ -115,7 +115,7 @@ impl fmt::Display for Doubt {
             Self::GuessedValues(keys) => {
                 write!(
                     f,
-                    "only 0 and 1 were tried for what leaves write to `{}`",
+                    "only guesses were tried for what leaves write to `{}`",
                     keys.join("`, `")
                 )
             }

@@ -7,7 +7,7 @@ use std::{
 
 use tickwood::{Context, Leaf, NodeId, Result, State, Status, mock::write_output};
 
-use crate::environment::Repertoire;
+use crate::repertoire::Repertoire;
 
 /// A leaf's step, as a place in its repertoire.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,8 @@
 //! Which entries the tree's own logic reads and writes.
 
-use foldhash::HashSet;
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
 use tickwood::{Binding, Blueprint, Direction, EntryId, NodeInfo, ScopeId, Script};
 
 use crate::Options;
@@ -12,6 +14,8 @@ pub(crate) struct Usage {
     /// Whether they were written can.
     pub(crate) noticed: HashSet<EntryId>,
     pub(crate) written: HashSet<EntryId>,
+    /// The texts with which entries are compared.
+    pub(crate) texts: HashMap<EntryId, BTreeSet<String>>,
     /// Whether some node takes a key or a script from an entry, and so may read any entry.
     pub(crate) reads_any: bool,
 }
@@ -49,7 +53,14 @@ impl Usage {
     }
 
     fn add_script(&mut self, script: &Script) {
-        self.decisive.extend(script.reads().into_iter().map(|(entry, _)| entry));
+        let reads: HashMap<_, _> =
+            script.reads().into_iter().map(|(entry, key)| (key, entry)).collect();
+        self.decisive.extend(reads.values());
+        for (key, text) in comparisons_with_text(script.text()) {
+            if let Some(&entry) = reads.get(key) {
+                self.texts.entry(entry).or_default().insert(text.to_owned());
+            }
+        }
         self.written.extend(script.writes().into_iter().map(|(entry, _)| entry));
     }
 
@@ -91,4 +102,16 @@ impl Usage {
             }
         }
     }
+}
+
+/// The key and the text of each `key == 'text'` or `key != 'text'`. It only informs a guess.
+fn comparisons_with_text(script: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut parts = script.split('\'');
+    std::iter::from_fn(move || parts.next().zip(parts.next())).filter_map(|(code, text)| {
+        let left = code.trim_end().strip_suffix('=')?.strip_suffix(['=', '!'])?.trim_end();
+        Some((
+            left.rsplit(|char: char| !char.is_alphanumeric() && !"_@".contains(char)).next()?,
+            text,
+        ))
+    })
 }

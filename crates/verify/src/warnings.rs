@@ -1,9 +1,34 @@
-//! What a complete exploration shows beside its verdict.
+//! What an exploration shows beside its verdict.
 
 use tickwood::{Diagnostic, NodeInfo, Status};
 
-use crate::{explore::Explorer, subject::Subject};
+use crate::{Violation, explore::Explorer, subject::Subject};
 
+/// Why a violation may come from what was assumed, rather than from the tree.
+pub(crate) fn about_violation(subject: &Subject, violation: &Violation) -> Vec<Diagnostic> {
+    let warning = |keys: &[String], code, what: &str, help| {
+        let message = || format!("{what} `{}`", keys.join("`, `"));
+        (!keys.is_empty()).then(|| Diagnostic::warning(code, message()).with_help(help))
+    };
+    let guessed = warning(
+        &subject.environment.guessed,
+        "guessed-values",
+        "only guesses were tried for what leaves write to",
+        "declare the values with --output KEY=V1,V2",
+    );
+    let unwritten = warning(
+        &subject.environment.unwritten,
+        "never-written",
+        "the tree reads, but never writes,",
+        "declare what the program writes with --set KEY=VALUE or --input KEY=V1,V2",
+    );
+    guessed
+        .into_iter()
+        .chain(unwritten.filter(|_| matches!(violation, Violation::Error(_))))
+        .collect()
+}
+
+/// What only a complete exploration shows.
 pub(crate) fn find(subject: &Subject, explorer: &mut Explorer<'_>) -> Vec<Diagnostic> {
     let mut warnings = never_run(subject, &explorer.monitor().ran);
     warnings.extend(dead_end(subject, explorer));

@@ -54,8 +54,9 @@ impl Zone {
         self.size - 1
     }
 
-    pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&*self.bounds)
+    /// The memory that a zone of so many timers takes.
+    pub(crate) fn bytes(timers: usize) -> usize {
+        (timers + 1).saturating_pow(2).saturating_mul(size_of::<Bound>())
     }
 
     fn get(&self, row: usize, column: usize) -> Bound {

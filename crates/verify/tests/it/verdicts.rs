@@ -182,3 +182,25 @@ fn a_users_decorator_is_explored_if_it_is_pure() {
         Verdict::Violated(_)
     ));
 }
+
+#[test]
+fn an_entry_that_is_compared_with_texts_is_guessed_to_hold_them() {
+    let xml = r#"<Sequence><Decide next="{next}"/><Go _skipIf="next != 'MOVE'"/></Sequence>"#;
+    assert_eq!(doubt(xml, |_| {}), Doubt::GuessedValues(names(["next"])));
+    let report =
+        try_verify(xml, &options(|options| options.invariants = names(["next != 'STOP'"])))
+            .unwrap();
+    assert!(matches!(report.verdict, Verdict::Violated(_)));
+    assert_eq!(report.warnings[0].code, "guessed-values");
+}
+
+#[test]
+fn an_error_comes_with_the_entries_that_nothing_writes() {
+    assert_eq!(warnings(r#"<Go _skipIf="tired"/>"#), ["the tree reads, but never writes, `tired`"]);
+}
+
+#[test]
+fn very_many_timers_reach_the_bound_on_memory() {
+    let xml = format!("<Parallel>{}</Parallel>", r#"<Sleep msec="5"/>"#.repeat(20_000));
+    assert_eq!(doubt(&xml, |_| {}), Doubt::Memory);
+}

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
-use tickwood::{
-    Blackboard, Blueprint, Diagnostic, Direction, EntryId, Json, NodeInfo, ScopeId, xml::Span,
-};
+use tickwood::{Blackboard, Blueprint, Diagnostic, Direction, EntryId, Json, NodeInfo, ScopeId};
 
 use crate::{
     Options,
@@ -58,17 +56,28 @@ fn check_values(
         .map_err(|why| refusal(why.to_string()))
 }
 
+/// Tells one element from all others, also in another load of the same document.
+fn place(node: NodeInfo<'_>) -> (&str, usize) {
+    (node.span().file(), node.span().range().start)
+}
+
 impl Environment {
+    /// `original` is the same tree as `blueprint`, without mocks.
     pub(crate) fn new(
         blueprint: &Blueprint,
-        originals: &HashMap<&Span, NodeInfo<'_>>,
+        original: &Blueprint,
         options: &Options,
     ) -> Result<Self, Diagnostic> {
         let blackboard = blueprint.blackboard();
         let inputs = inputs(blackboard, options)?;
+        let originals: HashMap<_, _> = original
+            .nodes()
+            .filter(|&node| is_leaf(node))
+            .map(|node| (place(node), node))
+            .collect();
         let outward = || {
             let leaves = blueprint.nodes().filter(|&node| is_leaf(node) && !node.is_pure());
-            leaves.map(|node| (node, originals.get(node.span()).copied().unwrap_or(node)))
+            leaves.map(|node| (node, originals.get(&place(node)).copied().unwrap_or(node)))
         };
         let all_links = || outward().flat_map(|(node, original)| links(node, original));
 

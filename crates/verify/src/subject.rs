@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
 use tickwood::{
     Blueprint, Diagnostic, Diagnostics, Document, NodeInfo, Registry, Status, Tree,
     mock::{Calls, Mock, Mocks},
@@ -76,8 +75,7 @@ impl Subject {
             );
             return Err(refusal(message).at(node.span()).into());
         }
-        let originals: HashMap<_, _> = outward().map(|node| (node.span(), node)).collect();
-        let environment = Environment::new(&blueprint, &originals, options)?;
+        let environment = Environment::new(&blueprint, &original, options)?;
         Ok(Self {
             blueprint,
             mocks,

@@ -134,10 +134,9 @@ impl Child {
             None => self.tick_node(runtime)?,
         };
         if let Some(guards) = &self.guards {
-            guards.after(status, &mut runtime.blackboard).map_err(|error| {
+            guards.after(status, &mut runtime.blackboard).inspect_err(|_| {
                 // The node has finished, so the halt that follows must not take it for running.
                 runtime.set_status(&mut self.header, status);
-                error
             })?;
         }
         if runtime.observers.intercept() {

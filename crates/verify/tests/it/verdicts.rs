@@ -7,6 +7,8 @@ use tickwood_verify::{Doubt, Options, Verdict, verify};
 
 use crate::{document, names, options, registry, try_verify};
 
+type Setting = fn(&mut Options);
+
 const COUNTER: &str = r#"<Sequence><Script code="n := 0"/><Repeat num_cycles="-1"><Script code="n += 1"/></Repeat></Sequence>"#;
 
 fn verdict(xml: &str, set: impl FnOnce(&mut Options)) -> Verdict {
@@ -128,25 +130,20 @@ fn results_within_one_tick_do_not_multiply() {
 
 #[test]
 fn what_cannot_be_meant_is_refused() {
-    let refusal = |xml: &str, set: &dyn Fn(&mut Options)| {
-        try_verify(xml, &options(set)).unwrap_err().to_string()
-    };
+    let refusal = |xml: &str, set: Setting| try_verify(xml, &options(set)).unwrap_err().to_string();
     let xml = r#"<Sequence><Script code="speed := 1"/><Measure out="{x}"/></Sequence>"#;
-    let cases: [(&dyn Fn(&mut Options), &str); 6] = [
-        (&|options| options.exclusive.push(names(["Script", "Mesure"])), "`Measure`"),
-        (&|options| options.invariants = names(["sped < 2"]), "`speed`"),
-        (&|options| options.invariants = names(["speed = 2"]), "assigns"),
-        (&|options| options.invariants = names(["speed <"]), "in the invariant"),
-        (&|options| options.inputs.push(("x".into(), vec!["far".into()])), "`far`"),
-        (
-            &|options| options.outputs.push(("speed".into(), vec![1.into()])),
-            "no leaf has an output",
-        ),
+    let cases: [(Setting, &str); 6] = [
+        (|options| options.exclusive.push(names(["Script", "Mesure"])), "`Measure`"),
+        (|options| options.invariants = names(["sped < 2"]), "`speed`"),
+        (|options| options.invariants = names(["speed = 2"]), "assigns"),
+        (|options| options.invariants = names(["speed <"]), "in the invariant"),
+        (|options| options.inputs.push(("x".into(), vec!["far".into()])), "`far`"),
+        (|options| options.outputs.push(("speed".into(), vec![1.into()])), "no leaf has an output"),
     ];
     for (set, words) in cases {
         assert!(refusal(xml, set).contains(words), "{}", refusal(xml, set));
     }
-    assert!(refusal("<Theirs><A/></Theirs>", &|_| {}).contains("only leaves may be unknown"));
+    assert!(refusal("<Theirs><A/></Theirs>", |_| {}).contains("only leaves may be unknown"));
 }
 
 /// Fails if its child fails twice. It keeps the first in a local that it does not name.

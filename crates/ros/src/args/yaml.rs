@@ -25,10 +25,18 @@ const MIXED_LIST: &str = "a list must hold only booleans, only numbers or only s
 pub(super) fn read(path: &Path) -> Result<Vec<Override>, ArgsError> {
     let refuse = |reason: String| ArgsError::ParamsFile { path: path.to_owned(), reason };
     let text = std::fs::read_to_string(path).map_err(|error| refuse(error.to_string()))?;
+    // YAML would take the whole line for text, and the setting would be lost.
+    if let Some(line) = text.lines().position(has_no_break_space_after_key) {
+        return Err(refuse(format!("line {}: a no-break space follows the colon", line + 1)));
+    }
     let mut overrides = Vec::new();
     collect_nodes(parse(&text).map_err(refuse)?, "", &mut overrides).map_err(refuse)?;
     overrides.sort_by_key(|given| !given.nodes.contains('*'));
     Ok(overrides)
+}
+
+fn has_no_break_space_after_key(line: &str) -> bool {
+    line.split_once(':').is_some_and(|(key, rest)| !key.contains('#') && rest.starts_with('\u{a0}'))
 }
 
 /// Types the text of a `-p` argument. What is neither a scalar nor a list stays text.

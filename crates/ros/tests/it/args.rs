@@ -128,6 +128,7 @@ fn a_malformed_file_is_refused_with_the_cause() {
         ("ros__parameters: {rate: 1}", "needs a node name"),
         ("pilot:\n  ros__parameters:\n    rate:", "`rate` has no value"),
         ("pilot:\n  ros__parameters: [", "line 2"),
+        ("pilot:\n  ros__parameters:\n    arm:\n      rate:\u{a0}1", "line 4: a no-break space"),
     ] {
         let message = parameters(&["--params-file", "FILE"], yaml).unwrap_err().to_string();
         assert!(message.contains("params.yaml") && message.contains(cause), "{message}");

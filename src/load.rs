@@ -7,6 +7,7 @@ use tickwood::mock::{Calls, Mocks};
 use tickwood::{Blueprint, Document, Registry, Tree};
 use tickwood_transport::Bus;
 
+use crate::declared::DeclaredLeaves;
 use crate::exit::{CommandResult, OrExit};
 use crate::output;
 
@@ -33,11 +34,19 @@ pub(crate) struct Plugins {
     /// Load leaves from this shared library: a path, or NAME for libNAME.so; may repeat
     #[arg(long, value_name = "NAME")]
     plugin: Vec<String>,
+    #[command(flatten)]
+    pub(crate) declared: DeclaredLeaves,
 }
 
 impl Plugins {
+    /// Adds the plugins' leaves and the declared ones, which reach no server.
     pub(crate) fn register(&self, registry: &mut Registry) -> CommandResult<()> {
-        tickwood_plugin::register(registry, &self.plugin).or_refuse()
+        self.register_on(registry, &Bus::local())
+    }
+
+    fn register_on(&self, registry: &mut Registry, bus: &Bus) -> CommandResult<()> {
+        tickwood_plugin::register(registry, &self.plugin).or_refuse()?;
+        self.declared.register(registry, bus)
     }
 }
 
@@ -78,11 +87,22 @@ impl TreeArgs {
 
     /// Loads the chosen tree, with the mocks in place, and prints its warnings.
     pub(crate) fn load(&self, document: &Document, registry: Registry) -> CommandResult<Blueprint> {
+        self.load_on(document, registry, &Bus::local())
+    }
+
+    /// Like [`Self::load`], with declared leaves that talk over `bus`.
+    pub(crate) fn load_on(
+        &self,
+        document: &Document,
+        mut registry: Registry,
+        bus: &Bus,
+    ) -> CommandResult<Blueprint> {
         let mocks = self.mocks()?;
         if !mocks.timeline.is_empty() {
             log::warn!("only `trace` follows the `@timeline` of a mocks file");
         }
-        Ok(self.load_with(document, registry, &mocks)?.0)
+        self.plugins.register_on(&mut registry, bus)?;
+        Ok(self.load_mocked(document, registry, &mocks)?.0)
     }
 
     /// Like [`Self::load`], for a command that has read the mocks and wants their calls.
@@ -93,6 +113,15 @@ impl TreeArgs {
         mocks: &Mocks,
     ) -> CommandResult<(Blueprint, Calls)> {
         self.plugins.register(&mut registry)?;
+        self.load_mocked(document, registry, mocks)
+    }
+
+    fn load_mocked(
+        &self,
+        document: &Document,
+        mut registry: Registry,
+        mocks: &Mocks,
+    ) -> CommandResult<(Blueprint, Calls)> {
         let calls = mocks.register(&mut registry, document).or_refuse()?;
         let blueprint = registry.load(document, self.tree.as_deref()).or_refuse()?;
         output::report(blueprint.warnings().iter().chain(&mocks.unused(&blueprint)));

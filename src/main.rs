@@ -1,6 +1,7 @@
 //! The `tickwood` command.
 
 mod commands;
+mod declared;
 mod exit;
 mod interrupt;
 mod load;

@@ -4,6 +4,7 @@ mod bench;
 mod bt_action;
 mod check;
 mod convert;
+mod interface;
 mod models;
 mod plan;
 mod pursuit;
@@ -27,6 +28,8 @@ pub(crate) enum Command {
     Check(check::Args),
     /// Print a v3 file in the v4 format, with its comments and layout
     Convert(convert::Args),
+    /// Print the fields of a ROS 2 message, service or action type
+    Interface(interface::Args),
     /// Print the TreeNodesModel of the registered nodes, for Groot2
     Models(models::Args),
     /// Plan, validate and execute a PDDL task
@@ -56,6 +59,7 @@ impl Command {
             Self::BtAction(args) => bt_action::execute(args),
             Self::Check(args) => check::execute(args),
             Self::Convert(args) => convert::execute(args),
+            Self::Interface(args) => interface::execute(args),
             Self::Models(args) => models::execute(args),
             Self::Plan(args) => plan::execute(args),
             Self::Pursuit(args) => pursuit::execute(args),

@@ -2,6 +2,7 @@
 
 mod check;
 mod convert;
+mod declared;
 mod models;
 mod monitoring;
 mod plan;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use tickwood_action::{BtAction, Performer, State, Transition};
 use tickwood_ros::Parameter;
 
+use crate::declared::DeclaredLeaves;
 use crate::exit::{CommandResult, Exit, OrExit};
 use crate::interrupt::Interrupt;
 use crate::ros::RosOptions;
@@ -22,6 +23,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(20);
 )]
 pub(crate) struct Args {
     #[command(flatten)]
+    declared: DeclaredLeaves,
+    #[command(flatten)]
     ros: RosOptions,
 }
 
@@ -32,6 +35,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let mut action = BtAction::new(node.names().name());
     *action.registry_mut() = load::registry();
     tickwood_motion::register(action.registry_mut(), node.bus()).or_error()?;
+    args.declared.register(action.registry_mut(), node.bus())?;
     let signal = interrupt.clone();
     action.give_way_when(move || signal.is_raised());
     action.set_clock(Arc::new(node.clock()));

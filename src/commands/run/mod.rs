@@ -77,7 +77,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     };
     let mut registry = load::registry();
     tickwood_motion::register(&mut registry, robot.bus()).or_refuse()?;
-    let blueprint = args.tree.load(&document, registry)?;
+    let blueprint = args.tree.load_on(&document, registry, robot.bus())?;
     let (tree, recorder) = match &args.record {
         Some(file) => Recorder::start(&document, &blueprint, file)
             .map(|(tree, recorder)| (tree, Some(recorder)))
@@ -179,6 +179,7 @@ impl Args {
         let outputs = [&self.poses, &self.plot, &self.record].into_iter().flatten();
         let trees = document.sources().iter().map(|source| Path::new(source.file()));
         let others = mission.paths.files().iter().chain(&self.tree.models).chain(&self.tree.mocks);
+        let others = others.chain(self.tree.plugins.declared.files());
         let inputs = trees.chain(others.map(PathBuf::as_path));
         options::check_outputs(outputs.chain(self.monitoring.files()), inputs).or_refuse()
     }

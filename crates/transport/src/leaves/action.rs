@@ -141,7 +141,7 @@ impl<L: ActionLeaf> Node<L> {
                 }
                 return Ok(Poll::Pending);
             }
-            Stage::WaitServer => (run.patience.for_server, "no server appeared"),
+            Stage::WaitServer => return self.link.seek(run.since, run.patience, cx),
             Stage::WaitGoal => (run.patience.for_answer, "the goal was not acknowledged"),
             Stage::WaitResult => {
                 run.replaced = None;

@@ -25,6 +25,9 @@ pub(super) fn ports() -> Vec<Port> {
     LinkPorts::ports()
 }
 
+/// How long a node waits for a server before it says so.
+const QUIET_WAIT: Duration = Duration::from_secs(5);
+
 type Connect<C> = fn(&Bus, &str, &str) -> Result<C, Error>;
 
 /// A server, as a definition names it.
@@ -52,6 +55,7 @@ impl<C> Target<C> {
             client: (self.connect)(&self.bus, name, &self.ros_type),
             ports: LinkPorts::bind(setup),
             last_reason: String::new(),
+            has_told_of_wait: false,
         }
     }
 }
@@ -62,12 +66,13 @@ pub(super) struct Link<C> {
     client: Result<C, Error>,
     ports: LinkPorts,
     last_reason: String,
+    has_told_of_wait: bool,
 }
 
 /// The timeouts of one run.
 #[derive(Clone, Copy)]
 pub(super) struct Patience {
-    pub(super) for_server: Option<Duration>,
+    for_server: Option<Duration>,
     pub(super) for_answer: Option<Duration>,
 }
 
@@ -118,7 +123,22 @@ impl<C> Link<C> {
             return self.fail("the server reported a failure", cx);
         }
         self.last_reason.clear();
+        self.has_told_of_wait = false;
         Ok(Poll::Ready(outcome))
+    }
+
+    /// Waits for a server to appear, and does not keep a long wait to itself.
+    pub(super) fn seek(
+        &mut self,
+        since: Duration,
+        patience: Patience,
+        cx: &mut Context,
+    ) -> Result<Poll<Outcome>> {
+        let is_long = cx.now().saturating_sub(since) >= QUIET_WAIT;
+        if is_long && !std::mem::replace(&mut self.has_told_of_wait, true) {
+            log::warn!("`{}` is waiting for a server of `{}`", cx.node().path(), self.target.name);
+        }
+        self.wait(since, patience.for_server, "no server appeared", cx)
     }
 
     /// Fails, saying that `what` did not happen, once `limit` has passed `since`.

@@ -78,9 +78,7 @@ impl<L: ServiceLeaf> StatefulAction for Node<L> {
                 let sent = *run.sent.get_or_insert(cx.now());
                 self.link.wait(sent, run.patience.for_answer, "no response came", cx)
             }
-            Poll::Pending => {
-                self.link.wait(run.started, run.patience.for_server, "no server appeared", cx)
-            }
+            Poll::Pending => self.link.seek(run.started, run.patience, cx),
         }
     }
 }

@@ -4,7 +4,11 @@ mod action;
 mod action_leaf;
 mod cdr;
 mod endpoints;
+mod faulty_server;
+mod other_leaves;
 mod rig;
+mod soak;
+mod user_reports;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,0 +1,231 @@
+//! Makes what users write, and what other nodes hand on, into values of a given type.
+
+use serde_saphyr::options::NonFiniteFloatPolicy;
+use tickwood::PortValue;
+
+use crate::error::hint;
+use crate::types::{Base, Field, Shape, Type};
+use crate::{Error, MessageType, Value, limits};
+
+/// What did not fit, and where.
+#[derive(Debug)]
+pub(crate) struct Misfit {
+    path: String,
+    why: String,
+}
+
+impl Misfit {
+    fn within(mut self, step: impl std::fmt::Display) -> Self {
+        let dot = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
+        self.path = format!("{step}{dot}{}", self.path);
+        self
+    }
+}
+
+impl<T: Into<String>> From<T> for Misfit {
+    fn from(why: T) -> Self {
+        Self { path: String::new(), why: why.into() }
+    }
+}
+
+impl std::fmt::Display for Misfit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.path.as_str() {
+            "" => self.why.fmt(f),
+            path => write!(f, "`{path}`: {}", self.why),
+        }
+    }
+}
+
+impl MessageType {
+    /// Reads a message written as YAML or JSON, such as `linear: {x: 0.5}`. Fields that are left
+    /// out have their defaults.
+    pub fn parse(&self, text: &str) -> Result<Value, Error> {
+        let parsed = self.conform(&Value::Text(text.to_owned()));
+        parsed.map_err(|misfit| Error::new(format!("not a `{}`: {misfit}", self.name)))
+    }
+
+    pub(crate) fn conform(&self, value: &Value) -> Result<Value, Misfit> {
+        let given = match value {
+            Value::Message(given) => given,
+            Value::Text(text) => return self.conform(&self.fields_in(text)?),
+            _ => return Err(format!("expected the fields of a `{}`", self.name).into()),
+        };
+        let mut values = vec![None; self.fields.len()];
+        for (name, value) in given {
+            let names = self.fields.iter().map(|field| &*field.name);
+            let unknown = || format!("`{}` has no field `{name}`{}", self.name, hint(name, names));
+            let at = self.position(name).ok_or_else(unknown)?;
+            let value = self.fields[at].ty.conform(value, &self.constants);
+            values[at] = Some(value.map_err(|misfit| misfit.within(name))?);
+        }
+        let filled = |(field, value): (&Field, Option<Value>)| {
+            (field.name.clone(), value.unwrap_or_else(|| field.default_value()))
+        };
+        Ok(Value::Message(self.fields.iter().zip(values).map(filled).collect()))
+    }
+
+    /// `x: 1, y: 2` with or without braces, or all fields in order as `1;2`.
+    fn fields_in(&self, text: &str) -> Result<Value, Misfit> {
+        let text = text.trim();
+        if let Some(flow) = flow_in(text, '{') {
+            return yaml(flow);
+        }
+        if text.is_empty() || text.contains(':') {
+            return yaml(&format!("{{{text}}}"));
+        }
+        let names: Vec<_> = self.fields.iter().map(|field| field.name.clone()).collect();
+        let values: Vec<_> = text.split(';').map(|part| Value::Text(part.into())).collect();
+        if values.len() != names.len() {
+            return Err(format!("expected `field: value, …` or `{}`", names.join(";")).into());
+        }
+        Ok(Value::Message(names.into_iter().zip(values).collect()))
+    }
+}
+
+impl Type {
+    /// `constants` are those of the message that has the field; their names stand for their values.
+    pub(crate) fn conform(&self, value: &Value, constants: &[Field]) -> Result<Value, Misfit> {
+        let items: Vec<_> = match (self.shape, value) {
+            (Shape::Single, _) => return self.base.conform(value, constants),
+            (_, Value::Bytes(bytes)) if self.base.is_byte() => {
+                return self.shape.admit(bytes.len()).map(|()| value.clone());
+            }
+            (_, Value::Bytes(bytes)) => {
+                bytes.iter().map(|byte| Value::Int((*byte).into())).collect()
+            }
+            (_, Value::List(items)) => return self.conform_items(items, constants),
+            (_, Value::Text(text)) => match flow_in(text.trim(), '[') {
+                Some(flow) => match yaml(flow)? {
+                    Value::List(items) => items,
+                    _ => return Err("expected a list".into()),
+                },
+                None => text.split_terminator(';').map(|item| Value::Text(item.into())).collect(),
+            },
+            _ => return Err("expected a list".into()),
+        };
+        self.conform_items(&items, constants)
+    }
+
+    fn conform_items(&self, items: &[Value], constants: &[Field]) -> Result<Value, Misfit> {
+        self.shape.admit(items.len())?;
+        if (Self { shape: Shape::Array(items.len()), ..self.clone() }).weight() > limits::VALUES {
+            return Err(format!("over the limit of {} values", limits::VALUES).into());
+        }
+        let items = items.iter().enumerate().map(|(at, item)| {
+            self.base
+                .conform(item, constants)
+                .map_err(|misfit| misfit.within(format_args!("[{at}]")))
+        });
+        if !self.base.is_byte() {
+            return items.collect::<Result<_, _>>().map(Value::List);
+        }
+        let byte = |item| if let Value::Int(int) = item { int as u8 } else { 0 };
+        items.map(|item| item.map(byte)).collect::<Result<_, _>>().map(Value::Bytes)
+    }
+}
+
+impl Shape {
+    pub(crate) fn admit(self, count: usize) -> Result<(), Misfit> {
+        match self {
+            Self::Array(length) if count != length => {
+                Err(format!("expected {length} items, not {count}").into())
+            }
+            Self::Sequence { bound: Some(bound) } if count > bound => {
+                Err(format!("expected at most {bound} items, not {count}").into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Base {
+    fn conform(&self, value: &Value, constants: &[Field]) -> Result<Value, Misfit> {
+        let is_text = |base: &Self| matches!(base, Self::Text { .. });
+        let named = |text: &str| {
+            let is_meant = |c: &&Field| &*c.name == text && is_text(&c.ty.base) == is_text(self);
+            constants.iter().find(is_meant)?.value.as_ref()
+        };
+        let value =
+            if let Value::Text(text) = value { named(text).unwrap_or(value) } else { value };
+        match (self, value) {
+            (Self::Message(message), _) => message.conform(value),
+            (Self::Text { bound: Some(bound) }, Value::Text(text)) if text.len() > *bound => {
+                Err(format!("expected at most {bound} bytes, not {}", text.len()).into())
+            }
+            (Self::Text { .. }, Value::Text(_)) | (Self::Bool, Value::Bool(_)) => Ok(value.clone()),
+            (Self::Text { .. }, Value::Int(_) | Value::Float(_) | Value::Bool(_)) => {
+                Err("expected a text; put it in quotes".into())
+            }
+            (Self::Text { .. }, _) => Err("expected a text".into()),
+            (Self::Bool, Value::Text(text)) => Ok(Value::Bool(bool::parse(text)?)),
+            (Self::Bool, _) => match integer(value) {
+                Some(int @ (0 | 1)) => Ok(Value::Bool(int == 1)),
+                _ => Err("expected true or false".into()),
+            },
+            (&Self::Int { bits, signed }, _) => {
+                let least = if signed { -(1 << (bits - 1)) } else { 0 };
+                let most = least + (1 << bits) - 1;
+                let int = integer(value).filter(|int| (least..=most).contains(int));
+                int.map(Value::Int).ok_or_else(|| {
+                    let word = if let Value::Text(text) = value { text } else { "" };
+                    let hint = hint(word, constants.iter().map(|constant| &*constant.name));
+                    format!("expected a whole number from {least} to {most}{hint}").into()
+                })
+            }
+            (Self::Float32 | Self::Float64, _) => match real(value).ok_or("expected a number")? {
+                real if matches!(self, Self::Float32)
+                    && real.is_finite()
+                    && (real as f32).is_infinite() =>
+                {
+                    Err("the number is too large for a float32".into())
+                }
+                real => Ok(Value::Float(real)),
+            },
+        }
+    }
+}
+
+fn real(value: &Value) -> Option<f64> {
+    match value {
+        Value::Float(real) => Some(*real),
+        Value::Int(int) => Some(*int as f64),
+        Value::Text(text) => text.trim().parse().ok(),
+        _ => None,
+    }
+}
+
+fn integer(value: &Value) -> Option<i128> {
+    let exact = match value {
+        Value::Int(int) => Some(*int),
+        Value::Bool(truth) => Some((*truth).into()),
+        Value::Text(text) => match text.trim().split_at_checked(2) {
+            Some(("0x" | "0X", digits)) => i128::from_str_radix(digits, 16).ok(),
+            Some(("0o" | "0O", digits)) => i128::from_str_radix(digits, 8).ok(),
+            Some(("0b" | "0B", digits)) => i128::from_str_radix(digits, 2).ok(),
+            _ => text.trim().parse().ok(),
+        },
+        _ => None,
+    };
+    // Scripts compute with real numbers.
+    exact.or_else(|| real(value).filter(|real| real.fract() == 0.0).map(|real| real as i128))
+}
+
+/// The text, if it is YAML or JSON that starts with `opener`. In a port, `{` needs `json:` first.
+fn flow_in(text: &str, opener: char) -> Option<&str> {
+    Some(text.strip_prefix("json:").unwrap_or(text).trim_start())
+        .filter(|flow| flow.starts_with(opener))
+}
+
+pub(crate) fn yaml_options() -> serde_saphyr::Options {
+    serde_saphyr::options! {
+        strict_booleans: true,
+        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
+        with_snippet: false,
+    }
+}
+
+pub(crate) fn yaml(text: &str) -> Result<Value, Misfit> {
+    serde_saphyr::from_str_with_options(text, yaml_options())
+        .map_err(|error| error.to_string().into())
+}

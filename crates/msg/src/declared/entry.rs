@@ -1,0 +1,53 @@
+//! Fields as blackboard values.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use tickwood::{Json, PortValue};
+
+use crate::{Value, conform};
+
+/// A message or a list on the blackboard. Ports share it instead of copying it.
+#[derive(Clone, Debug)]
+pub(super) struct Shared(pub(super) Arc<Value>);
+
+impl PortValue for Shared {
+    fn parse(text: &str) -> Result<Self, String> {
+        let flow = text.strip_prefix("json:").unwrap_or(text);
+        conform::yaml(flow).map(|value| Self(value.into())).map_err(|misfit| misfit.to_string())
+    }
+
+    fn type_name() -> String {
+        "ROS message".to_owned()
+    }
+
+    fn to_json(&self) -> Json {
+        self.0.to_json()
+    }
+
+    fn from_json(json: &Json) -> Result<Self, String> {
+        Value::deserialize(json).map(|value| Self(value.into())).map_err(|error| error.to_string())
+    }
+}
+
+/// Numbers, texts and truth values become the engine's own, so that scripts can use them.
+pub(super) fn stored(value: &Value) -> tickwood::Value {
+    match value {
+        Value::Bool(truth) => truth.into_value(),
+        Value::Int(int) => {
+            i64::try_from(*int).map_or_else(|_| (*int as u64).into_value(), i64::into_value)
+        }
+        Value::Float(real) => real.into_value(),
+        Value::Text(text) => text.clone().into_value(),
+        _ => Shared(value.clone().into()).into_value(),
+    }
+}
+
+/// Any entry, of any node's type, as data that has yet to be checked.
+pub(super) fn loaded(entry: &tickwood::Value) -> Result<Arc<Value>, String> {
+    match (entry, entry.downcast_ref::<Shared>()) {
+        (_, Some(shared)) => Ok(shared.0.clone()),
+        (tickwood::Value::Real(real), _) => Ok(Value::Float(*real).into()),
+        _ => Shared::from_json(&entry.to_json()).map(|shared| shared.0),
+    }
+}

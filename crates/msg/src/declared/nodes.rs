@@ -1,0 +1,205 @@
+//! The leaves that declarations become.
+
+use std::sync::Arc;
+
+use tickwood::{Context, Error, Input, Outcome, Output, Result, Setup};
+use tickwood_transport::cdr::Body;
+use tickwood_transport::leaves::{ActionLeaf, PublisherLeaf, ServiceLeaf, SubscriberLeaf};
+use tickwood_transport::msgs::Time;
+use tickwood_transport::{Bus, Untyped};
+
+use super::entry::stored;
+use super::ports::Section;
+use crate::Value;
+
+/// Nav2's result fields, which must not outlast the run that they describe.
+const ERROR_FIELDS: [&str; 2] = ["error_code", "error_msg"];
+
+/// Builds a message from the ports that a node was given.
+pub(super) struct Sender {
+    section: Arc<Section>,
+    /// Each with its index in the section.
+    inputs: Vec<(usize, Input<tickwood::Value>)>,
+}
+
+impl Sender {
+    pub(super) fn bind(section: &Arc<Section>, setup: &mut Setup) -> Self {
+        let inputs = section.fields.iter().enumerate().filter_map(|(index, field)| {
+            match field.is_required {
+                true => Some((index, setup.port(&field.name))),
+                false => Some(index).zip(setup.port::<Option<_>>(&field.name)),
+            }
+        });
+        Self { inputs: inputs.collect(), section: section.clone() }
+    }
+
+    fn value(&mut self, cx: &Context) -> Result<Value> {
+        let mut message = self.section.message.default_value();
+        for (index, input) in &mut self.inputs {
+            let field = &self.section.fields[*index];
+            let value = field
+                .read(input.get(cx)?)
+                .map_err(|why| Error::other(format!("port `{}`: {why}", field.name)))?;
+            match message.get_mut(&field.path) {
+                Some(part) => *part = value,
+                None => message = value,
+            }
+        }
+        Ok(message)
+    }
+
+    fn encode(&self, message: &Value) -> Result<Body> {
+        self.section.message.body_of(message).map_err(Error::other)
+    }
+
+    fn body(&mut self, cx: &Context) -> Result<Body> {
+        let message = self.value(cx)?;
+        self.encode(&message)
+    }
+
+    /// How often each entry that it reads has been written.
+    fn writes<'a>(&'a self, cx: &'a Context) -> impl Iterator<Item = u64> + 'a {
+        let entries =
+            self.inputs.iter().filter_map(|(_, input)| cx.blackboard().entry(input.entry()?));
+        entries.map(|entry| entry.sequence())
+    }
+}
+
+/// Writes a message to the ports that a node was given.
+pub(super) struct Receiver {
+    section: Arc<Section>,
+    outputs: Vec<(usize, Output<tickwood::Value>)>,
+    bus: Bus,
+    ros_name: String,
+}
+
+impl Receiver {
+    pub(super) fn bind(
+        section: &Arc<Section>,
+        bus: &Bus,
+        ros_name: &str,
+        setup: &mut Setup,
+    ) -> Self {
+        let outputs = section.fields.iter().map(|field| setup.port::<Output<_>>(&field.name));
+        let outputs = outputs.enumerate().filter(|(_, output)| output.entry().is_some()).collect();
+        Self { section: section.clone(), outputs, bus: bus.clone(), ros_name: ros_name.to_owned() }
+    }
+
+    fn decode(&self, body: &Body) -> Option<Value> {
+        let decoded = self.section.message.decode(body.reader());
+        decoded
+            .map_err(|error| self.bus.transport().dropped(&self.ros_name, &error.to_string()))
+            .ok()
+    }
+
+    fn write(&self, message: &Value, cx: &mut Context) -> Result<()> {
+        self.outputs.iter().try_for_each(|(index, output)| {
+            output
+                .set(cx, stored(message.get(&self.section.fields[*index].path).unwrap_or(message)))
+        })
+    }
+
+    /// Writes a result or a response. It means FAILURE if it is malformed, or `success` is false.
+    fn conclude(&self, body: &Body, cx: &mut Context) -> Result<Outcome> {
+        let Some(message) = self.decode(body) else { return Ok(Outcome::Failure) };
+        self.write(&message, cx)?;
+        Ok((message.get("success") != Some(&Value::Bool(false))).into())
+    }
+
+    fn clear_errors(&self, cx: &mut Context) -> Result<()> {
+        let Section { message, fields, .. } = &*self.section;
+        for (index, output) in &self.outputs {
+            let path = fields[*index].path.as_str();
+            if let Some(at) = message.position(path).filter(|_| ERROR_FIELDS.contains(&path)) {
+                output.set(cx, stored(&message.fields[at].default_value()))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct ActionNode {
+    pub(super) goal: Sender,
+    pub(super) result: Receiver,
+    pub(super) feedback: Receiver,
+    /// For a node that resends: the goal that it sent, and the writes that it has looked at.
+    pub(super) sent: Option<(Option<Body>, Vec<u64>)>,
+}
+
+impl ActionLeaf for ActionNode {
+    type Action = Untyped;
+
+    fn goal(&mut self, cx: &mut Context) -> Result<Body> {
+        let goal = self.goal.body(cx);
+        self.result.clear_errors(cx)?;
+        let goal = goal?;
+        if let Some(sent) = &mut self.sent {
+            *sent = (Some(goal.clone()), self.goal.writes(cx).collect());
+        }
+        Ok(goal)
+    }
+
+    fn is_outdated(&mut self, cx: &mut Context) -> Result<bool> {
+        let Some((sent, writes)) = &mut self.sent else { return Ok(false) };
+        if self.goal.writes(cx).eq(writes.iter().copied()) {
+            return Ok(false);
+        }
+        *writes = self.goal.writes(cx).collect();
+        Ok(Some(self.goal.body(cx)?) != *sent)
+    }
+
+    fn feedback(&mut self, feedback: Body, cx: &mut Context) -> Result<()> {
+        self.feedback.decode(&feedback).map_or(Ok(()), |message| self.feedback.write(&message, cx))
+    }
+
+    fn result(&mut self, result: Body, cx: &mut Context) -> Result<Outcome> {
+        self.result.conclude(&result, cx)
+    }
+}
+
+pub(super) struct ServiceNode {
+    pub(super) request: Sender,
+    pub(super) response: Receiver,
+}
+
+impl ServiceLeaf for ServiceNode {
+    type Service = Untyped;
+
+    fn request(&mut self, cx: &mut Context) -> Result<Body> {
+        let request = self.request.body(cx);
+        self.response.clear_errors(cx).and(request)
+    }
+
+    fn response(&mut self, response: Body, cx: &mut Context) -> Result<Outcome> {
+        self.response.conclude(&response, cx)
+    }
+}
+
+pub(super) struct PublisherNode {
+    pub(super) message: Sender,
+    pub(super) bus: Bus,
+}
+
+impl PublisherLeaf for PublisherNode {
+    type Message = Body;
+
+    /// Receivers discard what seems old, so a header without a stamp gets the present time.
+    fn message(&mut self, cx: &mut Context) -> Result<Body> {
+        let mut message = self.message.value(cx)?;
+        if let Some(Value::Message(stamp)) = message.get_mut("header.stamp")
+            && let [(_, Value::Int(sec @ 0)), (_, Value::Int(nanosec @ 0))] = &mut stamp[..]
+        {
+            let now = Time::from(self.bus.now());
+            (*sec, *nanosec) = (now.sec.into(), now.nanosec.into());
+        }
+        self.message.encode(&message)
+    }
+}
+
+impl SubscriberLeaf for Receiver {
+    type Message = Value;
+
+    fn message(&mut self, message: &Value, cx: &mut Context) -> Result<Outcome> {
+        self.write(message, cx).map(|()| Outcome::Success)
+    }
+}

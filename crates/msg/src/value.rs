@@ -1,0 +1,123 @@
+//! Messages as data.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess};
+use tickwood::Json;
+
+/// A message, or one of its fields.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// A `bool`.
+    Bool(bool),
+    /// Any integer type.
+    Int(i128),
+    /// A `float32` or `float64`.
+    Float(f64),
+    /// A `string`.
+    Text(String),
+    /// An array or sequence of `uint8`, `byte` or `char`.
+    Bytes(Vec<u8>),
+    /// Any other array or sequence.
+    List(Vec<Value>),
+    /// Named fields, in order.
+    Message(Vec<(Arc<str>, Value)>),
+}
+
+impl Value {
+    /// The field at a dotted path, such as `pose.position.x`.
+    pub fn get(&self, path: &str) -> Option<&Self> {
+        path.split('.').try_fold(self, |value, name| match value {
+            Self::Message(fields) => {
+                fields.iter().find(|field| &*field.0 == name).map(|field| &field.1)
+            }
+            _ => None,
+        })
+    }
+
+    /// Like [`get`](Self::get), to change it.
+    pub fn get_mut(&mut self, path: &str) -> Option<&mut Self> {
+        path.split('.').try_fold(self, |value, name| match value {
+            Self::Message(fields) => {
+                fields.iter_mut().find(|field| &*field.0 == name).map(|field| &mut field.1)
+            }
+            _ => None,
+        })
+    }
+
+    /// Numbers that JSON lacks become the texts `inf`, `-inf` and `NaN`, which read back.
+    pub(crate) fn to_json(&self) -> Json {
+        match self {
+            Self::Bool(truth) => (*truth).into(),
+            Self::Int(int) => i64::try_from(*int).map_or_else(|_| (*int as u64).into(), Json::from),
+            Self::Float(real) if real.is_finite() => (*real).into(),
+            Self::Float(real) => real.to_string().into(),
+            Self::Text(text) => text.as_str().into(),
+            Self::Bytes(bytes) => bytes.as_slice().into(),
+            Self::List(items) => items.iter().map(Self::to_json).collect(),
+            Self::Message(fields) => {
+                fields.iter().map(|(name, value)| (&**name, value.to_json())).collect()
+            }
+        }
+    }
+}
+
+/// As JSON.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_json().fmt(f)
+    }
+}
+
+/// From a self-describing format, such as YAML or JSON.
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+struct Visitor;
+
+impl<'de> de::Visitor<'de> for Visitor {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number, a text, a list or fields")
+    }
+
+    fn visit_bool<E>(self, truth: bool) -> Result<Value, E> {
+        Ok(Value::Bool(truth))
+    }
+
+    fn visit_i64<E>(self, int: i64) -> Result<Value, E> {
+        Ok(Value::Int(int.into()))
+    }
+
+    fn visit_u64<E>(self, int: u64) -> Result<Value, E> {
+        Ok(Value::Int(int.into()))
+    }
+
+    fn visit_f64<E>(self, real: f64) -> Result<Value, E> {
+        Ok(Value::Float(real))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(Value::Text(text.to_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        let mut fields = Vec::new();
+        while let Some((name, value)) = entries.next_entry::<String, Value>()? {
+            fields.push((name.into(), value));
+        }
+        Ok(Value::Message(fields))
+    }
+}

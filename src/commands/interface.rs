@@ -1,0 +1,31 @@
+//! `tickwood interface`: shows a ROS 2 type as declared leaves see it.
+
+use crate::declared::InterfaceFolders;
+use crate::exit::{CommandResult, Exit, OrExit};
+use crate::output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Such as geometry_msgs/msg/Twist or nav2_msgs/action/Spin
+    #[arg(value_name = "TYPE")]
+    name: String,
+    #[command(flatten)]
+    folders: InterfaceFolders,
+    /// Print instead, in hex, the CDR of this message, request or goal, such as 'linear: {x: 1}'
+    #[arg(long, value_name = "YAML")]
+    encode: Option<String>,
+}
+
+pub(crate) fn execute(args: Args) -> CommandResult {
+    let interface = args.folders.open()?.get(&args.name).or_refuse()?;
+    match &args.encode {
+        None => output::print(&interface)?,
+        Some(text) => {
+            let sent = &interface.sections()[0];
+            let bytes = sent.encode(&sent.parse(text).or_refuse()?).or_refuse()?;
+            let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+            output::print(format_args!("{hex}\n"))?;
+        }
+    }
+    Ok(Exit::Success)
+}

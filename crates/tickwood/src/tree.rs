@@ -84,6 +84,9 @@ impl Tree {
 
     #[inline]
     fn tick_root(&mut self) -> Result<Status> {
+        if !self.runtime.resets.is_empty() && !self.unfinished {
+            self.runtime.reset_entries()?;
+        }
         (self.ticked, self.unfinished) = (true, true);
         let root = &mut self.root;
         let result = contain(&mut self.runtime, NodeId::ROOT, |runtime| {

@@ -111,7 +111,9 @@ impl Receiver {
         for (index, output) in &self.outputs {
             let path = fields[*index].path.as_str();
             if let Some(at) = message.position(path).filter(|_| ERROR_FIELDS.contains(&path)) {
-                output.set(cx, stored(&message.fields[at].default_value()))?;
+                let no_error = stored(&message.fields[at].default_value());
+                output.set_at_next_run(cx, no_error.clone());
+                output.set(cx, no_error)?;
             }
         }
         Ok(())

@@ -24,6 +24,8 @@ pub(crate) struct Runtime {
     /// The leaf that has paused the tick, and then each ancestor that has named its locals.
     pub(crate) paused: Vec<NodeId>,
     pub(crate) locals: Vec<usize>,
+    /// The writes with which the next run begins.
+    pub(crate) resets: Vec<(crate::EntryId, crate::Value)>,
     pub(crate) observers: Observers,
     pub(crate) blueprint: Blueprint,
     pub(crate) handle: Handle,
@@ -41,6 +43,7 @@ impl Runtime {
             panicked_in: None,
             paused: Vec::new(),
             locals: Vec::new(),
+            resets: Vec::new(),
             observers: Observers::default(),
             blueprint,
             waker: handle.waker(),
@@ -60,6 +63,11 @@ impl Runtime {
     pub(crate) fn take_error(&mut self, node: NodeId) -> Error {
         let error = self.error.take().unwrap_or_else(|| ErrorKind::ReturnedIdle.into());
         self.place(error, node)
+    }
+
+    #[cold]
+    pub(crate) fn reset_entries(&mut self) -> crate::Result<()> {
+        self.resets.drain(..).try_for_each(|(entry, value)| self.blackboard.set_entry(entry, value))
     }
 
     pub(crate) fn forget_pause(&mut self) {

@@ -141,6 +141,15 @@ impl<T: PortValue> Output<T> {
         }
     }
 
+    /// Writes the entry when the tree next starts afresh, whether or not that run reaches this
+    /// node. An error code thus never seems to belong to a later run.
+    pub fn set_at_next_run(&self, cx: &mut Context, value: T) {
+        if let Some(entry) = self.entry() {
+            cx.runtime.resets.retain(|(earlier, _)| *earlier != entry);
+            cx.runtime.resets.push((entry, value.into_value()));
+        }
+    }
+
     /// The entry that it writes, if the tree gives it one.
     pub fn entry(&self) -> Option<EntryId> {
         self.key.map(|key| key.entry)

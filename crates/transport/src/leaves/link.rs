@@ -114,6 +114,7 @@ impl<C> Link<C> {
         }
         self.last_reason = reason;
         self.ports.failure_reason.set_from(cx, &self.last_reason)?;
+        self.ports.failure_reason.set_at_next_run(cx, String::new());
         Ok(Poll::Ready(Outcome::Failure))
     }
 

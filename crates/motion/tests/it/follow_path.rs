@@ -16,6 +16,7 @@ const NOT_ARRIVED: FollowPathResult = FollowPathResult { success: false };
 
 type Server = ActionServer<FollowPathAction>;
 type Goal = ActiveGoal<FollowPathAction>;
+type End = fn(Goal, &FollowPathResult);
 
 fn serve(bus: &Bus) -> Server {
     bus.action_server(FollowPathAction::NAME).unwrap()
@@ -71,7 +72,7 @@ fn a_rejected_goal_fails() {
 
 #[test]
 fn only_succeeded_with_success_true_is_success() {
-    let endings: [(fn(Goal, &FollowPathResult), _, _); 6] = [
+    let endings: [(End, _, _); 6] = [
         (Goal::succeed, ARRIVED, Success),
         (Goal::succeed, NOT_ARRIVED, Failure),
         (Goal::abort, ARRIVED, Failure),

@@ -3,22 +3,17 @@
 //! Every event changes a record under the lock; the requests that have become due are then sent
 //! outside it, because a transport may answer before `call` returns.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, Weak};
 use std::task::Waker;
 use std::time::Duration;
 
+use super::records::{Cancel, Outcome, Record, Request, State};
 use super::wire::{self, CancelResponse, Part, Parts, StatusArray};
 use super::{Ended, Ending, GoalError, GoalId, Stage, Unconfirmed};
 use crate::cdr::{self, Body, Reader};
 use crate::msgs::Time;
 use crate::raw::{self, Transport};
 use crate::{Availability, Error, Guard, Qos, lock, remember};
-
-/// How many goals of a lost server are remembered, to be cancelled should it come back.
-const MAX_ORPHANS: usize = 64;
-
-type Outcome = Result<Ended<Body>, GoalError>;
 
 pub(crate) struct Tracker {
     pub(super) name: String,
@@ -33,120 +28,6 @@ struct Endpoints {
     get_result: Box<dyn raw::Client>,
     cancel_goal: Box<dyn raw::Client>,
     _topics: [Guard; 2],
-}
-
-#[derive(Default)]
-struct State {
-    last_key: u64,
-    /// In the order of sending.
-    goals: BTreeMap<u64, Record>,
-    orphans: VecDeque<GoalId>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Cancel {
-    Unwanted,
-    Wanted,
-    Sent,
-    Refused,
-}
-
-struct Record {
-    id: GoalId,
-    stage: Stage,
-    cancel: Cancel,
-    /// Empty once sent.
-    request: Vec<u8>,
-    skips_queue: bool,
-    is_result_requested: bool,
-    is_abandoned: bool,
-    feedback: Option<Body>,
-    outcome: Option<Outcome>,
-    waker: Option<Waker>,
-    has_news: bool,
-    calls: Vec<Guard>,
-}
-
-impl Record {
-    fn is_live(&self) -> bool {
-        matches!(self.stage, Stage::WaitGoal | Stage::WaitResult)
-    }
-
-    fn is_stopping(&self) -> bool {
-        self.is_live() && matches!(self.cancel, Cancel::Wanted | Cancel::Sent)
-    }
-
-    fn accept(&mut self) {
-        if self.stage == Stage::WaitGoal {
-            (self.stage, self.has_news) = (Stage::WaitResult, true);
-        }
-    }
-
-    fn end(&mut self, outcome: Outcome) {
-        if self.stage != Stage::Done {
-            (self.stage, self.has_news) = (Stage::Done, true);
-            self.outcome.get_or_insert(outcome);
-        }
-    }
-
-    fn want_cancel(&mut self) {
-        if self.stage == Stage::WaitServer {
-            self.end(Err(GoalError::Withdrawn));
-        } else if self.cancel != Cancel::Sent {
-            self.cancel = Cancel::Wanted;
-        }
-    }
-}
-
-enum Request {
-    Goal(u64, Vec<u8>),
-    Result(u64, GoalId),
-    Cancel(u64, GoalId),
-    CancelOrphan(GoalId),
-}
-
-impl State {
-    fn take_due(&mut self, server: &Availability) -> Vec<Request> {
-        let mut due = Vec::new();
-        if *server == Availability::Ready {
-            due.extend(self.orphans.drain(..).map(Request::CancelOrphan));
-        }
-        let mut is_any_stopping = false;
-        for (&key, goal) in &mut self.goals {
-            match (goal.stage, server) {
-                (Stage::WaitServer, Availability::Mismatch(reason)) => {
-                    goal.end(Err(GoalError::Mismatch(reason.clone())));
-                }
-                (Stage::WaitServer, Availability::Ready)
-                    if goal.skips_queue || !is_any_stopping =>
-                {
-                    (goal.stage, goal.has_news) = (Stage::WaitGoal, true);
-                    due.push(Request::Goal(key, std::mem::take(&mut goal.request)));
-                }
-                (Stage::WaitResult, _) => {
-                    if goal.cancel == Cancel::Wanted {
-                        goal.cancel = Cancel::Sent;
-                        due.push(Request::Cancel(key, goal.id));
-                    }
-                    if !std::mem::replace(&mut goal.is_result_requested, true) {
-                        due.push(Request::Result(key, goal.id));
-                    }
-                }
-                _ => {}
-            }
-            is_any_stopping |= goal.is_stopping();
-        }
-        due
-    }
-
-    fn lose(&mut self, key: u64, reason: String) {
-        let Some(goal) = self.goals.get_mut(&key).filter(|goal| goal.is_live()) else { return };
-        goal.end(Err(GoalError::Lost(reason)));
-        if self.orphans.len() == MAX_ORPHANS {
-            self.orphans.pop_front();
-        }
-        self.orphans.push_back(goal.id);
-    }
 }
 
 impl Tracker {
@@ -203,23 +84,9 @@ impl Tracker {
     }
 
     pub(super) fn add(self: &Arc<Self>, id: GoalId, request: Vec<u8>) -> u64 {
-        let record = Record {
-            id,
-            stage: Stage::WaitServer,
-            cancel: Cancel::Unwanted,
-            request,
-            skips_queue: false,
-            is_result_requested: false,
-            is_abandoned: false,
-            feedback: None,
-            outcome: None,
-            waker: None,
-            has_news: false,
-            calls: Vec::new(),
-        };
         self.change(|state| {
             state.last_key += 1;
-            state.goals.insert(state.last_key, record);
+            state.goals.insert(state.last_key, Record::new(id, request));
             state.last_key
         })
     }

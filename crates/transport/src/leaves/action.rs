@@ -3,9 +3,7 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use tickwood::{
-    Context, Definition, Input, OrFail, Outcome, Port, Ports, Result, Setup, StatefulAction,
-};
+use tickwood::{Context, Definition, Input, Outcome, Port, Ports, Result, Setup, StatefulAction};
 
 use super::link::{self, Link, Patience, Target};
 use crate::action::{ActionClient, Ended, Ending, Goal, GoalError, Stage};
@@ -99,7 +97,7 @@ struct Run<A: Action> {
 
 impl<L: ActionLeaf> Node<L> {
     fn send(&mut self, cx: &mut Context) -> Result<Goal<L::Action>> {
-        let goal = self.leaf.goal(cx).or_fail()?;
+        let goal = self.link.or_fail(self.leaf.goal(cx), cx)?;
         Ok(self.link.client()?.send(&goal)?)
     }
 
@@ -145,7 +143,7 @@ impl<L: ActionLeaf> Node<L> {
             Stage::WaitGoal => (run.patience.for_answer, "the goal was not acknowledged"),
             Stage::WaitResult => {
                 run.replaced = None;
-                if self.leaf.is_outdated(cx).or_fail()? {
+                if self.link.or_fail(self.leaf.is_outdated(cx), cx)? {
                     run.replaced = Some(self.send_again(run, cx)?);
                     return Ok(Poll::Pending);
                 }

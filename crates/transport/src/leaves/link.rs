@@ -118,6 +118,14 @@ impl<C> Link<C> {
         Ok(Poll::Ready(Outcome::Failure))
     }
 
+    /// Makes an error in reading the leaf's ports a FAILURE that has a reason.
+    pub(super) fn or_fail<T>(&mut self, read: Result<T>, cx: &mut Context) -> Result<T> {
+        if let Err(error) = &read {
+            let _ = self.fail(error.kind(), cx)?;
+        }
+        read.or_fail()
+    }
+
     /// Ends the run as its leaf has judged the server's answer.
     pub(super) fn finish(&mut self, outcome: Outcome, cx: &mut Context) -> Result<Poll<Outcome>> {
         if outcome == Outcome::Failure {

@@ -39,6 +39,7 @@ pub fn publisher_as<L: PublisherLeaf>(
     let shared = OnceLock::new();
     Definition::action(ports, move |setup| Node {
         leaf: build(setup),
+        has_failed: false,
         publisher: shared.get_or_init(|| bus.publisher_as(&topic, &ros_type, qos)).clone(),
     })
 }
@@ -46,11 +47,18 @@ pub fn publisher_as<L: PublisherLeaf>(
 struct Node<L: PublisherLeaf> {
     leaf: L,
     publisher: Result<Publisher<L::Message>, Error>,
+    /// A node that keeps failing warns once.
+    has_failed: bool,
 }
 
 impl<L: PublisherLeaf> tickwood::Action for Node<L> {
     fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
-        let message = self.leaf.message(cx).or_fail()?;
+        let message = self.leaf.message(cx);
+        let had_failed = std::mem::replace(&mut self.has_failed, message.is_err());
+        if let (Err(error), false) = (&message, had_failed) {
+            log::warn!("`{}` published nothing: {}", cx.node().path(), error.kind());
+        }
+        let message = message.or_fail()?;
         self.publisher.as_ref().map_err(Error::clone)?.publish(&message)?;
         Ok(Outcome::Success)
     }

@@ -3,7 +3,7 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use tickwood::{Context, Definition, OrFail, Outcome, Port, Ports, Result, Setup, StatefulAction};
+use tickwood::{Context, Definition, Outcome, Port, Ports, Result, Setup, StatefulAction};
 
 use super::link::{self, Link, Patience, Target};
 use crate::{Bus, Call, Client, Service};
@@ -62,7 +62,7 @@ impl<L: ServiceLeaf> StatefulAction for Node<L> {
 
     fn start(&mut self, cx: &mut Context) -> Result<Self::Run> {
         let patience = self.link.start(cx)?;
-        let request = self.leaf.request(cx).or_fail()?;
+        let request = self.link.or_fail(self.leaf.request(cx), cx)?;
         let call = self.link.client()?.call(&request)?;
         Ok(Run { call, started: cx.now(), sent: None, patience })
     }

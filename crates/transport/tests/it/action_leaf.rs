@@ -12,7 +12,9 @@ const ACT: &str = r#"<Act failure_reason="{why}"/>"#;
 #[test]
 fn an_unreadable_port_fails_and_sends_nothing() {
     let rig = Rig::new();
-    assert_eq!(tick(&mut rig.tree(r#"<Act n="{unset}"/>"#)), Failure);
+    let mut tree = rig.tree(r#"<Act n="{unset}" failure_reason="{why}"/>"#);
+    assert_eq!(tick(&mut tree), Failure);
+    assert_eq!(entry::<String>(&tree, "why"), "port `n`: entry `unset` has no value");
     assert!(rig.request().is_none());
 }
 
@@ -34,7 +36,8 @@ fn it_waits_for_the_server_the_acceptance_and_the_result() {
 
 #[test]
 fn every_other_ending_fails_with_its_reason() {
-    let endings: [(fn(ActiveGoal<Count>), _); 3] = [
+    type End = fn(ActiveGoal<Count>);
+    let endings: [(End, _); 3] = [
         (|goal| goal.succeed(&Float64 { data: 0.0 }), "the server reported a failure"),
         (|goal| goal.abort(&GOOD), "the server aborted the goal"),
         (|goal| goal.canceled(&GOOD), "the goal was cancelled"),

@@ -10,9 +10,11 @@ use tickwood_transport::{Bus, Guard, Qos};
 
 use crate::Count;
 
+/// Its service, its goal and the way to answer.
+type Request = (&'static str, GoalId, Responder);
+
 struct Server {
-    /// Each request's service, its goal and the way to answer.
-    heard: Arc<Mutex<Vec<(&'static str, GoalId, Responder)>>>,
+    heard: Arc<Mutex<Vec<Request>>>,
     _services: [Guard; 3],
 }
 

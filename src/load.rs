@@ -62,9 +62,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 pub(crate) fn registry() -> Registry {
     let mut registry = Registry::new();
     tickwood_nav2::register(&mut registry);
-    if let Err(error) = tickwood_motion::register(&mut registry, &Bus::local()) {
-        log::error!("the mission nodes are missing: {error}");
-    }
+    tickwood_motion::register(&mut registry, &Bus::local());
     registry
 }
 

@@ -22,7 +22,7 @@ fn the_counter_counts() {
 #[test]
 fn the_benchmark_trees_tick_without_allocating() {
     let mut registry = Registry::new();
-    tickwood_motion::register(&mut registry, &tickwood_transport::Bus::local()).unwrap();
+    tickwood_motion::register(&mut registry, &tickwood_transport::Bus::local());
     for name in ["control", "guards", "scripts", "ports", "mission", "large"] {
         let file = format!("{}/benches/trees/{name}.xml", env!("CARGO_MANIFEST_DIR"));
         let mut tree = registry.load_file(file).unwrap().instantiate();

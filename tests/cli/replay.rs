@@ -59,3 +59,21 @@ fn other_files_and_broken_edits_are_refused() {
         assert!(replay.code == 2 && replay.stderr.contains(cause), "{arguments}: {replay:?}");
     }
 }
+
+#[test]
+fn declared_leaves_and_their_messages_replay_without_their_declarations() {
+    let nodes = "Where: {subscribe: /distance_to_goal, type: std_msgs/msg/Float64}
+Tell: {publish: /told, type: std_msgs/msg/Float64}";
+    let sandbox = mission(
+        r#"<Parallel><FollowPath path_index="0"/><Repeat num_cycles="50"><Sequence>
+             <Where message="{whole}" data="{left}" fresh="true"/>
+             <Tell message="{whole}"/><Tell data="{left}" _skipIf="left > 2.9"/>
+           </Sequence></Repeat></Parallel>"#,
+    );
+    fs::write(sandbox.0.path().join("n.yaml"), nodes).unwrap();
+    let run = sandbox.run("run . --fast --time-limit 20 --ros-nodes n.yaml --record run.jsonl");
+    assert_eq!(run.code, 0, "{run:?}");
+    assert!(read(&sandbox, "run.jsonl").contains(r#""value":{"object":{"data":"#));
+    let replay = sandbox.run("replay run.jsonl");
+    assert!(replay.stdout.starts_with("identical: "), "{replay:?}");
+}

@@ -144,14 +144,16 @@ impl Plot {
             chart.draw_series(LineSeries::new(line(points), style))?;
         }
         chart.draw_series(LineSeries::new(line(&track), INK.stroke_width(SCALE + 1)))?;
-        // Paths that end at one place have their labels in a column.
-        let mut labels_at = BTreeMap::<_, i32>::new();
-        for (index, points) in self.paths.iter() {
-            let Some(end) = points.last() else { continue };
+        let ends = || self.paths.iter().filter_map(|(index, points)| Some((index, points.last()?)));
+        for (index, end) in ends() {
             let nose =
                 (end.x + 20.0 * pixel * end.theta.cos(), end.y + 20.0 * pixel * end.theta.sin());
             let heading = colour(index).stroke_width(3 * SCALE);
             chart.draw_series(LineSeries::new([(end.x, end.y), nose], heading))?;
+        }
+        // Paths that end at one place have their labels in a column.
+        let mut labels_at = BTreeMap::<_, i32>::new();
+        for (index, end) in ends() {
             let place = [end.x, end.y].map(|metres| (metres / pixel / 18.0).round() as i64);
             let row = *labels_at.entry(place).and_modify(|row| *row += 1).or_default();
             let centre = (0, row * 19 * SCALE.cast_signed());

@@ -87,7 +87,7 @@ impl Scenario<'_> {
             let set = mission.simulator.set(name, &ParameterValue::Number(value.value));
             set.map_err(|why| suite.source.fault(value, why))?;
         }
-        let robot = SimulatedRobot::new(&mission).and_then(|it| it.register(registry).map(|()| it));
+        let robot = SimulatedRobot::new(&mission).inspect(|robot| robot.register(registry));
         robot.map(Some).map_err(|why| suite.source.fault(&case.name, why))
     }
 

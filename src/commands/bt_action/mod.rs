@@ -34,7 +34,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let node = args.ros.open("bt_action")?;
     let mut action = BtAction::new(node.names().name());
     *action.registry_mut() = load::registry();
-    tickwood_motion::register(action.registry_mut(), node.bus()).or_error()?;
+    tickwood_motion::register(action.registry_mut(), node.bus());
     args.declared.register(action.registry_mut(), node.bus())?;
     let signal = interrupt.clone();
     action.give_way_when(move || signal.is_raised());

@@ -127,7 +127,7 @@ impl Simulation {
 
         let robot = SimulatedRobot::new(&mission).or_error()?;
         let mut registry = load::registry();
-        robot.register(&mut registry).or_error()?;
+        robot.register(&mut registry);
         tickwood_plugin::register(&mut registry, &args.plugin).or_refuse()?;
         let mocks = args.mocks.as_ref().map(Mocks::from_file).transpose().or_refuse()?;
         let nodes_for = |document: &Document| {

@@ -76,7 +76,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         false => Robot::simulated(&mission, args.fast)?,
     };
     let mut registry = load::registry();
-    tickwood_motion::register(&mut registry, robot.bus()).or_refuse()?;
+    tickwood_motion::register(&mut registry, robot.bus());
     let blueprint = args.tree.load_on(&document, registry, robot.bus())?;
     let (tree, recorder) = match &args.record {
         Some(file) => Recorder::start(&document, &blueprint, file)

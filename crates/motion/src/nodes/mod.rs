@@ -9,7 +9,7 @@ mod set_blackboard_entry;
 mod wait_start;
 
 use tickwood::Registry;
-use tickwood_transport::{Bus, Error, leaves};
+use tickwood_transport::{Bus, leaves};
 
 use crate::FollowPathAction;
 
@@ -17,7 +17,7 @@ use crate::FollowPathAction;
 /// `ComputeDistance` and `PublishVelocity`, which reach the robot through `bus`.
 ///
 /// It waits for no server.
-pub fn register(registry: &mut Registry, bus: &Bus) -> Result<(), Error> {
+pub fn register(registry: &mut Registry, bus: &Bus) {
     for id in ["FollowPath", "FollowPathAction"] {
         registry
             .add(id, leaves::action::<follow_path::FollowPath>(bus, FollowPathAction::NAME))
@@ -43,5 +43,4 @@ pub fn register(registry: &mut Registry, bus: &Bus) -> Result<(), Error> {
     registry
         .add("PublishVelocity", publish_velocity::definition(bus.clone()))
         .description("Publishes one Twist on `cmd_vel`, and a zero one if the tree is halted.");
-    Ok(())
 }

@@ -46,7 +46,7 @@ pub enum Event {
 /// let mut mission = Mission::default();
 /// mission.paths.insert(0, [Pose::new(2.0, 1.0, 0.0)]);
 /// let (mut robot, mut registry) = (SimulatedRobot::new(&mission)?, Registry::new());
-/// robot.register(&mut registry)?;
+/// robot.register(&mut registry);
 ///
 /// let xml = r#"<root BTCPP_format="4"><BehaviorTree><FollowPath path_index="0"/></BehaviorTree></root>"#;
 /// let mut tree = registry.load_text(xml)?.instantiate().with_clock(VirtualClock::new());
@@ -80,8 +80,8 @@ impl SimulatedRobot {
     }
 
     /// Adds the [mission nodes](crate::register), which then drive this robot.
-    pub fn register(&self, registry: &mut Registry) -> Result<(), Error> {
-        crate::register(registry, &self.bus)
+    pub fn register(&self, registry: &mut Registry) {
+        crate::register(registry, &self.bus);
     }
 
     /// The bus that carries its topics and its action.

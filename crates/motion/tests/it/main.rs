@@ -18,7 +18,7 @@ use tickwood_transport::Bus;
 /// A tree of `xml` whose mission nodes talk on `bus`.
 fn rig(bus: &Bus, xml: &str) -> Rig {
     let mut registry = Registry::new();
-    tickwood_motion::register(&mut registry, bus).unwrap();
+    tickwood_motion::register(&mut registry, bus);
     Rig::with(registry, &Mocks::new(), xml)
 }
 

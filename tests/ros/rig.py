@@ -59,10 +59,13 @@ class Process:
         """The goal IDs for which follow_path_server.py has reported this event."""
         return [line.split()[-1] for line in self.output.splitlines() if line.startswith(f"{name} ")]
 
-    def kill(self):
-        """Takes a Fast DDS bridge along, before it can say goodbye to its peers."""
+    def signal_all(self, number):
+        """Signals the child together with its Fast DDS bridge, if it has one."""
         if self.running:
-            os.killpg(self.child.pid, signal.SIGKILL)
+            os.killpg(self.child.pid, number)
+
+    def kill(self):
+        self.signal_all(signal.SIGKILL)
         self.child.wait()
 
     def wait(self, patience=PATIENCE_SECONDS):

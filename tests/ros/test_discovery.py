@@ -39,3 +39,12 @@ def test_a_node_whose_usual_data_port_is_taken_is_still_answered(rig):
         taken.bind(("127.0.0.1", 7411 + 250 * rig.domain))
         rig.server("cyclone")
         assert rig.run('<FollowPath path_index="0"/>').wait() == 0
+
+
+def test_a_server_that_shuts_down_fails_the_goal_without_waiting_for_its_lease(rig):
+    server, run = rig.server("fastdds"), rig.run('<FollowPath path_index="100000"/>')
+    server.expect("accepted")
+    # Its bridge then leaves the network in good order.
+    server.child.terminate()
+    assert run.wait() == 1
+    assert "it shut down" in run.output

@@ -9,6 +9,7 @@ use futures_core::Stream;
 use rustdds::{DomainParticipantStatusEvent as Event, GUID, LostReason, StatusEvented};
 
 use super::Turn;
+use super::amnesia::Amnesia;
 use super::client::Client;
 use super::factory::Factory;
 use super::graph::Graph;
@@ -42,6 +43,7 @@ pub(super) struct Endpoints {
     pub(super) clients: Vec<Client>,
     pub(super) servers: BTreeMap<u64, Server>,
     graph: Graph,
+    amnesia: Amnesia,
     twins: Option<Twins>,
     departed: VecDeque<Gone>,
     /// Departures that take effect once the last messages of the departed have been delivered.
@@ -52,13 +54,14 @@ pub(super) struct Endpoints {
 }
 
 impl Endpoints {
-    pub(super) fn new(factory: Factory, graph: Graph) -> Self {
+    pub(super) fn new(factory: Factory, graph: Graph, domain: u8) -> Self {
         Self {
             publications: Vec::new(),
             subscriptions: Vec::new(),
             clients: Vec::new(),
             servers: BTreeMap::new(),
             graph,
+            amnesia: Amnesia::new(domain),
             twins: None,
             departed: VecDeque::new(),
             leaving: Vec::new(),
@@ -173,6 +176,9 @@ impl Endpoints {
     fn depart(&mut self, gone: Gone) {
         if self.departed.len() == DEPARTURES_REMEMBERED {
             self.departed.pop_front();
+        }
+        if let Gone::TimedOut(_) = gone {
+            self.amnesia.induce();
         }
         self.departed.push_back(gone);
         self.leaving.push(gone);

@@ -3,6 +3,7 @@
 //! One thread per node follows discovery and runs the callbacks. It sleeps until `rustdds` or a
 //! deadline wakes it. Other threads only queue samples, and never wait for the network.
 
+mod amnesia;
 mod channel;
 mod client;
 mod endpoints;
@@ -101,7 +102,7 @@ impl Dds {
         let graph = Graph::new(&factory, names, network.assume_humble)?;
         let bell = Arc::new(Bell::default());
         let dds = Arc::new(Self {
-            endpoints: Mutex::new(Some(Endpoints::new(factory, graph))),
+            endpoints: Mutex::new(Some(Endpoints::new(factory, graph, network.domain))),
             advanced: Condvar::new(),
             waker: bell.clone().into(),
             network,

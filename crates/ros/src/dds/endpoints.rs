@@ -42,6 +42,8 @@ pub(super) struct Endpoints {
     pub(super) subscriptions: Vec<Subscription>,
     pub(super) clients: Vec<Client>,
     pub(super) servers: BTreeMap<u64, Server>,
+    /// When a peer was last discovered.
+    pub(super) last_meeting: Option<Instant>,
     graph: Graph,
     amnesia: Amnesia,
     twins: Option<Twins>,
@@ -60,6 +62,7 @@ impl Endpoints {
             subscriptions: Vec::new(),
             clients: Vec::new(),
             servers: BTreeMap::new(),
+            last_meeting: None,
             graph,
             amnesia: Amnesia::new(domain),
             twins: None,
@@ -162,6 +165,7 @@ impl Endpoints {
                     });
                 }
                 Event::ParticipantDiscovered { dpd } => {
+                    self.last_meeting = Some(turn.now);
                     self.welcome_back(participant_of(dpd.guid), turn)
                 }
                 _ => {}

@@ -43,6 +43,9 @@ use crate::{Names, Network, lock};
 const DISCOVERY: Duration = Duration::from_secs(2);
 /// The same for a new publisher of a node that knows its peers.
 const MATCHING: Duration = Duration::from_millis(300);
+/// Fast DDS loses our earlier endpoints for good if we announce a new one while it is still
+/// meeting us. So a starting node, which makes many, leaves this much time after each meeting.
+const HANDSHAKE: Duration = Duration::from_millis(100);
 /// Peers may discard a message that their program has not yet taken when its writer leaves.
 const LINGER: Duration = Duration::from_millis(100);
 
@@ -99,6 +102,7 @@ pub(crate) struct Dds {
 impl Dds {
     pub(crate) fn start(names: Names, network: Network) -> Result<Arc<Self>, DdsError> {
         let factory = Factory::new(&network)?;
+        std::thread::sleep(HANDSHAKE);
         let graph = Graph::new(&factory, names, network.assume_humble)?;
         let bell = Arc::new(Bell::default());
         let dds = Arc::new(Self {
@@ -164,6 +168,21 @@ impl Dds {
         let changed = self.with(change)?;
         self.waker.wake_by_ref();
         changed
+    }
+
+    /// Like [`change`](Self::change), for a change that may add endpoints.
+    fn extend<T>(
+        &self,
+        change: impl FnOnce(&mut Endpoints) -> Result<T, DdsError>,
+    ) -> Result<T, DdsError> {
+        // Later, the caller may be a tick, which must not wait.
+        while self.started.elapsed() < DISCOVERY
+            && let Some(meeting) = self.with(|all| all.last_meeting)?
+            && let Some(rest) = HANDSHAKE.checked_sub(meeting.elapsed())
+        {
+            std::thread::sleep(rest);
+        }
+        self.change(change)
     }
 
     pub(crate) fn new_id(&self) -> u64 {

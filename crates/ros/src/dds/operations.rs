@@ -24,7 +24,7 @@ impl Dds {
     ) -> Result<usize, DdsError> {
         let channel = Channel::topic(name, ros_type);
         let discovery_ends = (self.started + DISCOVERY).max(Instant::now() + MATCHING);
-        self.change(|all| {
+        self.extend(|all| {
             find_or_add(
                 &mut all.publications,
                 |known| known.writer.matches.channel == channel && known.qos == qos,
@@ -53,7 +53,7 @@ impl Dds {
         listener: &OnMessage,
     ) -> Result<(), DdsError> {
         let channel = Channel::topic(name, ros_type);
-        self.change(|all| {
+        self.extend(|all| {
             let create = || {
                 let mut subscription = Subscription::new(&all.factory, channel.clone(), qos)?;
                 for publication in all.publications.iter().filter(|_| qos.latched) {
@@ -88,7 +88,7 @@ impl Dds {
     /// Returns the client's index.
     pub(crate) fn connect(&self, name: &str, ros_type: &str) -> Result<usize, DdsError> {
         let channel = Channel::requests(name, ros_type);
-        self.change(|all| {
+        self.extend(|all| {
             find_or_add(
                 &mut all.clients,
                 |known| known.writer.matches.channel == channel,
@@ -133,7 +133,7 @@ impl Dds {
         ros_type: &str,
         on_request: &OnRequest,
     ) -> Result<(), DdsError> {
-        self.change(|all| {
+        self.extend(|all| {
             let forced = self.network.service_mapping;
             all.servers
                 .insert(id, Server::new(&all.factory, name, ros_type, forced, on_request.clone())?);

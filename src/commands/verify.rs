@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// An entry that may be written from outside before any tick; may repeat
     #[arg(long, value_name = "KEY=V1,V2", value_parser = values)]
     input: Vec<(String, Vec<Json>)>,
-    /// What leaves may write to an entry when they succeed; may repeat
+    /// What leaves may write to an entry; may repeat
     #[arg(long, value_name = "KEY=V1,V2", value_parser = values)]
     output: Vec<(String, Vec<Json>)>,
     /// Let a finished tree start again

@@ -149,6 +149,7 @@ impl Environment {
             options.initial.iter().map(|(key, value)| format!("`{key}` starts as {value}"));
         let mut assumptions: Vec<_> =
             leaves.chain(planner.assumptions).chain(initial).chain(outside).collect();
+        assumptions.push("no leaf raises an error, not even over an input without a value".into());
         assumptions.push("nothing else writes an entry that the tree's own nodes read".into());
         let leaves_write: HashSet<_> =
             all_links().filter(|link| link.direction.is_none()).map(|link| link.entry).collect();

@@ -93,6 +93,7 @@ impl<'a> Explorer<'a> {
     pub(crate) fn new(
         subject: &'a Subject,
         options: &'a Options,
+        began: Instant,
         report: &'a mut dyn FnMut(Progress) -> bool,
     ) -> Result<Self, Diagnostic> {
         let cue = SharedCue::default();
@@ -105,7 +106,8 @@ impl<'a> Explorer<'a> {
         for (key, text) in &options.initial {
             tree.blackboard_mut().set_text(key, text).map_err(|why| refusal(why.to_string()))?;
         }
-        let monitor = Monitor::new(&mut tree, options)?;
+        let mut monitor = Monitor::new(&mut tree, options)?;
+        monitor.deadline = began.checked_add(options.max_time);
         let key = Key {
             snapshot: tree.snapshot().map_err(|why| why.to_diagnostic())?,
             marks: monitor.marks.clone(),
@@ -123,7 +125,7 @@ impl<'a> Explorer<'a> {
             reached: vec![Reached { vertex: 0, depth: 0, earlier: 0, tick: Tick::default() }],
             bytes: 0,
             zone_bytes: 0,
-            began: Instant::now(),
+            began,
             reported: Duration::ZERO,
         })
     }
@@ -256,6 +258,9 @@ impl<'a> Explorer<'a> {
     ) -> Result<Option<(VertexId, NodeId)>, Ending> {
         self.check_bounds()?;
         let result = self.act_out(start, choices);
+        if self.monitor().is_overdue {
+            return Err(Ending::Stopped(Doubt::Time));
+        }
         let open = self.cue.lock().open.take();
         let watched = self.monitor().violation.take();
         let is_paused =
@@ -268,6 +273,9 @@ impl<'a> Explorer<'a> {
                 (Some(_), Some(violation)) => {
                     self.cue.lock().improvised = Some(choices.to_vec());
                     let _ = self.act_out(start, choices);
+                    if self.monitor().is_overdue {
+                        return Err(Ending::Stopped(Doubt::Time));
+                    }
                     let choices = self.cue.lock().improvised.take().unwrap_or_default();
                     Err(self.violated(start, &choices, violation))
                 }

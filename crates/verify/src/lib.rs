@@ -32,6 +32,8 @@ mod usage;
 mod warnings;
 mod zone;
 
+use std::time::Instant;
+
 pub use counterexample::Counterexample;
 pub use options::Options;
 pub use report::{Doubt, Progress, Report, Verdict, Violation};
@@ -52,8 +54,9 @@ pub fn verify(
     options: &Options,
     mut progress: impl FnMut(Progress) -> bool,
 ) -> Result<Report, Diagnostics> {
+    let began = Instant::now();
     let subject = Subject::load(registry, document, options)?;
-    let mut explorer = Explorer::new(&subject, options, &mut progress)?;
+    let mut explorer = Explorer::new(&subject, options, began, &mut progress)?;
     let ending = explorer.run();
     let mut warnings = subject.blueprint.warnings().to_vec();
     warnings.extend(options.mocks.unused(&subject.blueprint));

@@ -1,5 +1,7 @@
 //! Watches a run for the properties. Exploration and replay use the same one.
 
+use std::time::Instant;
+
 use tickwood::{
     Blackboard, Blueprint, Diagnostic, EntryId, Error, NodeId, NodeInfo, Observer, Outcome,
     ScopeId, Script, Status, Transition, Tree,
@@ -21,6 +23,8 @@ struct Invariant {
     script: Script,
     reads: Vec<EntryId>,
     was_checked: bool,
+    /// An entry for want of which it was passed over after some tick.
+    lacked: Option<EntryId>,
 }
 
 pub(crate) struct Monitor {
@@ -36,7 +40,14 @@ pub(crate) struct Monitor {
     pub(crate) violation: Option<Violation>,
     /// By [`NodeId::index`], whether the node was ever ticked past its preconditions.
     pub(crate) ran: Vec<bool>,
+    /// From then on every node is made to fail, which ends a tick that loops.
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) is_overdue: bool,
+    visits: u64,
 }
+
+/// How many nodes are ticked between two looks at the time.
+const VISITS_PER_LOOK: u64 = 1024;
 
 /// Navigation2's trees name a control after the action that it wraps. The word means the action.
 fn is_called(node: NodeInfo<'_>, word: &str) -> bool {
@@ -76,7 +87,7 @@ impl Invariant {
             return Err(unknown_key(key, &before));
         }
         let reads = script.reads().into_iter().map(|(entry, _)| entry).collect();
-        Ok(Self { script, reads, was_checked: false })
+        Ok(Self { script, reads, was_checked: false, lacked: None })
     }
 }
 
@@ -99,6 +110,9 @@ impl Monitor {
             marks: vec![false; watched.len() + options.only_after.len()],
             violation: None,
             ran: vec![false; places.len()],
+            deadline: None,
+            is_overdue: false,
+            visits: 0,
             blueprint,
             watched,
             places,
@@ -159,10 +173,19 @@ impl Monitor {
             match holds {
                 Ok(true) => None,
                 Ok(false) => Some(Violation::Invariant(invariant.script.text().to_owned())),
-                Err(_) if invariant.reads.iter().any(is_unset) => None,
+                Err(_) if let Some(entry) = invariant.reads.iter().copied().find(is_unset) => {
+                    invariant.lacked = Some(entry);
+                    None
+                }
                 Err(error) => Some(Violation::Error(error.to_string())),
             }
         })
+    }
+
+    /// Each invariant that was passed over after some tick, and an entry that it lacked.
+    pub(crate) fn passed_over(&self) -> impl Iterator<Item = (&str, EntryId)> {
+        let checked = self.invariants.iter().filter(|invariant| invariant.was_checked);
+        checked.filter_map(|invariant| Some((invariant.script.text(), invariant.lacked?)))
     }
 
     /// An invariant that could not be computed after any tick.
@@ -190,7 +213,11 @@ impl Observer for Monitor {
             }
             self.marks[place] = true;
         }
-        None
+        self.visits += 1;
+        if self.visits.is_multiple_of(VISITS_PER_LOOK) {
+            self.is_overdue = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+        }
+        self.is_overdue.then_some(Outcome::Failure)
     }
 
     fn after_node(

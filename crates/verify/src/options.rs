@@ -20,7 +20,8 @@ pub struct Options {
     pub initial: Vec<(String, String)>,
     /// Entries that may be written from outside before any tick, with their possible values.
     pub inputs: Vec<(String, Vec<Json>)>,
-    /// Entries that leaves write when they succeed, with their possible values.
+    /// Entries that leaves write, with their possible values. A leaf does so whenever it succeeds,
+    /// and may on any other tick.
     pub outputs: Vec<(String, Vec<Json>)>,
     /// A plain mock narrows a leaf to the results that it lists, in any order. One with a script or
     /// a delay runs as it is written.

@@ -71,7 +71,12 @@ pub(crate) struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// The values that a leaf writes through `link` when it succeeds.
+    fn matters(&self, entry: EntryId) -> bool {
+        let Usage { reads_any, decisive, noticed, .. } = &self.usage;
+        *reads_any || decisive.contains(&entry) || noticed.contains(&entry)
+    }
+
+    /// The values that a leaf writes through `link`.
     fn values(&mut self, node: NodeInfo<'_>, link: &Link<'_>) -> Vec<Json> {
         let key = self.blackboard.entry(link.entry).map_or("", |entry| entry.key());
         let is_decisive = self.usage.reads_any || self.usage.decisive.contains(&link.entry);
@@ -80,9 +85,11 @@ impl Planner<'_> {
             (Some(Direction::Input), _) => return Vec::new(),
             (_, Some(values)) => values.to_vec(),
             (None, _) if self.provided.contains(&link.entry) => {
-                if is_decisive || is_noticed {
-                    self.assumptions
-                        .insert(format!("`{}`, which has no model, only reads `{key}`", node.id()));
+                if self.matters(link.entry) {
+                    self.assumptions.insert(format!(
+                        "`{}`, which has no model, only reads `{key}` (else: --output {key}=V1,V2)",
+                        node.id()
+                    ));
                 }
                 return Vec::new();
             }
@@ -103,7 +110,7 @@ impl Planner<'_> {
             _ => return Vec::new(),
         };
         self.assumptions.insert(format!(
-            "when `{}` succeeds, it sets `{key}` to one of {}",
+            "`{}` sets `{key}` to one of {} when it succeeds, and may on any other tick",
             node.id(),
             listed(&values)
         ));
@@ -123,21 +130,25 @@ impl Planner<'_> {
                 continue;
             }
             let values = self.values(node, &link);
+            if values.is_empty() {
+                continue;
+            }
+            // Error codes are written on failure, and feedback while running.
+            let on_any_tick = self.matters(link.entry);
             if steps.len() * values.len() > MAX_STEPS {
                 let message =
                     format!("`{}` has more than {MAX_STEPS} combinations of outputs", node.id());
                 return Err(refusal(message).at(node.span()));
             }
-            let with_each_value = |step: Step| match step.status {
-                Status::Success if !values.is_empty() => {
-                    let writing = |value: &Json| {
-                        let mut step = step.clone();
-                        step.outputs.insert(link.port.to_owned(), value.clone());
-                        step
-                    };
-                    values.iter().map(writing).collect()
-                }
-                _ => vec![step],
+            let with_each_value = |step: Step| {
+                let succeeds = step.status == Status::Success;
+                let writing = |value: &Json| {
+                    let mut step = step.clone();
+                    step.outputs.insert(link.port.to_owned(), value.clone());
+                    step
+                };
+                let written = values.iter().filter(|_| succeeds || on_any_tick).map(writing);
+                (!succeeds).then(|| step.clone()).into_iter().chain(written).collect::<Vec<_>>()
             };
             steps = steps.into_iter().flat_map(with_each_value).collect();
         }

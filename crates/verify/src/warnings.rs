@@ -32,6 +32,12 @@ pub(crate) fn about_violation(subject: &Subject, violation: &Violation) -> Vec<D
 pub(crate) fn find(subject: &Subject, explorer: &mut Explorer<'_>) -> Vec<Diagnostic> {
     let mut warnings = never_run(subject, &explorer.monitor().ran);
     warnings.extend(dead_end(subject, explorer));
+    for (script, entry) in explorer.monitor().passed_over() {
+        let key = subject.blueprint.blackboard().entry(entry).map_or("", |entry| entry.key());
+        let message = format!("`{script}` was not checked after ticks that left `{key}` unset");
+        let help = format!("give it a first value with --set {key}=VALUE");
+        warnings.push(Diagnostic::warning("unchecked-invariant", message).with_help(help));
+    }
     for &(uid, index) in &explorer.cue.lock().unset_inputs {
         let node = subject.blueprint.node(uid.get());
         let repertoire = subject.environment.repertoires[uid.index()].as_ref();

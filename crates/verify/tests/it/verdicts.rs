@@ -201,3 +201,41 @@ fn very_many_timers_reach_the_bound_on_memory() {
     let xml = format!("<Parallel>{}</Parallel>", r#"<Sleep msec="5"/>"#.repeat(20_000));
     assert_eq!(doubt(&xml, |_| {}), Doubt::Memory);
 }
+
+#[test]
+fn a_leaf_may_write_while_it_runs_or_as_it_fails() {
+    let measure = r#"<Measure out="{code}"/>"#;
+    let on_two = r#"<Script code="hit := 1" _skipIf="code != 2"/>"#;
+    let check = |options: &mut Options| {
+        options.initial = vec![("code".into(), "0".into()), ("hit".into(), "0".into())];
+        options.outputs.push(("code".into(), vec![0.into(), 2.into()]));
+        options.invariants = names(["hit == 0"]);
+    };
+    for xml in [
+        format!("<Fallback>{measure}{on_two}</Fallback>"),
+        format!(r#"<Parallel success_count="1">{measure}{on_two}</Parallel>"#),
+    ] {
+        assert!(matches!(verdict(&xml, check), Verdict::Violated(_)), "{xml}");
+    }
+}
+
+#[test]
+fn it_warns_of_an_invariant_that_some_ticks_escape() {
+    let xml = r#"<Sequence><Go/><Script code="done := 1"/></Sequence>"#;
+    let report = try_verify(xml, &options(|options| options.invariants = names(["done == 1"])));
+    assert_eq!(
+        report.unwrap().warnings[0].message,
+        "`done == 1` was not checked after ticks that left `done` unset"
+    );
+}
+
+#[test]
+fn the_bound_on_time_ends_a_tick_that_loops() {
+    let retrying = |child| {
+        format!(
+            r#"<RecoveryNode number_of_retries="2000000000">{child}<AlwaysSuccess/></RecoveryNode>"#
+        )
+    };
+    let xml = retrying(retrying("<AlwaysFailure/>".into()));
+    assert_eq!(doubt(&xml, |options| options.max_time = Duration::from_millis(200)), Doubt::Time);
+}

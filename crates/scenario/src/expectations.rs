@@ -26,6 +26,7 @@ fn are_equal(expected: &Json, actual: &Json) -> bool {
         Json::Bool(truth) => Some(f64::from(u8::from(*truth))),
         json => json.as_f64(),
     };
+    let spelt = |text: &str| text.parse::<Json>().ok().filter(|json| !json.is_string());
     match (expected, actual) {
         (Json::Array(a), Json::Array(b)) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| are_equal(a, b))
@@ -34,9 +35,12 @@ fn are_equal(expected: &Json, actual: &Json) -> bool {
             a.len() == b.len()
                 && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| are_equal(a, b)))
         }
-        (Json::Number(_) | Json::Bool(_), Json::String(text)) => text
-            .parse::<Json>()
-            .is_ok_and(|spelt| !spelt.is_string() && are_equal(expected, &spelt)),
+        (Json::Number(_) | Json::Bool(_), Json::String(text)) => {
+            spelt(text).is_some_and(|actual| are_equal(expected, &actual))
+        }
+        (Json::String(text), Json::Number(_) | Json::Bool(_)) => {
+            spelt(text).is_some_and(|expected| are_equal(&expected, actual))
+        }
         _ if expected.is_i64() && actual.is_i64() => expected == actual,
         _ => match number(expected).zip(number(actual)) {
             Some((a, b)) if a.fract() == 0.0 && b.fract() == 0.0 => a == b,
@@ -172,5 +176,18 @@ impl Scenario<'_> {
             "the robot is at x {x:.3}, y {y:.3}, theta {theta:.3}: {distance:.3} m and {turn:.3} rad from here"
         );
         (!is_there).then(|| self.unmet(place, message))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_equals_the_number_that_it_spells_on_either_side() {
+        for (text, number, same) in [("6", 6, true), ("true", 1, true), ("7", 6, false)] {
+            assert_eq!(are_equal(&text.into(), &number.into()), same);
+            assert_eq!(are_equal(&number.into(), &text.into()), same);
+        }
     }
 }

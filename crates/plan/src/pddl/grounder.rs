@@ -15,7 +15,7 @@ use crate::source::{Flaw, unknown};
 pub(crate) const EXPANSION_LIMIT: usize = 10_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Moment {
+pub(super) enum Moment {
     Start,
     Throughout,
     End,
@@ -331,7 +331,7 @@ impl<'a> Grounder<'a> {
 }
 
 /// Recognises `(at start …)` and its kin. A predicate may be called `at`, but takes no list.
-fn timed(sexp: &Sexp) -> Option<(Moment, &Sexp)> {
+pub(super) fn timed(sexp: &Sexp) -> Option<(Moment, &Sexp)> {
     let (head, [moment, inner]) = sexp.form()? else { return None };
     inner.list()?;
     match (head, moment.word()?) {

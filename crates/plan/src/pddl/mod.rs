@@ -1,6 +1,7 @@
 //! Reads PDDL 2.1. Every error has a position, which `ferroplan`'s syntax tree cannot give.
 
 mod domain;
+mod flat;
 mod grounder;
 mod problem;
 mod sexp;
@@ -72,6 +73,12 @@ impl Task {
     /// The problem as PDDL text, with `state` as its `:init`.
     pub fn problem_text(&self, state: &State) -> String {
         self.problem.restate(state)
+    }
+
+    /// The domain in the narrower syntax that the built-in planner reads.
+    pub(crate) fn flat_domain_text(&self) -> String {
+        let text = self.domain_text();
+        flat::restate(text, &self.domain).unwrap_or_else(|| text.to_owned())
     }
 
     pub(crate) fn goal(&self) -> &Condition {

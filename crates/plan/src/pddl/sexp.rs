@@ -60,6 +60,10 @@ impl Sexp {
         }
     }
 
+    pub(super) fn line(&self) -> usize {
+        self.position.line
+    }
+
     pub(super) fn flaw(&self, message: impl Into<String>) -> Flaw {
         self.position.flaw(message)
     }

@@ -11,6 +11,8 @@ use crate::plan::{Call, Plan, seconds};
 use crate::state::State;
 
 const STACK_BYTES: usize = 64 << 20;
+/// The step that `ferroplan` appends to reach a goal that has alternatives.
+const CLOSING_STEP: &str = "reach-goal";
 
 /// Plans in this process with `ferroplan`, on one thread.
 #[derive(Clone, Debug)]
@@ -46,7 +48,7 @@ impl Planner for EmbeddedPlanner {
             should_continue: Some(wanted.clone()),
             ..ferroplan::Options::default()
         };
-        let (domain, problem) = (task.domain_text().to_owned(), task.problem_text(from));
+        let (domain, problem) = (task.flat_domain_text(), task.problem_text(from));
         let search = thread::Builder::new()
             .name("planner".into())
             .stack_size(STACK_BYTES)
@@ -66,6 +68,9 @@ impl Planner for EmbeddedPlanner {
         let mut plan = Plan::default();
         for step in found.steps {
             let call = Call::new(&step.action, &step.args);
+            if call.action() == CLOSING_STEP && task.actions().all(|own| own != CLOSING_STEP) {
+                continue;
+            }
             plan.push(step.time.and_then(seconds), call, step.duration.and_then(seconds));
         }
         Ok(plan)

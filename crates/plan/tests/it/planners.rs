@@ -36,6 +36,38 @@ fn the_embedded_planner_handles_quantifiers_conditional_effects_and_numbers() {
     assert_eq!(solve(domain, problem, EmbeddedPlanner::new(PATIENCE)).unwrap().steps().len(), 5);
 }
 
+/// Plans with one durative action, `do`, from a state in which only `(p a)` holds.
+fn steps_with(condition: &str, effect: &str, goal: &str) -> Result<usize, MissionError> {
+    let domain = format!(
+        "(define (domain d) (:types t) (:predicates (p ?x - t) (g ?x - t) (h))
+           (:durative-action do :parameters (?x - t) :duration (= ?duration 2)
+             :condition {condition} :effect {effect}))"
+    );
+    let problem = format!("(:domain d) (:objects a b - t) (:init (p a)) (:goal {goal})");
+    solve(&domain, &problem, EmbeddedPlanner::new(PATIENCE)).map(|plan| plan.steps().len())
+}
+
+#[test]
+fn the_embedded_planner_reaches_a_goal_with_alternatives() {
+    for goal in ["(or (g a) (g b))", "(exists (?y - t) (g ?y))"] {
+        assert_eq!(steps_with("()", "(at end (g ?x))", goal).unwrap(), 1, "{goal}");
+    }
+}
+
+#[test]
+fn the_embedded_planner_reads_times_inside_quantifiers_and_conditional_effects() {
+    let condition = "(and (and (forall (?y - t) (at start (not (g ?y))))))";
+    for effect in [
+        "(when (at start (p ?x)) (at start (g ?x)))",
+        "(forall (?y - t) (when (at end (p ?y)) (at end (g ?y))))",
+        "(and (at start (not (p ?x))) (when (at start (p ?x)) (at end (g ?x))))",
+        "(forall (?y - t) (and (at start (not (p ?y))) (when (at start (p ?y)) (at end (g ?y)))))",
+    ] {
+        let steps = steps_with(condition, effect, "(and (g a) (not (g b)))");
+        assert_eq!(steps.unwrap(), 1, "{effect}");
+    }
+}
+
 #[test]
 fn a_goal_that_holds_needs_no_steps() {
     let plan = solve(ROOMS, "(:goal (and))", EmbeddedPlanner::new(PATIENCE)).unwrap();

@@ -61,6 +61,19 @@ fn mocks_stand_in_for_a_teams_own_leaves() {
 }
 
 #[test]
+fn declared_leaves_reach_the_simulator() {
+    let nodes = "Drive: {action: follow_path, type: rogi_msgs/action/FollowPath}";
+    let sandbox = rooms(&[
+        ("trees/move.xml", &tree(r#"<Drive path_index="0"/>"#)),
+        ("trees/path/trajectory/0.csv", "0,0,0\n1,0,0\n"),
+        ("nodes.yaml", nodes),
+    ]);
+    let run = sandbox.run("plan d p --trees trees --ros-nodes nodes.yaml --fast");
+    assert!(run.code == 0 && (resting_place(&run.stdout).0 - 1.0).abs() < 0.05, "{run:?}");
+    assert_eq!(sandbox.run("plan d p --ros-nodes nodes.yaml --fast").code, 2);
+}
+
+#[test]
 fn ros_and_simulation_are_never_mixed() {
     assert_eq!(rooms(&[]).run("plan d p --ros --fast").code, 2);
     assert_eq!(rooms(&[]).run("plan d p --fast --ros-args -r __ns:=/a").code, 2);

@@ -12,6 +12,7 @@ use tickwood_plan::{
 };
 use tickwood_ros::Node;
 
+use crate::declared::DeclaredLeaves;
 use crate::exit::{CommandResult, OrExit};
 use crate::load;
 use crate::options::positive_seconds;
@@ -23,6 +24,7 @@ const STOPPING_POLL: Duration = Duration::from_millis(10);
 #[command(next_help_heading = "Performers")]
 #[command(mut_arg("ros_args", |arg| arg.requires("ros").conflicts_with_all(["trees", "fast"])))]
 #[command(mut_arg("cancel_timeout", |arg| arg.hide(true)))]
+#[command(mut_arg("ros_nodes", |arg| arg.requires("trees").conflicts_with("ros")))]
 pub(super) struct CrewArgs {
     /// Perform each action with the tree DIR/ACTION.xml, instead of only waiting for its duration
     #[arg(long, value_name = "DIR")]
@@ -30,6 +32,8 @@ pub(super) struct CrewArgs {
     /// Load leaves for the trees from this shared library; may repeat
     #[arg(long, value_name = "NAME", requires = "trees", conflicts_with = "ros")]
     plugin: Vec<String>,
+    #[command(flatten)]
+    declared: DeclaredLeaves,
     /// Stand in for the trees' nodes as this file of mocks says
     #[arg(long, value_name = "FILE", requires = "trees", conflicts_with = "ros")]
     mocks: Option<PathBuf>,
@@ -129,6 +133,7 @@ impl Simulation {
         let mut registry = load::registry();
         robot.register(&mut registry);
         tickwood_plugin::register(&mut registry, &args.plugin).or_refuse()?;
+        args.declared.register(&mut registry, robot.bus())?;
         let mocks = args.mocks.as_ref().map(Mocks::from_file).transpose().or_refuse()?;
         let nodes_for = |document: &Document| {
             let mut registry = registry.clone();

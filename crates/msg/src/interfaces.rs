@@ -96,7 +96,7 @@ impl Interfaces {
         if sections.len() != suffixes.len() {
             let (found, wanted) = (sections.len() - 1, suffixes.len() - 1);
             return Err(Error::new(format!(
-                "a .{kind} file has {wanted} `---` lines, not {found}"
+                "`---` separators: a .{kind} file needs {wanted}, but this one has {found}"
             ))
             .at(file));
         }

@@ -74,6 +74,7 @@ pub trait Client: Send + Sync {
 
 /// Whether a service has a server.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Availability {
     /// None has been found.
     Absent,

@@ -48,6 +48,7 @@ impl<A> Clone for ActionClient<A> {
 
 /// How far a goal has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Stage {
     /// Not sent: there is no server, or an earlier goal is still stopping.
     WaitServer,

@@ -14,19 +14,22 @@ const MAX_HALVINGS: u8 = 3;
 pub(super) struct Stop {
     /// When `bang_bang` switched; it stays switched for the rest of the goal.
     latched_at: Option<f64>,
-    /// The way to the end when the robot was last outside the tolerance.
-    approach: Vector,
+    /// The way to the end when the present approach began. A robot that circles the end never
+    /// turns far from one period to the next, but it does from this.
+    approach: Option<Vector>,
     overshoots: u8,
 }
 
 impl Stop {
-    /// Counts the times that the robot has run past the end, which now lies at `to_end`.
+    /// Counts the times that the robot has run past or round the end, which now lies at `to_end`.
     /// Returns whether a new, gentler approach begins.
     pub(super) fn watch_approach(&mut self, to_end: Vector, p: &PursuitParameters) -> bool {
         let starts_over = to_end.norm() > p.goal_distance
-            && std::mem::replace(&mut self.approach, to_end).dot(to_end) < 0.0
+            && self.approach.get_or_insert(to_end).dot(to_end) < 0.0
             && self.overshoots < MAX_HALVINGS;
-        self.overshoots += u8::from(starts_over);
+        if starts_over {
+            (self.approach, self.overshoots) = (Some(to_end), self.overshoots + 1);
+        }
         starts_over
     }
 

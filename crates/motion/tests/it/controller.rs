@@ -110,6 +110,8 @@ fn bang_bang_drives_every_shape_in_full() {
 
 #[test]
 fn every_mode_arrives_when_the_latency_is_misjudged() {
+    let arc =
+        shapes::sampled(200, |s| (2.0 * (2.0 * s).sin(), 2.0 - 2.0 * (2.0 * s).cos(), 2.0 * s));
     for mode in MODES {
         for (latency, delay, acceleration) in [
             ("0.2", 0.0, 1000.0),
@@ -117,11 +119,14 @@ fn every_mode_arrives_when_the_latency_is_misjudged() {
             ("0.2", 0.3, 1.0),
             ("0", 0.0, 1000.0),
             ("0", 0.15, 5.0),
+            ("0.5", 0.15, 5.0),
         ] {
             let pursuit = [("stop.mode", mode), ("latency_compensation_sec", latency)];
             let base = [("actuator_delay_sec", delay), ("max_linear_acceleration", acceleration)];
             let case = format!("{pursuit:?} {base:?}");
             Loop::new(&pursuit, &base).assert_arrives(&shapes::straight(), &case);
+            // From a bend the robot misses the end sideways, and circles it.
+            Loop::new(&pursuit, &base).assert_arrives(&arc, &format!("an arc with {case}"));
         }
     }
 }

@@ -19,37 +19,52 @@ pub(super) fn parse(text: &str, file: &Path) -> Result<Vec<Pose>, ConfigError> {
     let text = text.replace("\r\n", "\n");
     let lines = || (1..).zip(text.split(['\n', '\r']).map(split_comment));
     let separator = lines().find_map(|(_, (row, _))| separator_of(row)).unwrap_or(',');
-    let mut table = Table { separator, layout: Layout::PLAIN, points: Vec::new() };
+    let error = |line, problem: Problem| Place::new(file, Some(line)).error(problem);
+    let mut table =
+        Table { separator, layout: Layout::PLAIN, has_header: false, doubt: None, points: vec![] };
     for (line, (row, comment)) in lines() {
-        table.read(row, comment).map_err(|problem| Place::new(file, Some(line)).error(problem))?;
+        table.read(line, row, comment).map_err(|problem| error(line, problem))?;
     }
-    Ok(table.points)
+    match table.doubt {
+        Some((line, problem)) => Err(error(line, problem)),
+        None if table.points.is_empty() => match lines().find(|(_, (row, _))| is_numeric(row)) {
+            Some((line, (row, _))) => Err(error(line, Problem::NotARow(excerpt(row)))),
+            None => Ok(table.points),
+        },
+        None => Ok(table.points),
+    }
 }
 
 struct Table {
     separator: char,
     layout: Layout,
+    has_header: bool,
+    /// A line above the data that says the columns are not plain, with no header after it.
+    doubt: Option<(u64, Problem)>,
     points: Vec<Pose>,
 }
 
 impl Table {
-    fn read(&mut self, row: &str, comment: &str) -> Result<(), Problem> {
+    fn read(&mut self, line: u64, row: &str, comment: &str) -> Result<(), Problem> {
         let row_cells = cells(row, self.separator);
         if row_cells.is_empty() {
             // NumPy writes its header as a comment.
             if self.points.is_empty()
                 && let Ok(Some(layout)) = Layout::from_header(&cells(comment, self.separator))
             {
-                self.layout = layout;
+                (self.layout, self.doubt) = (layout, None);
             }
         } else if self.is_data(&row_cells) {
             self.points.push(self.layout.read(&row_cells)?);
         } else if let Some(layout) = Layout::from_header(&row_cells)? {
-            self.layout = layout;
-        } else if !self.points.is_empty() {
+            (self.layout, self.has_header) = (layout, true);
+            self.doubt.take_if(|_| self.points.is_empty());
+        } else if self.points.is_empty() && self.layout.take_units(&row_cells) {
+            return Ok(());
+        } else if !self.points.is_empty() || (self.has_header && row_cells.len() >= AXES.len()) {
             return Err(Problem::NotARow(excerpt(row)));
-        } else {
-            self.layout.take_units(&row_cells);
+        } else if !self.has_header && contradicts_plain_layout(&row_cells) {
+            self.doubt = Some((line, Problem::UnclearHeader(excerpt(row))));
         }
         Ok(())
     }
@@ -103,15 +118,14 @@ impl Layout {
         Ok(Some(Self { columns: [column(0)?, column(1)?, column(2)?], width: cells.len() }))
     }
 
-    /// Applies a row such as `mm,mm,deg` under the header.
-    fn take_units(&mut self, cells: &[&str]) {
-        for column in &mut self.columns {
-            if let Some((None, Some(scale))) =
-                cells.get(column.index).and_then(|cell| heading(cell))
-            {
-                column.scale = scale;
-            }
+    /// Applies a row such as `mm,mm,deg` under the header, and tells whether it is one.
+    fn take_units(&mut self, cells: &[&str]) -> bool {
+        let units = self.columns.map(|column| heading(cells.get(column.index).unwrap_or(&"")));
+        let [Some((None, x)), Some((None, y)), Some((None, theta))] = units else { return false };
+        for (column, scale) in self.columns.iter_mut().zip([x, y, theta]) {
+            column.scale = scale.unwrap_or(column.scale);
         }
+        true
     }
 
     fn read(&self, cells: &[&str]) -> Result<Pose, Problem> {
@@ -134,17 +148,16 @@ impl Layout {
 
 /// The axis and scale named by a header cell such as `X`, `pos_y [mm]` or `yaw (deg)`.
 fn heading(cell: &str) -> Option<(Option<usize>, Option<f64>)> {
-    let cell = cell.to_lowercase().replace('°', " deg");
     let (mut axis, mut scale) = (None, None);
-    for word in cell.split(|c: char| !c.is_alphanumeric()) {
-        match word {
-            "x" => axis = Some(0),
-            "y" => axis = Some(1),
+    for word in words(cell) {
+        match word.as_str() {
+            "x" | "px" | "posx" => axis = Some(0),
+            "y" | "py" | "posy" => axis = Some(1),
             "theta" | "θ" | "th" | "yaw" | "heading" | "angle" | "psi" | "phi" => axis = Some(2),
             "cm" => scale = Some(0.01),
             "mm" => scale = Some(0.001),
             "deg" | "degree" | "degrees" => scale = Some(PI / 180.0),
-            "" | "m" | "meters" | "metres" | "rad" | "radian" | "radians" => {}
+            "m" | "meters" | "metres" | "rad" | "radian" | "radians" => {}
             "pos" | "position" | "pose" | "map" | "ref" => {}
             _ => return None,
         }
@@ -152,14 +165,40 @@ fn heading(cell: &str) -> Option<(Option<usize>, Option<f64>)> {
     Some((axis, scale))
 }
 
+fn words(cell: &str) -> Vec<String> {
+    let cell = cell.to_lowercase().replace('°', " deg");
+    cell.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).map(String::from).collect()
+}
+
+/// Whether three cells that are no known header name a unit, or an axis in another's column.
+/// Taking them for a title would drive millimetres as metres.
+fn contradicts_plain_layout(cells: &[&str]) -> bool {
+    const OTHER_UNITS: [&str; 5] = ["in", "inch", "inches", "ft", "feet"];
+    let contradicts = |(column, cell): (usize, &&str)| {
+        let words = words(cell);
+        words.last().is_some_and(|word| OTHER_UNITS.contains(&word.as_str()))
+            || (words.iter().filter_map(|word| heading(word)))
+                .any(|(axis, scale)| scale.is_some() || axis.is_some_and(|axis| axis != column))
+    };
+    cells.len() == AXES.len() && cells.iter().enumerate().any(contradicts)
+}
+
+/// Whether the row has digits, and no letter but an exponent's.
+fn is_numeric(row: &str) -> bool {
+    row.contains(|c: char| c.is_ascii_digit())
+        && !row.contains(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E'))
+}
+
 fn split_comment(line: &str) -> (&str, &str) {
     let start = line.trim_start();
     if let Some(comment) = start.strip_prefix("//").or(start.strip_prefix('%')) {
         return ("", comment);
     }
-    // A spreadsheet's `#N/A` or `#REF!` is a damaged cell, not a comment.
+    // A spreadsheet's `#N/A`, `#REF!` or `####` is a damaged cell, not a comment.
     let is_cell_error = |rest: &str| {
-        ["N/A", "REF!", "DIV/0!", "VALUE!", "NUM!", "NAME?"].iter().any(|e| rest.starts_with(e))
+        let is_overflow = rest.trim_start_matches('#').starts_with([',', ';']) && is_numeric(rest);
+        let errors = ["N/A", "REF!", "DIV/0!", "VALUE!", "NUM!", "NAME?", "NULL!", "ERROR!"];
+        is_overflow || errors.iter().any(|error| rest.starts_with(error))
     };
     line.split_once('#').filter(|(_, rest)| !is_cell_error(rest)).unwrap_or((line, ""))
 }
@@ -168,9 +207,8 @@ fn split_comment(line: &str) -> (&str, &str) {
 fn separator_of(row: &str) -> Option<char> {
     let numbers = |separator| cells(row, separator).into_iter().filter_map(number).count();
     let with_at_least = |count| SEPARATORS.into_iter().find(|&s| numbers(s) >= count);
-    let is_numeric = !row.chars().any(|c| c.is_alphabetic() && !matches!(c, 'e' | 'E'));
     // Spaces also separate the words and numbers of a title.
-    with_at_least(3).or_else(|| with_at_least(2)).filter(|&s| s != ' ' || is_numeric)
+    with_at_least(3).or_else(|| with_at_least(2)).filter(|&s| s != ' ' || is_numeric(row))
 }
 
 /// The trimmed, unquoted cells of a row, without the empty ones that spreadsheets pad it with.

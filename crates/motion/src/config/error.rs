@@ -82,6 +82,11 @@ pub(crate) enum Problem {
          and separate numbers that have decimal commas with `;`"
     )]
     ExtraCells { found: usize, expected: usize },
+    #[error(
+        "cannot tell the columns and units from `{0}`; write a header such as \
+         `x [mm],y [mm],theta [deg]`, or start a comment with `#`"
+    )]
+    UnclearHeader(String),
     #[error("the header has no {0} column")]
     MissingColumn(&'static str),
     #[error("the header has two {0} columns")]

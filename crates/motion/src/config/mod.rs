@@ -68,8 +68,10 @@ impl Mission {
         entries.extend(reader.node("control", "simple_pure_pursuit")?);
         reader.apply(&mut mission.pursuit, &entries, PursuitParameters::tolerates)?;
         mission.paths = match &mission.pursuit.path_files {
-            Some(files) => Paths::from_list(folder, files)?,
-            None => Paths::from_directory(&folder.join("path").join("trajectory"))?,
+            Some(files) if files.iter().any(|file| !file.is_empty()) => {
+                Paths::from_list(folder, files)?
+            }
+            _ => Paths::from_directory(&folder.join("path").join("trajectory"))?,
         };
 
         let entries = reader.node("simulation", "simulator")?;

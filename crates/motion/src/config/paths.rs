@@ -16,9 +16,11 @@ const MAX_FILE_MIB: u64 = 128;
 pub(crate) enum NoPath {
     #[error("path {0} has no points")]
     Empty(i32),
-    #[error("there is no path {0}: the mission has no path/trajectory/*.csv files")]
+    #[error("there is no path {0}: the mission has no file path/trajectory/{0}.csv")]
     NoneAtAll(i32),
-    #[error("there is no path {0}; the mission has {1}")]
+    #[error("there is no path {0}: {1} does not exist")]
+    Absent(i32, String),
+    #[error("there is no path {0}; the paths are numbered {1}")]
     Missing(i32, String),
 }
 
@@ -27,6 +29,8 @@ pub(crate) enum NoPath {
 pub struct Paths {
     points: BTreeMap<i32, Arc<[Pose]>>,
     files: Vec<PathBuf>,
+    /// Files that were listed but not found.
+    absent: BTreeMap<i32, PathBuf>,
 }
 
 impl Paths {
@@ -54,6 +58,9 @@ impl Paths {
         match self.get(index) {
             Some([]) => Err(NoPath::Empty(index)),
             Some(points) => Ok(points),
+            None if let Some(file) = self.absent.get(&index) => {
+                Err(NoPath::Absent(index, file.display().to_string()))
+            }
             None if self.points.is_empty() => Err(NoPath::NoneAtAll(index)),
             None => Err(NoPath::Missing(index, self.indices())),
         }
@@ -69,9 +76,11 @@ impl Paths {
         ranges.collect::<Vec<_>>().join(", ")
     }
 
-    /// Reads `files`, numbered by their place in the list. Absent ones leave a gap.
+    /// Reads `files`, numbered by their place in the list. Absent ones leave a gap, and so does
+    /// `""`, which is how ROS 2 files write an empty list.
     pub(super) fn from_list(folder: &Path, files: &[String]) -> Result<Self, ConfigError> {
-        Self::read((0..).zip(files.iter().map(|file| folder.join(file))))
+        let named = (0..).zip(files).filter(|(_, file)| !file.is_empty());
+        Self::read(named.map(|(index, file)| (index, folder.join(file))))
     }
 
     /// Reads every `N.csv` in `directory`.
@@ -98,6 +107,8 @@ impl Paths {
             if let Some(text) = read_optional(&file, MAX_FILE_MIB)? {
                 paths.insert(index, csv::parse(&text, &file)?);
                 paths.files.push(file);
+            } else {
+                paths.absent.insert(index, file);
             }
         }
         Ok(paths)

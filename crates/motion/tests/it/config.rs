@@ -139,6 +139,9 @@ fn paths_are_numbered_by_file_name_or_by_the_list() {
     let mission = load(&[(CONTROL, list), ("b.csv", "3,0,0"), files[0]], None).unwrap();
     assert_eq!(mission.paths.iter().collect::<Vec<_>>(), [(1, &[Pose::new(3.0, 0.0, 0.0)][..])]);
 
+    let blank = r#"/**: {ros__parameters: {input.csv.follow_path_files: [""]}}"#;
+    assert!(load(&[(CONTROL, blank), files[0]], None).unwrap().paths.get(0).is_some());
+
     let twice = load(&[files[0], ("path/trajectory/00.csv", "")], None);
     assert!(twice.unwrap_err().to_string().contains("both path 0"));
 }

@@ -26,6 +26,10 @@ fn every_way_of_saving_a_path_gives_the_same_points() {
         "yaw,t,y,x,note\n0,9,0.5,0,start\n1.5,10,-2,1.25\n",
         ",x,y,theta\n0,0,0.5,0\n1,1.25,-2,1.5\n",
         "x [mm],y (cm),theta_rad\n0,50,0\n1250,-200,1.5\n",
+        "Yaw,PosY,PosX\n0,0.5,0\n1.5,-2,1.25",
+        "east,north,rotation\n0,0.5,0\n1.25,-2,1.5",
+        "Survey, in mm, final\nx_mm,y_mm,theta\n0,500,0\n1250,-2000,1.5",
+        "####,,\n0,0.5,0\n### leg 2\n1.25,-2,1.5",
         "x,y,theta\nm,m,rad\n0,0.5,0\nx,y,theta\n1.25,-2,1.5\n",
     ] {
         assert_eq!(read(text).unwrap_or_else(|e| panic!("{text:?}: {e}")), EXPECTED, "{text:?}");
@@ -65,6 +69,12 @@ fn a_damaged_row_is_an_error_with_its_line() {
         ("0,0,0\n1;0;0\n", 2, "found `1;0;0`"),
         ("0,5,1,5,0,0\n", 1, "6 values where 3 are expected"),
         ("0;0;0\n1.000,5;0;0", 2, "x is `1.000,5`"),
+        ("0,0,0\n####,1,0\n2,0,0", 2, "x is `####`"),
+        ("x,y,theta\nN/A,N/A,N/A\n2,0,0", 2, "found `N/A,N/A,N/A`"),
+        ("\"0,0,0\"\n\"1,0,0\"", 1, "expected a row"),
+        ("east (mm),north (mm),rotation\n0,0,0", 1, "cannot tell the columns"),
+        ("x [in],y [in],theta\n0,0,0", 1, "cannot tell the columns"),
+        ("yaw,east,north\n0,0,0", 1, "cannot tell the columns"),
         ("x,y\n0,0\n", 1, "no theta column"),
         ("x,y,yaw,theta\n0,0,0,0\n", 1, "two theta columns"),
     ] {

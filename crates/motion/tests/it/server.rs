@@ -79,8 +79,8 @@ fn a_goal_is_rejected_with_its_reason() {
     let mut robot = SimulatedRobot::new(&mission()).unwrap();
     let goals = [7, -1, 1, 0, 2].map(|path| send(robot.bus(), path));
     let reasons = [
-        "there is no path 7; the mission has 0-2",
-        "there is no path -1; the mission has 0-2",
+        "there is no path 7; the paths are numbered 0-2",
+        "there is no path -1; the paths are numbered 0-2",
         "path 1 has no points",
         "the server is busy with path 0",
     ];
@@ -168,4 +168,14 @@ fn a_long_path_is_shown_thinned_with_its_ends() {
     robot.advance_to(Duration::ZERO);
     let xs: Vec<f64> = shown.take().unwrap().poses.iter().map(|it| it.pose.position.x).collect();
     assert_eq!((xs.len(), xs[0], xs[2000]), (2001, 0.0, 1.0));
+}
+
+#[test]
+fn a_rejection_names_the_listed_file_that_is_absent() {
+    let list = "/**: {ros__parameters: {input.csv.follow_path_files: [absent.csv]}}";
+    let mission = crate::load(&[("control/config.yaml", list)], None).unwrap();
+    let mut robot = SimulatedRobot::new(&mission).unwrap();
+    let _goal = send(robot.bus(), 0);
+    let reason = ends_until(&mut robot, PERIOD)[0].to_string();
+    assert!(reason.ends_with("absent.csv does not exist"), "{reason}");
 }

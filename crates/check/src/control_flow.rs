@@ -1,4 +1,4 @@
-//! Children that can never run, and reactive nodes that let two actions overlap.
+//! Children that can never run, counts that cannot be reached, and reactive nodes that let two actions overlap.
 
 use std::collections::{HashMap, HashSet};
 
@@ -104,6 +104,7 @@ impl<'d, 'r> Analysis<'d, 'r> {
     fn branch(&mut self, node: &'d Element, children: &[Summary<'d>]) -> Summary<'d> {
         let endings: Vec<_> = children.iter().map(|child| child.endings).collect();
         self.findings.extend(unreachable_child(node, &endings));
+        self.findings.extend(impossible_counts(node));
         self.findings.extend(overlap(node, children));
         // Where nothing says what a leaf is, conditions come first and the action last.
         let last = children[1..].last().and_then(|child| child.possible_action);
@@ -147,6 +148,23 @@ fn unreachable_child(node: &Element, children: &[Endings]) -> Option<Diagnostic>
     let followers = if has_followers { " and the nodes after it" } else { "" };
     let message = format!("`{}`{followers} can never run: {reason}", child.id);
     Some(Diagnostic::warning("unreachable", message).at(&child.span))
+}
+
+/// Such a tree loads, as it does in BehaviorTree.CPP, and runs until it reaches the node.
+fn impossible_counts(node: &Element) -> impl Iterator<Item = Diagnostic> {
+    let ports: &[&str] = match node.id.as_str() {
+        "Parallel" => &["success_count", "failure_count"],
+        "ParallelAll" => &["max_failures"],
+        _ => &[],
+    };
+    ports.iter().filter_map(|port| {
+        let (wanted, children) = (node.attribute(port)?.value.trim(), node.children.len());
+        (wanted.parse::<usize>().ok()? > children).then(|| {
+            let message = format!("`{port}` is {wanted}, but `{}` has only {children}", node.id);
+            let help = "ticking it is an error; -1 stands for all of its children";
+            Diagnostic::warning("impossible-count", message).at(&node.span).with_help(help)
+        })
+    })
 }
 
 /// A reactive node halts a later child only after an earlier one has returned `RUNNING`.

@@ -38,6 +38,14 @@ fn a_child_after_one_that_never_lets_it_run_is_reported() {
 }
 
 #[test]
+fn a_parallel_that_counts_more_children_than_it_has_is_reported() {
+    let found =
+        |ports| messages("impossible-count", &format!("<Parallel {ports}><A/><B/></Parallel>"), "");
+    assert_eq!(found(r#"failure_count="3""#), ["`failure_count` is 3, but `Parallel` has only 2"]);
+    assert_eq!(found(r#"success_count="2" failure_count="-1""#), [""; 0]);
+}
+
+#[test]
 fn a_skip_a_timeout_or_a_parallel_lets_the_next_child_run() {
     for main in [
         r#"<Sequence><AlwaysFailure _skipIf="x"/><A/></Sequence>"#,

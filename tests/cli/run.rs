@@ -123,7 +123,10 @@ fn a_file_in_the_tree_folder_has_the_missions_paths_and_move_index() {
     let run = sandbox.run("run . --fast --set move_index=5");
     assert_eq!(run.code, 1);
     for text in [&run.stdout, &run.stderr] {
-        assert!(text.contains("rejected: there is no path 5; the mission has 0-1"), "{text}");
+        assert!(
+            text.contains("rejected: there is no path 5; the paths are numbered 0-1"),
+            "{text}"
+        );
     }
     assert!(run.stdout.ends_with("FAILURE after 0.01 s\n"), "{}", run.stdout);
 }
@@ -171,7 +174,13 @@ fn a_signal_halts_the_tree_and_stops_the_robot() {
     let publish =
         r#"<Sequence><PublishVelocity linear_x="0.5"/><Sleep msec="1000000000"/></Sequence>"#;
     let follow = r#"<FollowPath path_index="1"/>"#;
-    for (signal, body, pace) in [("INT", follow, ""), ("TERM", publish, " --fast")] {
+    let mut cases = vec![("INT", follow, ""), ("TERM", publish, " --fast")];
+    // Under `nohup` every child ignores a hangup, and so must tickwood.
+    let hung_up = Command::new("sh").args(["-c", "kill -s HUP $$"]).status().unwrap();
+    if cfg!(target_os = "linux") && !hung_up.success() {
+        cases.push(("HUP", follow, ""));
+    }
+    for (signal, body, pace) in cases {
         let sandbox = mission(body);
         let child = start(&sandbox, &format!("run . --poses poses.csv{pace}"), "poses.csv", 4000);
         let kill = format!("kill -s {signal} {}", child.id());

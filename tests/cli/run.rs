@@ -218,3 +218,14 @@ fn bad_input_is_refused_and_replaces_no_file() {
     assert!(run.code == 2 && run.stderr.contains("2.csv:2: y is `NaN`"), "{run:?}");
     assert_eq!(read(&sandbox, "kept"), "precious");
 }
+
+#[test]
+fn leaving_out_a_part_of_a_path_is_a_warning_unless_it_resumes() {
+    let follow = r#"<FollowPath path_index="0"/>"#;
+    let resume = format!(r#"<Fallback><Timeout msec="2000">{follow}</Timeout>{follow}</Fallback>"#);
+    let resumed = mission(&resume).run("run . --fast");
+    assert_eq!((resumed.code, resumed.stderr.as_str()), (0, ""));
+
+    let twice = mission(&format!("<Sequence>{follow}{follow}</Sequence>")).run("run . --fast");
+    assert!(twice.stderr.contains("start of path 0, and skips its first 3.00 m"), "{twice:?}");
+}

@@ -54,6 +54,8 @@ pub struct Controller {
     odometry: Option<(f64, Velocity)>,
     predictor: Predictor,
     state: State,
+    /// Metres that were left out at the start of the path, until the server has heard of them.
+    skipped: Option<f64>,
 }
 
 enum State {
@@ -73,7 +75,14 @@ impl Controller {
     /// An idle controller.
     pub fn new(parameters: PursuitParameters) -> Self {
         let predictor = Predictor::default();
-        Self { parameters, pose: None, odometry: None, predictor, state: State::Idle }
+        Self {
+            parameters,
+            pose: None,
+            odometry: None,
+            predictor,
+            state: State::Idle,
+            skipped: None,
+        }
     }
 
     /// The parameters in force.
@@ -133,6 +142,10 @@ impl Controller {
         step
     }
 
+    pub(super) fn take_skipped(&mut self) -> Option<f64> {
+        self.skipped.take()
+    }
+
     fn decide(&mut self, now: f64) -> Result<Step, Abort> {
         let p = &self.parameters;
         let is_fresh = |at: f64| now - at <= p.pose_timeout;
@@ -144,7 +157,9 @@ impl Controller {
                 let cause = if self.pose.is_some() { Abort::StalePose } else { Abort::NoPose };
                 return if gave_up { Err(cause) } else { Ok(Step::Drive(Velocity::ZERO)) };
             };
-            self.state = State::Following(Box::new(Following::new(points, pose, now, p)?));
+            let following = Following::new(points, pose, now, p)?;
+            self.skipped = Some(following.route.passed()).filter(|&metres| metres > p.lookahead);
+            self.state = State::Following(Box::new(following));
         }
         let State::Following(following) = &mut self.state else { return Ok(Step::Idle) };
 

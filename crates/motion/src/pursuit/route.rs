@@ -54,6 +54,11 @@ impl Route {
         Some(route)
     }
 
+    /// Metres of the path that lie behind the robot.
+    pub(super) fn passed(&self) -> f64 {
+        self.progress.along
+    }
+
     pub(super) fn end(&self) -> Pose {
         self.last().pose
     }

@@ -1,5 +1,6 @@
 //! The `follow_path` action server: the controller, joined to its topics.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -65,6 +66,8 @@ pub struct PursuitServer {
     controller: Controller,
     paths: Paths,
     active: Option<Active>,
+    /// The paths on which a goal was cancelled or aborted, and which the next one may resume.
+    unfinished: BTreeSet<i32>,
     action: ActionServer<FollowPathAction>,
     poses: Inbox<PoseWithCovarianceStamped>,
     planar_poses: Inbox<Pose2D>,
@@ -90,6 +93,7 @@ impl PursuitServer {
             controller: Controller::new(parameters.clone()),
             paths: mission.paths.clone(),
             active: None,
+            unfinished: BTreeSet::new(),
             poses: bus.inbox(&parameters.pose_topic, Qos::BEST_EFFORT)?,
             planar_poses: bus.inbox("/robot_pose", Qos::BEST_EFFORT)?,
             odometry: bus.inbox(&parameters.odometry_topic, Qos::BEST_EFFORT)?,
@@ -176,7 +180,15 @@ impl PursuitServer {
         if let Some((robot, &end)) = self.controller.pose().zip(end) {
             send(&self.distance, &Float64 { data: robot.distance_to(end) });
         }
-        match self.controller.step(now) {
+        let step = self.controller.step(now);
+        if let Some(metres) = self.controller.take_skipped()
+            && !self.unfinished.contains(&path)
+        {
+            log::warn!(
+                "the robot is not at the start of path {path}, and skips its first {metres:.2} m"
+            );
+        }
+        match step {
             Step::Drive(command) => send(&self.velocity, &command.into()),
             Step::Arrived => return self.finish(now, GoalEnd::Arrived),
             Step::Aborted(cause) => return self.finish(now, GoalEnd::Aborted(cause)),
@@ -193,6 +205,10 @@ impl PursuitServer {
     fn finish(&mut self, now: Duration, end: GoalEnd) -> Option<GoalReport> {
         let Active { goal, path, started } = self.active.take()?;
         self.stand_down();
+        match end {
+            GoalEnd::Arrived => self.unfinished.remove(&path),
+            _ => self.unfinished.insert(path),
+        };
         let result = FollowPathResult { success: end == GoalEnd::Arrived };
         match end {
             GoalEnd::Arrived => goal.succeed(&result),

@@ -156,7 +156,9 @@ impl Environment {
         let unwritten = blackboard.entries().filter(|entry| {
             let id = entry.id();
             let is_written = planner.provided.contains(&id) || leaves_write.contains(&id);
-            entry.scope() == ScopeId::ROOT && planner.usage.decisive.contains(&id) && !is_written
+            let is_read =
+                planner.usage.decisive.contains(&id) || planner.usage.noticed.contains(&id);
+            entry.scope() == ScopeId::ROOT && is_read && !is_written
         });
         let unwritten = unwritten.map(|entry| entry.key().to_owned()).collect();
         let (tokens, guessed) = (planner.tokens, planner.guessed.into_iter().collect());

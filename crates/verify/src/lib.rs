@@ -62,10 +62,7 @@ pub fn verify(
     warnings.extend(options.mocks.unused(&subject.blueprint));
     let verdict = match ending {
         Ending::Violated(path) => match Counterexample::replay(&subject, options, &path) {
-            Some(counterexample) => {
-                warnings.extend(warnings::about_violation(&subject, &path.violation));
-                Verdict::Violated(Box::new(counterexample))
-            }
+            Some(counterexample) => Verdict::Violated(Box::new(counterexample)),
             None => Verdict::Inconclusive(Doubt::NoReplay),
         },
         Ending::Stopped(doubt) => Verdict::Inconclusive(doubt),
@@ -80,6 +77,7 @@ pub fn verify(
             }
         }
     };
+    warnings.extend(warnings::about_assumptions(&subject, &verdict));
     let assumptions = subject.assumptions(options);
     Ok(Report { verdict, assumptions, warnings, explored: explorer.progress() })
 }

@@ -2,10 +2,10 @@
 
 use tickwood::{Diagnostic, NodeInfo, Status};
 
-use crate::{Violation, explore::Explorer, subject::Subject};
+use crate::{Verdict, explore::Explorer, subject::Subject};
 
-/// Why a violation may come from what was assumed, rather than from the tree.
-pub(crate) fn about_violation(subject: &Subject, violation: &Violation) -> Vec<Diagnostic> {
+/// Why a verdict may come from what was assumed, rather than from the tree.
+pub(crate) fn about_assumptions(subject: &Subject, verdict: &Verdict) -> Vec<Diagnostic> {
     let warning = |keys: &[String], code, what: &str, help| {
         let message = || format!("{what} `{}`", keys.join("`, `"));
         (!keys.is_empty()).then(|| Diagnostic::warning(code, message()).with_help(help))
@@ -22,9 +22,11 @@ pub(crate) fn about_violation(subject: &Subject, violation: &Violation) -> Vec<D
         "the tree reads, but never writes,",
         "declare what the program writes with --set KEY=VALUE or --input KEY=V1,V2",
     );
+    // Any other verdict names the guesses itself.
     guessed
+        .filter(|_| matches!(verdict, Verdict::Violated(_)))
         .into_iter()
-        .chain(unwritten.filter(|_| matches!(violation, Violation::Error(_))))
+        .chain(unwritten)
         .collect()
 }
 

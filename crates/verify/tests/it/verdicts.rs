@@ -192,7 +192,9 @@ fn an_entry_that_is_compared_with_texts_is_guessed_to_hold_them() {
 }
 
 #[test]
-fn an_error_comes_with_the_entries_that_nothing_writes() {
+fn every_verdict_comes_with_the_entries_that_nothing_writes() {
+    let waiting = warnings(r#"<SkipUnlessUpdated entry="goal"><Go/></SkipUnlessUpdated>"#);
+    assert_eq!(waiting, ["`Go` can never run", "the tree reads, but never writes, `goal`"]);
     assert_eq!(warnings(r#"<Go _skipIf="tired"/>"#), ["the tree reads, but never writes, `tired`"]);
 }
 

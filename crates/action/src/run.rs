@@ -109,7 +109,7 @@ impl Run {
 
     /// Halts the tree while its monitors still listen, and gives the entries that outlast it.
     pub(crate) fn end(mut self) -> BTreeMap<String, Value> {
-        if let Err(error) = self.tree.halt() {
+        if let Err(error) = self.tree.halt().and(self.tree.reset_entries()) {
             log::error!("while halting: {error}");
         }
         let entries = self.tree.blackboard().entries();

@@ -221,6 +221,15 @@ impl Tree {
         &mut self.runtime.blackboard
     }
 
+    /// Makes the writes of [`Output::set_at_next_run`](crate::Output::set_at_next_run) now, for a
+    /// next run that is another tree's.
+    ///
+    /// # Errors
+    /// A value does not convert to its entry's type.
+    pub fn reset_entries(&mut self) -> Result<()> {
+        self.runtime.reset_entries()
+    }
+
     /// The root's status: RUNNING, or IDLE before and after a run.
     pub fn status(&self) -> Status {
         self.root.status()

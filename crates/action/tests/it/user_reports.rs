@@ -119,6 +119,22 @@ fn the_late_result_of_a_cancelled_step_does_not_finish_the_next() {
 }
 
 #[test]
+fn the_reason_for_one_failure_is_not_reported_for_the_next() {
+    let body = r#"<Fallback>
+        <Go failure_reason="{why}" _failureIf="arg1 == 'nowhere'"/>
+        <AlwaysFailure _post="out_msg := 'because: ' .. why"/>
+    </Fallback>"#;
+    let (mut rig, server) = started(body);
+    server.next_request().unwrap().reject();
+    rig.advance(ms(100));
+    assert!(rig.finish().status.contains("reject"));
+
+    rig.start("move r2d2 nowhere");
+    rig.advance(ms(100));
+    assert_eq!(rig.finish().status, "because: ");
+}
+
+#[test]
 fn an_absent_server_fails_the_step_after_the_configured_wait() {
     let mut rig = without_server("<Go/>");
     rig.start(STEP);

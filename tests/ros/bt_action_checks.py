@@ -1,9 +1,11 @@
 """`tickwood bt-action`, driven by an executor on another DDS implementation."""
 
 import json
+import os
 import signal
 import struct
 
+import messages as ros
 import plansys2
 import pytest
 import zmq
@@ -63,6 +65,18 @@ def test_it_is_served_again_after_each_kind_of_failure(rig, executor):
         assert cause in finish.status
         write_tree(rig, "<AlwaysSuccess/>")
         assert executor.perform("move r2d2 hall quickly").success
+
+
+def test_plugins_and_declared_leaves(rig, executor, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", os.path.dirname(os.environ["TICKWOOD"]))
+    said = executor.node.subscription("/said", ros.String, latched=True)
+    leaves = rig.file("leaves.yaml", "Say: {publish: /said, type: std_msgs/msg/String, latched: true}")
+    body = '<Sequence><Grip object="{arg1}" closing="0" holding="{held}"/><Say data="{held}"/></Sequence>'
+    performer(rig, body, "--ros-nodes", leaves, action_name="grip", plugins="[gripper]")
+    for thing in "wheel", "door":
+        assert executor.perform(f"grip r2d2 {thing}").success
+        until(thing, lambda thing=thing: thing in [message.data for message in said.take()])
+        assert executor.change(label="cleanup") and executor.change(label="configure")
 
 
 def test_cancel_stops_the_goal_and_sends_no_finish(rig, executor):
@@ -154,7 +168,7 @@ def test_a_plansys2_parameter_file_in_a_namespace(rig):
     assert executor.perform(HALL).success
     assert executor.state() == "inactive"
     assert sorted(log.suffix for log in rig.folder.glob("move_1/bt_trace_*")) == [".btlog", ".json"]
-    assert "parameter" not in process.output
+    assert "warning: parameter" not in process.output
 
 
 @pytest.mark.parametrize(

@@ -61,9 +61,7 @@ pub(super) fn declare(parameters: &Parameters, performer: &Remote) -> Result<(),
 /// find them on the blackboard.
 fn entries(parameters: &Parameters, own: &[&str]) -> Result<Vec<(String, Value)>, ParameterError> {
     let mut entries = Vec::new();
-    for (name, value) in
-        parameters.given().iter().filter(|(name, _)| parameters.get(name).is_none())
-    {
+    for (name, value) in parameters.undeclared() {
         parameters.declare(Parameter::new(name, value.clone()).read_only())?;
         if OBSOLETE.contains(&name.as_str()) {
             continue;

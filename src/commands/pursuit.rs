@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use tickwood::Clock;
 use tickwood_motion::{
-    GoalEnd, GoalReport, Mission, ParameterValue as Setting, PursuitParameters, PursuitServer,
-    SimulatedBase,
+    GoalEnd, GoalReport, Mission, ParameterError, ParameterValue as Setting, PursuitParameters,
+    PursuitServer, SimulatedBase,
 };
 use tickwood_ros::{Parameter, ParameterValue, Parameters};
 
@@ -85,7 +85,10 @@ fn declare(
             let sender = sender.clone();
             let check = move |value: &ParameterValue| {
                 let set = PursuitParameters::default().set(name, &setting(value));
-                set.map_err(|error| error.to_string())
+                set.map_err(|error| match error {
+                    ParameterError::Invalid { expected, .. } => format!("it must be {expected}"),
+                    error => error.to_string(),
+                })
             };
             parameter.check(check).on_change(move |value| drop(sender.send((name, setting(value)))))
         } else {

@@ -19,6 +19,8 @@ pub(super) struct Expansion<'a> {
     pub(super) types: Types<'a>,
     /// By element, and by the substitution that replaces it.
     templates: HashMap<(*const Element, Option<usize>), u32>,
+    /// One for each record.
+    elements: Vec<&'a Element>,
     scripts: Scripts,
     /// By template. The next instance shares them if its names mean the same entries.
     last_guards: HashMap<u32, Arc<Guards>>,
@@ -70,10 +72,12 @@ impl<'a> Expansion<'a> {
             plan,
             types: Types::default(),
             templates,
+            elements: Vec::with_capacity(nodes),
             scripts: Scripts::default(),
             last_guards,
         };
         expansion.add(&tree.root, None, ScopeId::ROOT);
+        expansion.bind();
         let Self { reader, plan, .. } = expansion;
         (Plan { halt_hooks: reader.halt_hooks, ..plan }, reader.findings)
     }
@@ -119,10 +123,25 @@ impl<'a> Expansion<'a> {
             });
             self.plan.templates.len() as u32 - 1
         });
-        let first_bound = self.plan.bounds.len() as u32;
-        self.bind_ports(element, template, scope);
-        let guards = self.bind_guards(template, scope);
-        self.plan.records.push(Record { template, parent, end: 0, scope, first_bound, guards });
+        self.elements.push(element);
+        self.plan.records.push(Record {
+            template,
+            parent,
+            end: 0,
+            scope,
+            first_bound: 0,
+            guards: None,
+        });
+    }
+
+    /// A pass of its own, so that what ticks read is allocated together, in the order of reading.
+    fn bind(&mut self) {
+        for (index, element) in std::mem::take(&mut self.elements).into_iter().enumerate() {
+            let Record { template, scope, .. } = self.plan.records[index];
+            self.plan.records[index].first_bound = self.plan.bounds.len() as u32;
+            self.bind_ports(element, template, scope);
+            self.plan.records[index].guards = self.bind_guards(template, scope);
+        }
     }
 
     fn bind_ports(&mut self, element: &'a Element, template: u32, scope: ScopeId) {

@@ -49,7 +49,7 @@ impl Code {
     ///
     /// # Errors
     /// The port cannot be read, or the script does not parse or fails.
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, cx: &mut Context) -> Result<()> {
         self.script(cx)?.run(cx.blackboard_mut())
     }
@@ -58,7 +58,7 @@ impl Code {
     ///
     /// # Errors
     /// As [`Code::run`].
-    #[inline]
+    #[inline(always)]
     pub fn holds(&mut self, cx: &mut Context) -> Result<bool> {
         self.script(cx)?.holds(cx.blackboard_mut())
     }

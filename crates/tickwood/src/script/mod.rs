@@ -62,8 +62,14 @@ impl Parsed {
             true => Quick::never(),
             false => Quick::new(statement, entries),
         };
-        let quick = self.statements.iter().map(compile).collect();
-        Script(Arc::new(Compiled { quick, entries: entries.into(), parsed: Arc::clone(self) }))
+        let mut quick = self.statements.iter().map(compile);
+        let (first, rest) = (quick.next().unwrap_or_else(Quick::never), quick.collect());
+        Script(Arc::new(Compiled {
+            first,
+            rest,
+            entries: entries.into(),
+            parsed: Arc::clone(self),
+        }))
     }
 }
 
@@ -72,8 +78,9 @@ impl Parsed {
 pub struct Script(Arc<Compiled>);
 
 struct Compiled {
-    /// One for each statement.
-    quick: Box<[Quick]>,
+    /// Most scripts are one statement, which is then reached without another pointer.
+    first: Quick,
+    rest: Box<[Quick]>,
     /// One for each name.
     entries: Box<[EntryId]>,
     parsed: Arc<Parsed>,
@@ -125,24 +132,29 @@ impl Script {
     ///
     /// # Errors
     /// An entry has no value, or an operator does not fit its operands.
-    #[inline]
+    #[inline(always)]
     pub fn run(&self, blackboard: &mut Blackboard) -> Result<()> {
-        self.run_statements(&self.0.quick, blackboard)
+        self.run_statement(0, &self.0.first, blackboard)?;
+        (1..)
+            .zip(&self.0.rest)
+            .try_for_each(|(index, quick)| self.run_statement(index, quick, blackboard))
     }
 
     /// Runs the script, and tells whether its last statement is true.
     ///
     /// # Errors
     /// As [`Script::run`], or the result is a text that is neither true nor false.
-    #[inline]
+    #[inline(always)]
     pub fn holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
-        let Some((last, earlier)) = self.0.quick.split_last() else { return Ok(false) };
-        self.run_statements(earlier, blackboard)?;
+        let last = match self.0.rest.split_last() {
+            Some((last, between)) => self.run_first_and(between, blackboard).map(|()| last)?,
+            None => &self.0.first,
+        };
         match last.run(blackboard) {
             Some(number) => Ok(number != 0.0),
-            None => {
-                self.generally(earlier.len(), blackboard, |evaluator, value| evaluator.truth(value))
-            }
+            None => self.generally(self.0.rest.len(), blackboard, |evaluator, value| {
+                evaluator.truth(value)
+            }),
         }
     }
 
@@ -152,20 +164,29 @@ impl Script {
     /// As [`Script::run`].
     pub fn evaluate(&self, blackboard: &mut Blackboard) -> Result<Value> {
         let evaluate = |_, index| self.generally(index, blackboard, |_, value| Ok(value));
-        (0..self.0.quick.len()).try_fold(Value::Bool(false), evaluate)
+        (0..=self.0.rest.len()).try_fold(Value::Bool(false), evaluate)
+    }
+
+    #[inline(never)]
+    fn run_first_and(&self, next: &[Quick], blackboard: &mut Blackboard) -> Result<()> {
+        let mut statements = std::iter::once(&self.0.first).chain(next).enumerate();
+        statements.try_for_each(|(index, quick)| self.run_statement(index, quick, blackboard))
     }
 
     #[inline(always)]
-    fn run_statements(&self, first_ones: &[Quick], blackboard: &mut Blackboard) -> Result<()> {
-        for (index, quick) in first_ones.iter().enumerate() {
-            if quick.run(blackboard).is_none() {
-                self.generally(index, blackboard, |evaluator, value| {
-                    evaluator.discard(value);
-                    Ok(())
-                })?;
-            }
+    fn run_statement(
+        &self,
+        index: usize,
+        quick: &Quick,
+        blackboard: &mut Blackboard,
+    ) -> Result<()> {
+        if quick.run(blackboard).is_some() {
+            return Ok(());
         }
-        Ok(())
+        self.generally(index, blackboard, |evaluator, value| {
+            evaluator.discard(value);
+            Ok(())
+        })
     }
 
     #[cold]

@@ -297,7 +297,7 @@ mod tests {
             let mut quick = start.clone();
             let script = Script::compile(&text, &mut quick, ScopeId::ROOT).unwrap();
             let mut general = quick.clone();
-            let Some(number) = script.0.quick[0].run(&mut quick) else {
+            let Some(number) = script.0.first.run(&mut quick) else {
                 assert_eq!(quick.to_json(ScopeId::ROOT), entries, "{text}");
                 continue;
             };

@@ -17,7 +17,8 @@ pub(super) struct ComputeDistance {
 impl Action for ComputeDistance {
     fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
         let (a, b) = (self.pose_a.get(cx).or_fail()?, self.pose_b.get(cx).or_fail()?);
-        self.distance.set(cx, (b.x - a.x).hypot(b.y - a.y))?;
+        let (east, north) = (b.x - a.x, b.y - a.y);
+        self.distance.set(cx, (east * east + north * north).sqrt())?;
         Ok(Outcome::Success)
     }
 

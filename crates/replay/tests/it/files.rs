@@ -96,3 +96,12 @@ fn a_tree_that_never_ticks_leaves_the_file_alone_and_a_bad_file_stops_no_tree() 
     assert!((0..20_000).all(|_| tree.tick().is_ok()));
     assert!(matches!(recorder.finish(), Err(Error::Write { .. })));
 }
+
+/// Users keep such files, so this one is never regenerated.
+#[test]
+fn a_stored_version_1_recording_replays_whole() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/version-1.jsonl");
+    let verdict = Recording::open(file).unwrap().replay(Registry::new()).unwrap().run().unwrap();
+    let Verdict::Same(same) = verdict else { panic!("{verdict:?}") };
+    assert_eq!((same.ticks, same.is_cut), (5, false));
+}

@@ -3,15 +3,13 @@
 set -euo pipefail
 repository=$PWD
 out=$(mktemp -d)
-# The installs share the release build's folder, for its dependencies, and so replace its binary.
-cp -p "$TICKWOOD" "$out/release-binary"
-trap 'cp -p --remove-destination "$out/release-binary" "$TICKWOOD"; rm -rf "$out"' EXIT
+trap 'rm -rf "$out"' EXIT
 
 check() {
   local name=$1
   shift
   mkdir "$out/$name"
-  cargo install --quiet --locked --root "$out/$name" --target-dir "$repository/target" "$@"
+  cargo install --quiet --locked --root "$out/$name" "$@"
   cp -r "$repository/examples/relay" "$out/$name/copy"
   (
     cd "$out/$name"
@@ -23,4 +21,5 @@ check() {
 }
 
 check path --path "$repository"
-check git --git "file://$repository"
+# In a shared target folder, cargo would reuse the checkout's build and compile nothing from git.
+check git --git "file://$repository" --debug --target-dir "$out/target"

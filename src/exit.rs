@@ -43,7 +43,7 @@ impl Failure {
         } else if let Some(finding) = self.error.downcast_ref::<Diagnostic>() {
             output::report([finding]);
         } else {
-            eprintln!("error: {:#}", self.error);
+            output::note(format_args!("error: {:#}", self.error));
         }
         self.exit
     }

@@ -1,16 +1,23 @@
-//! Ctrl-C, SIGTERM and SIGHUP, as a flag that lets a command stop its robots before it exits.
+//! Signals, as a flag that lets a command stop its robots before it exits.
 
 use std::ffi::c_int;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use anyhow::Context;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
 use tickwood::Handle;
 
-use crate::exit::{CommandResult, OrExit};
+use crate::exit::{CommandResult, Exit, OrExit};
+use crate::output;
+
+/// How long a signal lets the last output wait for its reader.
+const LAST_WORDS: Duration = Duration::from_secs(5);
+
+static CAUGHT: OnceLock<Interrupt> = OnceLock::new();
 
 #[derive(Clone)]
 pub(crate) struct Interrupt(Arc<AtomicBool>);
@@ -23,6 +30,8 @@ impl Interrupt {
         for signal in stopping_signals() {
             flag::register(signal, raised.clone()).context("cannot catch signals").or_error()?;
         }
+        output::stop_waiting().or_error()?;
+        CAUGHT.get_or_init(|| Self(raised.clone()));
         Ok(Self(raised))
     }
 
@@ -40,12 +49,28 @@ impl Interrupt {
     pub(crate) fn is_raised(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
+
+    pub(crate) fn wait(&self) {
+        while !self.is_raised() {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+}
+
+/// Lets a signal, earlier or later, end a process that is stuck on output which nobody reads.
+pub(crate) fn robots_have_stopped() {
+    let Some(interrupt) = CAUGHT.get() else { return };
+    let _ = std::thread::Builder::new().name("exit".into()).spawn(|| {
+        interrupt.wait();
+        std::thread::sleep(LAST_WORDS);
+        signal_hook::low_level::exit(Exit::Interrupted as c_int)
+    });
 }
 
 /// A dropped SSH session must stop the robot too, but a handler would undo `nohup`.
 fn stopping_signals() -> impl Iterator<Item = c_int> {
     let ends_on_hangup = ignored_signals().is_some_and(|mask| mask & (1 << (SIGHUP - 1)) == 0);
-    [SIGINT, SIGTERM].into_iter().chain(ends_on_hangup.then_some(SIGHUP))
+    [SIGINT, SIGQUIT, SIGTERM].into_iter().chain(ends_on_hangup.then_some(SIGHUP))
 }
 
 fn ignored_signals() -> Option<u64> {

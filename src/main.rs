@@ -1,5 +1,8 @@
 //! The `tickwood` command.
 
+// These macros block on a stalled reader and panic on a closed one; `output` does neither.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod commands;
 mod declared;
 mod exit;
@@ -24,5 +27,8 @@ struct Cli {
 
 fn main() -> ExitCode {
     output::print_log();
-    Cli::parse().command.execute().unwrap_or_else(exit::Failure::report).into()
+    let _flush = output::Flush;
+    let exit = Cli::parse().command.execute().unwrap_or_else(exit::Failure::report);
+    interrupt::robots_have_stopped();
+    exit.into()
 }

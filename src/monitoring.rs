@@ -77,7 +77,7 @@ impl Options {
             let server = Groot2Server::bind(SocketAddr::new(self.reach.bind, port)).or_refuse()?;
             let interrupt = interrupt.clone();
             let server = server.give_way_when(move || interrupt.is_raised());
-            eprintln!("Groot2: {}", server.attach(tree).or_refuse()?.address());
+            output::note(format_args!("Groot2: {}", server.attach(tree).or_refuse()?.address()));
         }
         for logger in loggers {
             logger.wait_when_full(virtual_time).attach(tree).or_refuse()?;
@@ -88,7 +88,7 @@ impl Options {
                 |(_, path): (_, &[Pose])| path.iter().map(|pose| [pose.x, pose.y]).collect();
             viewer.show_paths(paths.map(points).collect());
             viewer.watch(tree).or_refuse()?;
-            eprintln!("viewer: {}", viewer.url());
+            output::note(format_args!("viewer: {}", viewer.url()));
         }
         let statistics = self.stats.then(|| tree.observe(Statistics::new(tree.blueprint())));
         Ok(Monitors { viewer, statistics, hold: self.web_hold.then(|| interrupt.clone()) })
@@ -132,15 +132,9 @@ impl Monitors {
         statistics.map_or(Ok(()), output::print)?;
         output::print(summary)?;
         if let Some(interrupt) = self.hold.filter(|interrupt| !interrupt.is_raised()) {
-            eprintln!("the tree has ended; the viewer stays up until Ctrl-C");
-            wait_for(&interrupt);
+            output::note("the tree has ended; the viewer stays up until Ctrl-C");
+            interrupt.wait();
         }
         Ok(())
-    }
-}
-
-pub(crate) fn wait_for(interrupt: &Interrupt) {
-    while !interrupt.is_raised() {
-        std::thread::sleep(Duration::from_millis(50));
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tickwood_ros::{Error, Node, RosArgs};
 
 use crate::exit::{CommandResult, OrExit};
-use crate::options;
+use crate::{options, output};
 
 #[derive(clap::Args)]
 pub(crate) struct RosOptions {
@@ -32,7 +32,7 @@ impl RosOptions {
         };
         node.set_cancel_timeout(self.cancel_timeout.unwrap_or(Node::DEFAULT_CANCEL_TIMEOUT));
         if node.clock().is_simulated() {
-            eprintln!("use_sim_time is set: time passes only while /clock is published");
+            output::note("use_sim_time is set: time passes only while /clock is published");
         }
         Ok(node)
     }

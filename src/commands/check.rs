@@ -101,6 +101,8 @@ fn report(findings: &mut [Diagnostic]) {
     }
     output::report(findings.iter().take(SHOWN));
     if hidden > 0 {
-        eprintln!("{hidden} more findings are not shown; `--format json` lists them all");
+        output::note(format_args!(
+            "{hidden} more findings are not shown; `--format json` lists them all"
+        ));
     }
 }

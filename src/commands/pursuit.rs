@@ -51,7 +51,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let mut base = base.transpose().or_refuse()?;
     let mut server = PursuitServer::new(node.bus(), &mission).or_refuse()?;
     let (name, domain) = (node.names().full_name(), node.network().domain);
-    eprintln!("{name} is serving on domain {domain}; Ctrl-C stops it");
+    output::note(format_args!("{name} is serving on domain {domain}; Ctrl-C stops it"));
 
     let (clock, period) = (node.clock(), mission.pursuit.control_period());
     let mut due = clock.now();
@@ -68,7 +68,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
             server.set_parameter(name, &value).or_error()?;
         }
         base.iter_mut().for_each(|base| base.step(now));
-        server.step(now).iter().try_for_each(print)?;
+        server.step(now).iter().for_each(announce);
     }
     Ok(Exit::Interrupted)
 }
@@ -116,12 +116,8 @@ fn parameter_value(setting: Setting) -> ParameterValue {
 }
 
 /// The server itself warns of the goals that it rejects or aborts.
-fn print(GoalReport { path, duration, end, .. }: &GoalReport) -> CommandResult<()> {
-    match end {
-        GoalEnd::Arrived | GoalEnd::Cancelled => output::print(format_args!(
-            "path {path}: {end} after {:.2} s\n",
-            duration.as_secs_f64()
-        )),
-        _ => Ok(()),
+fn announce(GoalReport { path, duration, end, .. }: &GoalReport) {
+    if matches!(end, GoalEnd::Arrived | GoalEnd::Cancelled) {
+        output::announce(format_args!("path {path}: {end} after {:.2} s", duration.as_secs_f64()));
     }
 }

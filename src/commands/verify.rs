@@ -107,7 +107,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let show = |progress: Progress| {
         if progress.elapsed.as_secs() > shown {
             shown = progress.elapsed.as_secs();
-            eprintln!("exploring: {}", extent(progress));
+            output::note(format_args!("exploring: {}", extent(progress)));
         }
         !interrupt.is_raised()
     };

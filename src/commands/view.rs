@@ -6,7 +6,7 @@ use tickwood_monitor::LogFile;
 
 use crate::exit::{CommandResult, Exit, OrExit};
 use crate::interrupt::Interrupt;
-use crate::monitoring::{Reach, wait_for};
+use crate::monitoring::Reach;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         viewer.connect(address).or_error()?;
     }
     output::print(format_args!("{}\n", viewer.url()))?;
-    wait_for(&interrupt);
+    interrupt.wait();
     Ok(Exit::Interrupted)
 }
 
@@ -63,13 +63,13 @@ fn read(path: &Path, session: Option<usize>) -> CommandResult<LogFile> {
     let (log, name) = (log.or_refuse()?, path.display());
     if log.truncated {
         let whole = log.transitions.len();
-        eprintln!("warning: {name} is cut short or damaged; showing its first {whole} transitions");
+        log::warn!("{name} is cut short or damaged; showing its first {whole} transitions");
     }
     if session.is_none() && log.sessions > 1 {
-        eprintln!(
+        output::note(format_args!(
             "{name} has {} sessions; showing the last, as no --session is given",
             log.sessions
-        );
+        ));
     }
     Ok(log)
 }

@@ -92,10 +92,13 @@ class Rig:
     def tickwood(self, *args, **variables):
         return self.start(args[0], os.environ["TICKWOOD"], *args, **variables)
 
+    def tree(self, body):
+        xml = f'<root BTCPP_format="4"><BehaviorTree ID="Main">{body}</BehaviorTree></root>'
+        return self.file(f"{len(self.processes)}.xml", xml)
+
     def run(self, body, *args, **variables):
         """Starts `run --ros` on a tree."""
-        xml = f'<root BTCPP_format="4"><BehaviorTree ID="Main">{body}</BehaviorTree></root>'
-        return self.tickwood("run", self.file(f"{len(self.processes)}.xml", xml), "--ros", *args, **variables)
+        return self.tickwood("run", self.tree(body), "--ros", *args, **variables)
 
     def server(self, vendor, *args):
         return self.start(vendor, sys.executable, HERE / "follow_path_server.py", vendor, *args)

@@ -1,5 +1,6 @@
 """`run --ros` as the client of an independent action server. No goal may outlive its node."""
 
+import os
 import signal
 import time
 
@@ -25,7 +26,7 @@ def test_the_outcome_of_the_goal_is_that_of_the_tree(rig, vendor, index, status,
     assert server.events(event) == server.events("received") != []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT], ids=lambda number: number.name)
 @pytest.mark.parametrize(("delay", "moment"), [((), "accepted"), (LATE, "received")], ids=["running", "unanswered"])
 def test_a_signal_cancels_the_goal(rig, vendor, number, delay, moment):
     server, run = rig.server(vendor, *delay), rig.run(ENDLESS, *PATIENT)
@@ -33,6 +34,26 @@ def test_a_signal_cancels_the_goal(rig, vendor, number, delay, moment):
     run.child.send_signal(number)
     assert run.wait() == 130
     assert_cancelled_by_id(server)
+
+
+def test_output_that_nobody_reads_keeps_neither_the_goal_nor_the_process_alive(rig):
+    server = rig.server("cyclone")
+    pipe = rig.folder / "pipe"
+    os.mkfifo(pipe)
+    unread = os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
+    with pytest.raises(BlockingIOError):
+        while True:
+            os.write(unread, b".")
+    warns = '<ForceSuccess><FollowPath path_index="-1"/></ForceSuccess>'
+    tree = rig.tree(f"<Sequence>{warns}{ENDLESS}</Sequence>")
+    command = [os.environ["TICKWOOD"], "run", tree, "--ros", "--log", "-"]
+    run = rig.start("run", "sh", "-c", 'exec "$@" >"$0" 2>&1', pipe, *command)
+    server.expect("accepted")
+    run.child.send_signal(signal.SIGTERM)
+    assert run.wait() == 130
+    server.expect("canceled")
+    assert server.events("canceled") == server.events("accepted")
+    os.close(unread)
 
 
 @pytest.mark.parametrize(

@@ -67,5 +67,5 @@ fn introduce(action: &BtAction) {
         output::report(&faults);
         log::warn!("every `{name}` will fail until {} loads", file.display());
     }
-    eprintln!("{node} performs `{name}` with {}", file.display());
+    output::note(format_args!("{node} performs `{name}` with {}", file.display()));
 }

@@ -18,7 +18,7 @@ use self::crew::CrewArgs;
 use self::progress::Progress;
 use crate::exit::{CommandResult, Exit, OrExit};
 use crate::options::{check_outputs, positive_seconds};
-use crate::output;
+use crate::{interrupt, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -98,6 +98,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let exit = debrief.result.as_ref().map_or_else(|e| progress.give_up(e), |()| Exit::Success);
     let executed = write(args.executed.as_deref(), &debrief.schedule);
     let drawn = write(args.gantt.as_deref(), &Gantt::new(task.name(), &debrief.schedule));
+    interrupt::robots_have_stopped();
     output::print(summary(&debrief, planned, pose))?;
     executed.and(drawn).or_error()?;
     Ok(exit)

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::fmt::Arguments;
-use std::io::Write;
 use std::time::Duration;
 
 use tickwood_plan::{Failure, MissionError, Observer, Outcome, StepEvent, StepId, ValidPlan};
 
 use crate::exit::{CommandResult, Exit};
 use crate::interrupt::Interrupt;
+use crate::output;
 
 const PLANNING_NOTE_PERIOD: Duration = Duration::from_secs(2);
 
@@ -36,20 +36,15 @@ impl Progress {
 
     /// Explains why the goal was not reached, and picks the exit status.
     pub(super) fn give_up(&self, error: &MissionError) -> Exit {
-        say(format_args!("error: {error}"));
+        output::note(format_args!("error: {error}"));
         if matches!(error, MissionError::Interrupted) { Exit::Interrupted } else { Exit::Failed }
     }
 
     fn note(&self, line: Arguments) {
         if !self.quiet {
-            say(line);
+            output::note(line);
         }
     }
-}
-
-/// A closed standard error must not stop the robots halfway.
-fn say(line: Arguments) {
-    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 impl Observer for Progress {
@@ -104,7 +99,7 @@ impl Observer for Progress {
 
     fn replanning(&mut self, failure: &Failure) {
         self.next_planning_note = PLANNING_NOTE_PERIOD;
-        say(format_args!("warning: {failure}; replanning from the state reached"));
+        output::note(format_args!("warning: {failure}; replanning from the state reached"));
     }
 
     fn interrupted(&mut self) -> bool {

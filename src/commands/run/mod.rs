@@ -18,7 +18,7 @@ use self::robot::Robot;
 use self::summary::{Ending, Summary};
 use self::witness::Witness;
 use crate::exit::{CommandResult, OrExit};
-use crate::interrupt::Interrupt;
+use crate::interrupt::{self, Interrupt};
 use crate::load::{self, TreeArgs};
 use crate::ros::RosOptions;
 use crate::{monitoring, options, output};
@@ -105,6 +105,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     robot.stop(&mut witness);
 
     let saved = witness.save().and(recorder.map_or(Ok(()), |it| Ok(it.finish()?)));
+    interrupt::robots_have_stopped();
     let (goals, blackboard) = (witness.goals(), tree.blackboard());
     let summary = Summary { ending, elapsed, goals, blackboard }.to_string();
     monitors.finish(tree, summary)?;

@@ -1,12 +1,12 @@
 //! One line on a terminal: the time, the pose and the running leaves.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use tickwood::{Status, Tree};
 use tickwood_motion::Pose;
 
-use crate::output::CLEAR_LINE;
+use crate::output;
 
 const REDRAW: Duration = Duration::from_millis(100);
 /// A line that wraps could not be redrawn.
@@ -37,20 +37,14 @@ impl Progress {
             *status == Status::Running && node.children().next().is_none()
         });
         line += &leaves.map(|(node, _)| node.name()).take(WIDTH).collect::<Vec<_>>().join(", ");
-        draw(&line.chars().filter(|c| !c.is_control()).take(WIDTH).collect::<String>());
+        output::redraw(&line.chars().filter(|c| !c.is_control()).take(WIDTH).collect::<String>());
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
         if self.due.is_some() {
-            draw("");
+            output::redraw("");
         }
     }
-}
-
-/// Leaves the cursor at the start, where a warning can replace the line.
-fn draw(line: &str) {
-    // A terminal that has gone away is no reason to stop a robot.
-    let _ = io::stderr().write_all(format!("{CLEAR_LINE}{line}\r").as_bytes());
 }

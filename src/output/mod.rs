@@ -1,0 +1,100 @@
+//! Results on standard output, findings on standard error.
+
+mod backlog;
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+
+use anyhow::Context;
+use tickwood_xml::Diagnostic;
+
+use self::backlog::Stream;
+use crate::exit::{CommandResult, OrExit};
+
+/// Erases a terminal's line from the cursor on.
+pub(crate) const CLEAR_LINE: &str = "\x1b[K";
+
+/// Prints a result as it is, and waits for its reader. One that has seen enough, such as `head`,
+/// is no error.
+pub(crate) fn print(result: impl Display) -> CommandResult<()> {
+    backlog::flush();
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    match write!(stdout, "{result}").and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output").or_error(),
+    }
+}
+
+/// Prints a line of results while a robot may be moving.
+pub(crate) fn announce(line: impl Display) {
+    backlog::write(Stream::Out, format!("{line}\n").into());
+}
+
+/// Prints a line on standard error.
+pub(crate) fn note(line: impl Display) {
+    backlog::write(Stream::Error, format!("{line}\n").into());
+}
+
+/// Redraws a terminal's last line, and leaves the cursor where a warning can replace it.
+pub(crate) fn redraw(line: &str) {
+    backlog::write(Stream::Error, format!("{CLEAR_LINE}{line}\r").into());
+}
+
+/// Prints findings, each followed by an empty line.
+pub(crate) fn report<'a>(findings: impl IntoIterator<Item = &'a Diagnostic>) {
+    findings.into_iter().for_each(|finding| note(format_args!("{finding}\n")));
+}
+
+/// From now on only [`print()`] and [`Flush`] wait for a reader.
+pub(crate) fn stop_waiting() -> io::Result<()> {
+    backlog::start()?;
+    // The default hook would block before the unwinding that halts the tree.
+    std::panic::set_hook(Box::new(|panic| match Backtrace::capture() {
+        trace if trace.status() == BacktraceStatus::Captured => {
+            note(format_args!("{panic}\n{trace}"));
+        }
+        _ => note(panic),
+    }));
+    Ok(())
+}
+
+/// Dropping it writes all that is still waiting.
+pub(crate) struct Flush;
+
+impl Drop for Flush {
+    fn drop(&mut self) {
+        backlog::flush();
+    }
+}
+
+/// Sends the libraries' warnings and errors to standard error. `TICKWOOD_LOG=info` shows more.
+pub(crate) fn print_log() {
+    let filter = env_logger::Env::new().filter_or("TICKWOOD_LOG", "tickwood=warn");
+    // A message replaces the progress line.
+    let clear = if io::stderr().is_terminal() { CLEAR_LINE } else { "" };
+    env_logger::Builder::from_env(filter)
+        .target(env_logger::Target::Pipe(Box::new(LogTarget)))
+        .format(move |out, record| {
+            let level = match record.level() {
+                log::Level::Error => "error",
+                log::Level::Warn => "warning",
+                _ => "note",
+            };
+            writeln!(out, "{clear}{level}: {}", record.args())
+        })
+        .init();
+}
+
+struct LogTarget;
+
+impl Write for LogTarget {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        backlog::write(Stream::Error, text.into());
+        Ok(text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

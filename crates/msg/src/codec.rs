@@ -58,8 +58,10 @@ impl Serialize for Part<'_> {
         match (self.0.shape, self.1) {
             (Shape::Single, value) => item(value).serialize(serializer),
             (Shape::Array(_), Value::Bytes(bytes)) => in_a_row(serializer, bytes.iter()),
+            (Shape::Array(_), Value::SignedBytes(bytes)) => in_a_row(serializer, bytes.iter()),
             (Shape::Array(_), Value::List(items)) => in_a_row(serializer, items.iter().map(item)),
             (Shape::Sequence { .. }, Value::Bytes(bytes)) => serializer.serialize_bytes(bytes),
+            (Shape::Sequence { .. }, Value::SignedBytes(bytes)) => serializer.collect_seq(bytes),
             (Shape::Sequence { .. }, Value::List(items)) => {
                 serializer.collect_seq(items.iter().map(item))
             }
@@ -113,7 +115,7 @@ impl Decoder<'_> {
         ty.shape.admit(count).map_err(cdr::Error::custom)?;
         if ty.base.is_byte() {
             self.spend(1 + count / size_of::<Value>())?;
-            return Ok(Value::Bytes(self.reader.read_bytes(count)?.to_vec()));
+            return Ok(ty.base.bytes(self.reader.read_bytes(count)?.to_vec()));
         }
         self.spend(1)?;
         (0..count).map(|_| self.item(&ty.base)).collect::<Result<_, _>>().map(Value::List)

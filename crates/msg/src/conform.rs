@@ -88,12 +88,8 @@ impl Type {
     pub(crate) fn conform(&self, value: &Value, constants: &[Field]) -> Result<Value, Misfit> {
         let items: Vec<_> = match (self.shape, value) {
             (Shape::Single, _) => return self.base.conform(value, constants),
-            (_, Value::Bytes(bytes)) if self.base.is_byte() => {
-                return self.shape.admit(bytes.len()).map(|()| value.clone());
-            }
-            (_, Value::Bytes(bytes)) => {
-                bytes.iter().map(|byte| Value::Int((*byte).into())).collect()
-            }
+            (_, Value::Bytes(bytes)) => return self.conform_bytes(bytes, false, value),
+            (_, Value::SignedBytes(bytes)) => return self.conform_bytes(bytes, true, value),
             (_, Value::List(items)) => return self.conform_items(items, constants),
             (_, Value::Text(text)) => match flow_in(text.trim(), '[') {
                 Some(flow) => match yaml(flow)? {
@@ -105,6 +101,20 @@ impl Type {
             _ => return Err("expected a list".into()),
         };
         self.conform_items(&items, constants)
+    }
+
+    /// `whole` holds `bytes`, and passes as it is into a field of its own type.
+    fn conform_bytes<B: Copy + Into<i128>>(
+        &self,
+        bytes: &[B],
+        are_signed: bool,
+        whole: &Value,
+    ) -> Result<Value, Misfit> {
+        if matches!(self.base, Base::Int { bits: 8, signed } if signed == are_signed) {
+            return self.shape.admit(bytes.len()).map(|()| whole.clone());
+        }
+        let items: Vec<_> = bytes.iter().map(|&byte| Value::Int(byte.into())).collect();
+        self.conform_items(&items, &[])
     }
 
     fn conform_items(&self, items: &[Value], constants: &[Field]) -> Result<Value, Misfit> {
@@ -121,7 +131,7 @@ impl Type {
             return items.collect::<Result<_, _>>().map(Value::List);
         }
         let byte = |item| if let Value::Int(int) = item { int as u8 } else { 0 };
-        items.map(|item| item.map(byte)).collect::<Result<_, _>>().map(Value::Bytes)
+        items.map(|item| item.map(byte)).collect::<Result<_, _>>().map(|bits| self.base.bytes(bits))
     }
 }
 

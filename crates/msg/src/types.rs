@@ -96,7 +96,7 @@ impl Field {
             (None, Shape::Sequence { .. }) => 0,
         };
         match self.ty.base.is_byte() {
-            true => Value::Bytes(vec![0; length]),
+            true => self.ty.base.bytes(vec![0; length]),
             false => Value::List((0..length).map(|_| self.ty.base.zero()).collect()),
         }
     }
@@ -144,7 +144,17 @@ impl Base {
     }
 
     pub(crate) fn is_byte(&self) -> bool {
-        matches!(self, Self::Int { bits: 8, signed: false })
+        matches!(self, Self::Int { bits: 8, .. })
+    }
+
+    /// An array of this byte type, from its bits.
+    pub(crate) fn bytes(&self, bits: Vec<u8>) -> Value {
+        match self {
+            Self::Int { signed: true, .. } => {
+                Value::SignedBytes(bits.into_iter().map(u8::cast_signed).collect())
+            }
+            _ => Value::Bytes(bits),
+        }
     }
 
     fn zero(&self) -> Value {

@@ -20,6 +20,8 @@ pub enum Value {
     Text(String),
     /// An array or sequence of `uint8`, `byte` or `char`.
     Bytes(Vec<u8>),
+    /// An array or sequence of `int8`, such as an occupancy grid.
+    SignedBytes(Vec<i8>),
     /// Any other array or sequence.
     List(Vec<Value>),
     /// Named fields, in order.
@@ -56,6 +58,7 @@ impl Value {
             Self::Float(real) => real.to_string().into(),
             Self::Text(text) => text.as_str().into(),
             Self::Bytes(bytes) => bytes.as_slice().into(),
+            Self::SignedBytes(bytes) => bytes.as_slice().into(),
             Self::List(items) => items.iter().map(Self::to_json).collect(),
             Self::Message(fields) => {
                 fields.iter().map(|(name, value)| (&**name, value.to_json())).collect()

@@ -65,6 +65,20 @@ fn received_lengths_are_checked() {
 }
 
 #[test]
+fn an_occupancy_grid_counts_as_bytes_and_keeps_its_signs() {
+    let (grid, cells) = (message("int8[] x").unwrap(), [-1i8, 100].repeat(2048 * 1024));
+    let bytes = to_bytes(&cells).unwrap();
+    let decoded = grid.decode(Reader::new(&bytes, false)).unwrap();
+    assert!(decoded.get("x") == Some(&Value::SignedBytes(cells)));
+    assert!(grid.encode(&decoded).unwrap() == bytes);
+
+    let small = grid.decode(Reader::new(&to_bytes(&vec![-1i8, 5]).unwrap(), false)).unwrap();
+    assert_eq!(small.to_string(), r#"{"x":[-1,5]}"#);
+    assert_eq!(message("int16[2] x").unwrap().encode(&small).unwrap(), [255, 255, 5, 0]);
+    assert!(message("uint8[] x").unwrap().encode(&small).is_err());
+}
+
+#[test]
 fn what_survives_damage_can_be_encoded_again() {
     let all = message(ALL).unwrap();
     let bytes = all.encode(&all.parse(WRITTEN).unwrap()).unwrap();

@@ -83,7 +83,13 @@ mod tests {
 
     fn sample(bytes: &[u8], big_endian: bool) -> Sample {
         let body = Body { bytes: bytes.to_vec(), big_endian };
-        Sample { body, writer: GUID::from_bytes([7; 16]), sequence: 5, related: None }
+        Sample {
+            body,
+            writer: GUID::from_bytes([7; 16]),
+            sequence: 5,
+            related: None,
+            predates_reader: false,
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustdds::policy::Durability;
 use rustdds::qos::QosPolicyId;
 use rustdds::{EndpointDescription, GUID, QosPolicies};
 
@@ -42,11 +43,13 @@ pub(super) struct Matches {
     matched: BTreeSet<GUID>,
     /// Endpoints on our topic that we cannot talk to, and why.
     refused: BTreeMap<GUID, String>,
+    latched: BTreeSet<GUID>,
 }
 
 impl Matches {
     pub(super) fn new(guid: GUID, channel: Channel, qos: Qos, policies: QosPolicies) -> Self {
-        Self { guid, channel, qos, policies, matched: BTreeSet::new(), refused: BTreeMap::new() }
+        let (matched, refused, latched) = Default::default();
+        Self { guid, channel, qos, policies, matched, refused, latched }
     }
 
     pub(super) fn is_writer(&self) -> bool {
@@ -58,6 +61,9 @@ impl Matches {
         let is_counterpart = remote.guid.entity_id.kind().is_writer() != self.is_writer();
         if !is_counterpart || remote.topic_name != self.channel.topic {
             return None;
+        }
+        if remote.qos.durability() > Some(Durability::Volatile) {
+            self.latched.insert(remote.guid);
         }
         let reason = self.wrong_type(remote).or_else(|| self.wrong_qos(remote))?;
         Some(self.refused.entry(remote.guid).or_insert(reason))
@@ -73,6 +79,7 @@ impl Matches {
     pub(super) fn remove(&mut self, gone: Gone) {
         self.matched.retain(|guid| !gone.covers(*guid));
         self.refused.retain(|guid, _| !gone.covers(*guid));
+        self.latched.retain(|guid| !gone.covers(*guid));
     }
 
     pub(super) fn matched(&self) -> &BTreeSet<GUID> {
@@ -81,6 +88,10 @@ impl Matches {
 
     pub(super) fn refuses(&self, remote: GUID) -> bool {
         self.refused.contains_key(&remote)
+    }
+
+    pub(super) fn is_latched(&self, remote: GUID) -> bool {
+        self.latched.contains(&remote)
     }
 
     pub(super) fn refusal(&self) -> Option<&str> {

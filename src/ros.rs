@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tickwood_ros::{Error, Node, RosArgs};
 
 use crate::exit::{CommandResult, OrExit};
@@ -26,6 +27,7 @@ impl RosOptions {
 
     /// Joins the graph. Dropping the node cancels its goals, waits, and warns of any that remain.
     pub(crate) fn open(&self, default_name: &str) -> CommandResult<Node> {
+        allow_more_open_files();
         let mut node = match Node::start(default_name, &self.parse()?) {
             failed @ Err(Error::Network(_)) => failed.or_error()?,
             started => started.or_refuse()?,
@@ -35,5 +37,13 @@ impl RosOptions {
             output::note("use_sim_time is set: time passes only while /clock is published");
         }
         Ok(node)
+    }
+}
+
+/// Every DDS endpoint holds a few descriptors, and the usual soft limit ends at some 30 actions.
+fn allow_more_open_files() {
+    let limit = getrlimit(Resource::Nofile);
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+        log::info!("cannot raise the limit on open files: {error}");
     }
 }

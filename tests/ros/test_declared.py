@@ -1,5 +1,8 @@
 """Declared leaves, against independent services, topics and actions."""
 
+import os
+import time
+
 import messages as ros
 from peers import VENDORS
 from rig import until
@@ -8,6 +11,7 @@ LEAVES = """
 SetLight: {service: /set_light, type: std_srvs/srv/SetBool}
 Say: {publish: /chatter, type: std_msgs/msg/String, latched: true}
 Name: {subscribe: /name, type: std_msgs/msg/String, latched: true}
+Hear: {subscribe: /name, type: std_msgs/msg/String}
 Drive: {action: /drive, type: rogi_msgs/action/FollowPath}
 """
 
@@ -35,6 +39,25 @@ def test_latched_messages_reach_late_subscribers_in_both_directions(rig, vendor)
     assert until("the message", first.take) == [ros.String("Zoë" * 30_000)]
     late = rig.node(vendor).subscription("/chatter", ros.String, latched=True)
     assert until("the kept message", late.take) == [ros.String("Zoë" * 30_000)]
+
+
+def test_a_subscriber_that_is_not_latched_hears_no_message_from_before_its_start(rig, vendor):
+    name = rig.node(vendor).publisher("/name", ros.String, latched=True)
+    name.write(ros.String("old"))
+    tree = run(rig, '<Hear data="{name}"/>')
+    until("the subscriber", name.matched)
+    time.sleep(1)
+    until("the tree to end", lambda: name.write(ros.String("new")) or not tree.running)
+    assert 'name = "new"' in tree.output
+
+
+def test_more_actions_than_the_usual_limit_on_open_files_allows(rig):
+    server = rig.server("cyclone", "--name", "/drive_59")
+    unused = "".join(f'<Drive server_name="/drive_{number}" _skipIf="true"/>' for number in range(59))
+    tree = rig.tree(f'<Sequence>{unused}<Drive server_name="/drive_59" path_index="3"/></Sequence>')
+    command = [os.environ["TICKWOOD"], "run", tree, "--ros", "--ros-nodes", rig.file("leaves.yaml", LEAVES)]
+    assert rig.start("run", "sh", "-c", 'ulimit -Sn 1024 && exec "$@"', "sh", *command).wait() == 0
+    assert len(server.events("succeeded")) == 1
 
 
 def test_one_tree_drives_servers_of_both_vendors(rig):

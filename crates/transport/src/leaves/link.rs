@@ -50,9 +50,13 @@ impl<C> Target<C> {
             Some(Binding::Literal(name)) => name,
             _ => &self.name,
         };
+        let client = (self.connect)(&self.bus, name, &self.ros_type);
+        if let Err(error) = &client {
+            log::warn!("`{}` cannot call `{name}`: {error}", setup.node().path());
+        }
         Link {
             target: Self::new(&self.bus, name, &self.ros_type, self.connect),
-            client: (self.connect)(&self.bus, name, &self.ros_type),
+            client,
             ports: LinkPorts::bind(setup),
             last_reason: String::new(),
             has_told_of_wait: false,

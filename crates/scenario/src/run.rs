@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_saphyr::Spanned;
-use tickwood::{Blueprint, Clock, Diagnostic, Error, Json, Pacer, ScopeId, Script, Status};
+use tickwood::{Assertion, Blueprint, Clock, Diagnostic, Error, Json, Pacer, ScopeId, Status};
 use tickwood_motion::Pose;
 
 use crate::format::{Millis, Write};
@@ -94,11 +94,11 @@ impl<'s> Stage<'s> {
 
     fn test(
         &mut self,
-        script: Option<Script>,
+        assertion: Option<Assertion>,
         written: &Option<Spanned<String>>,
         time: Millis,
     ) -> Option<Diagnostic> {
-        let message = match script?.holds(self.tree.blackboard_mut()) {
+        let message = match assertion?.script().holds(self.tree.blackboard_mut()) {
             Ok(true) => return None,
             Ok(false) => format!("this does not hold at {time}"),
             Err(why) => format!("at {time}: {why}"),

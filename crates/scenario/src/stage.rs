@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde_saphyr::Spanned;
 use tickwood::mock::Mocks;
 use tickwood::{
-    Blackboard, Diagnostic, Diagnostics, Json, NodeInfo, Registry, ScopeId, Script, Status, Tree,
-    VirtualClock,
+    Assertion, Blackboard, Diagnostic, Diagnostics, Json, NodeInfo, Registry, ScopeId, Status,
+    Tree, VirtualClock,
 };
 use tickwood_motion::{ParameterValue, SimulatedRobot};
 
@@ -23,8 +23,8 @@ pub(crate) struct Stage<'s> {
     pub(crate) clock: VirtualClock,
     pub(crate) robot: Option<SimulatedRobot>,
     pub(crate) limit: Millis,
-    pub(crate) always: Option<Script>,
-    pub(crate) at_end: Option<Script>,
+    pub(crate) always: Option<Assertion>,
+    pub(crate) at_end: Option<Assertion>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
@@ -57,7 +57,7 @@ impl<'s> Stage<'s> {
         case.writes.iter().try_for_each(|write| scenario.write(&write.set, &mut rehearsal))?;
 
         let mut compile = |script: &Spanned<String>| {
-            let compiled = Script::compile(&script.value, blackboard, ScopeId::ROOT);
+            let compiled = Assertion::compile(&script.value, blackboard);
             compiled.map_err(|why| suite.source.fault(script, format!("in a script: {why}")))
         };
         let always = case.expect.always.as_ref().map(&mut compile).transpose()?;

@@ -78,7 +78,7 @@ pub use port::{
     Code, EntryName, EntryRef, InOut, Input, Inputs, Output, Outputs, Port, PortField, Ports, Setup,
 };
 pub use registry::Registry;
-pub use script::{Operand, Script, SyntaxError};
+pub use script::{Assertion, AssertionError, Operand, Script, SyntaxError, Truth};
 pub use serde_json::Value as Json;
 pub use snapshot::Snapshot;
 pub use status::{Outcome, Status, UnknownStatus};

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use tickwood::{
-    Blackboard, Blueprint, Diagnostic, EntryId, Error, NodeId, NodeInfo, Observer, Outcome,
-    ScopeId, Script, Status, Transition, Tree,
+    Assertion, Blackboard, Blueprint, Diagnostic, EntryId, Error, NodeId, NodeInfo, Observer,
+    Outcome, Status, Transition, Tree, Truth,
 };
 
 use crate::{Options, Violation, environment::unknown_key, subject::refusal};
@@ -20,8 +20,7 @@ struct Watched {
 }
 
 struct Invariant {
-    script: Script,
-    reads: Vec<EntryId>,
+    assertion: Assertion,
     was_checked: bool,
     /// An entry for want of which it was passed over after some tick.
     lacked: Option<EntryId>,
@@ -74,20 +73,17 @@ fn check_names(blueprint: &Blueprint, options: &Options) -> Result<(), Diagnosti
 impl Invariant {
     fn new(text: &str, blackboard: &mut Blackboard) -> Result<Self, Diagnostic> {
         let before = blackboard.clone();
-        let script = Script::compile(text, blackboard, ScopeId::ROOT)
+        let assertion = Assertion::compile(text, blackboard)
             .map_err(|why| refusal(format!("in the invariant `{text}`: {why}")))?;
-        if !script.writes().is_empty() {
-            return Err(
-                refusal(format!("the invariant `{text}` assigns")).with_help("`==` compares")
-            );
-        }
-        if let Some((_, key)) =
-            script.reads().iter().find(|(entry, _)| before.entry(*entry).is_none())
-        {
+        let reads = assertion.script().reads();
+        if let Some((_, key)) = reads.iter().find(|(entry, _)| before.entry(*entry).is_none()) {
             return Err(unknown_key(key, &before));
         }
-        let reads = script.reads().into_iter().map(|(entry, _)| entry).collect();
-        Ok(Self { script, reads, was_checked: false, lacked: None })
+        Ok(Self { assertion, was_checked: false, lacked: None })
+    }
+
+    fn text(&self) -> &str {
+        self.assertion.script().text()
     }
 }
 
@@ -165,17 +161,14 @@ impl Monitor {
     /// The first invariant that is false, or that cannot be computed although its entries are set.
     fn broken_invariant(&mut self, blackboard: &mut Blackboard) -> Option<Violation> {
         self.invariants.iter_mut().find_map(|invariant| {
-            let holds = invariant.script.holds(blackboard);
-            let is_unset = |&entry: &EntryId| {
-                blackboard.entry(entry).is_none_or(|entry| entry.value().is_none())
-            };
-            invariant.was_checked |= holds.is_ok();
-            match holds {
-                Ok(true) => None,
-                Ok(false) => Some(Violation::Invariant(invariant.script.text().to_owned())),
-                Err(_) if let Some(entry) = invariant.reads.iter().copied().find(is_unset) => {
+            match invariant.assertion.test(blackboard) {
+                Ok(Truth::Lacks(entry)) => {
                     invariant.lacked = Some(entry);
                     None
+                }
+                Ok(truth) => {
+                    invariant.was_checked = true;
+                    (truth == Truth::False).then(|| Violation::Invariant(invariant.text().into()))
                 }
                 Err(error) => Some(Violation::Error(error.to_string())),
             }
@@ -185,13 +178,13 @@ impl Monitor {
     /// Each invariant that was passed over after some tick, and an entry that it lacked.
     pub(crate) fn passed_over(&self) -> impl Iterator<Item = (&str, EntryId)> {
         let checked = self.invariants.iter().filter(|invariant| invariant.was_checked);
-        checked.filter_map(|invariant| Some((invariant.script.text(), invariant.lacked?)))
+        checked.filter_map(|invariant| Some((invariant.text(), invariant.lacked?)))
     }
 
     /// An invariant that could not be computed after any tick.
     pub(crate) fn never_checked(&self) -> Option<String> {
         let unchecked = self.invariants.iter().find(|invariant| !invariant.was_checked);
-        unchecked.map(|invariant| invariant.script.text().to_owned())
+        unchecked.map(|invariant| invariant.text().to_owned())
     }
 }
 

@@ -23,6 +23,8 @@ fn a_faulty_scenario_is_refused_at_its_line() {
         ("expect: {never: [{start: Dock, from: 2, to: 1}]}", "`from` is after `to`"),
         ("expect: {count: [start: Dock]}", "`times`"),
         ("expect: {script: 'a =='}", "in a script"),
+        ("expect: {script: 'bay = 99'}", "it assigns; to compare, write `==`"),
+        ("expect: {always: 'charge > 0 && (bay += 1)'}", "it assigns"),
         ("expect: {status: FAILURE, error: x}", "has no `status`"),
         ("expect: {pose: {x: 1, y: 1}}", "there is no robot"),
     ] {

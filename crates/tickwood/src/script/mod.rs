@@ -1,5 +1,6 @@
 //! BehaviorTree.CPP's script language.
 
+mod assertion;
 mod eval;
 mod expr;
 mod inspect;
@@ -9,6 +10,7 @@ mod quick;
 
 use std::{fmt, ops::Range, sync::Arc};
 
+pub use assertion::{Assertion, AssertionError, Truth};
 use eval::Evaluator;
 use expr::Expr;
 pub(crate) use expr::are_equal;

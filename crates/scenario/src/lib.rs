@@ -10,6 +10,7 @@
 //!
 //! To drive a tree tick by tick instead, use [`tickwood::mock::Rig`].
 
+mod always;
 mod coverage;
 mod expectations;
 mod format;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_saphyr::Spanned;
-use tickwood::{Assertion, Blueprint, Clock, Diagnostic, Error, Json, Pacer, ScopeId, Status};
+use tickwood::{Blueprint, Clock, Diagnostic, Error, Json, Pacer, ScopeId, Status};
 use tickwood_motion::Pose;
 
 use crate::format::{Millis, Write};
@@ -48,7 +48,8 @@ impl<'s> Stage<'s> {
                 writes.push((recorded, write));
             }
             let result = self.tree.tick();
-            faults.extend(self.test(self.always.clone(), &case.expect.always, time));
+            let survives = self.always.as_mut().map(|it| it.survives(self.tree.blackboard_mut()));
+            faults.extend(self.fault_of(survives, &case.expect.always, time));
             if self.tree.observer_mut(recorder).is_some_and(|it| it.is_full()) {
                 let message = format!(
                     "at {time}, the run is past the limit of {MAX_EVENTS} events or {} MiB of inputs",
@@ -66,7 +67,10 @@ impl<'s> Stage<'s> {
             faults.extend(late.map(|at| {
                 scenario.unmet(at, format!("the run ended at {time}, before this write"))
             }));
-            faults.extend(self.test(self.at_end.clone(), &case.expect.script, time));
+            faults.extend(self.unchecked_always());
+            let holds =
+                self.at_end.as_ref().map(|it| it.script().holds(self.tree.blackboard_mut()));
+            faults.extend(self.fault_of(holds, &case.expect.script, time));
         }
         let entries = self.tree.blackboard().to_json(ScopeId::ROOT);
         let events = self.tree.remove_observer(recorder).unwrap_or_default().events;
@@ -92,13 +96,19 @@ impl<'s> Stage<'s> {
         self.clock.now().into()
     }
 
-    fn test(
-        &mut self,
-        assertion: Option<Assertion>,
+    fn unchecked_always(&self) -> Option<Diagnostic> {
+        let key = self.tree.blackboard().entry(self.always.as_ref()?.never_had()?)?.key();
+        let message = format!("this could not be checked, as `{key}` had no value");
+        Some(self.scenario.unmet(self.scenario.case.expect.always.as_ref()?, message))
+    }
+
+    fn fault_of(
+        &self,
+        holds: Option<Result<bool, Error>>,
         written: &Option<Spanned<String>>,
         time: Millis,
     ) -> Option<Diagnostic> {
-        let message = match assertion?.script().holds(self.tree.blackboard_mut()) {
+        let message = match holds? {
             Ok(true) => return None,
             Ok(false) => format!("this does not hold at {time}"),
             Err(why) => format!("at {time}: {why}"),

@@ -11,6 +11,7 @@ use tickwood::{
 use tickwood_motion::{ParameterValue, SimulatedRobot};
 
 use crate::Scenario;
+use crate::always::Always;
 use crate::expectations::is_meant;
 use crate::format::{Millis, Pattern, Table};
 
@@ -23,7 +24,7 @@ pub(crate) struct Stage<'s> {
     pub(crate) clock: VirtualClock,
     pub(crate) robot: Option<SimulatedRobot>,
     pub(crate) limit: Millis,
-    pub(crate) always: Option<Assertion>,
+    pub(crate) always: Option<Always>,
     pub(crate) at_end: Option<Assertion>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
@@ -60,7 +61,7 @@ impl<'s> Stage<'s> {
             let compiled = Assertion::compile(&script.value, blackboard);
             compiled.map_err(|why| suite.source.fault(script, format!("in a script: {why}")))
         };
-        let always = case.expect.always.as_ref().map(&mut compile).transpose()?;
+        let always = case.expect.always.as_ref().map(&mut compile).transpose()?.map(Always::new);
         let at_end = case.expect.script.as_ref().map(&mut compile).transpose()?;
         let faults = scenario.faulty_expectations(&tree);
         if !faults.is_empty() {

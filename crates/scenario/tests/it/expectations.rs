@@ -93,3 +93,15 @@ fn writes_come_in_the_order_of_their_times_and_none_may_be_left() {
     ));
     fails(&format!("writes: [{}]", set(5001, 1)), "the run ended at 5000 ms, before this write");
 }
+
+#[test]
+fn always_counts_once_its_entries_have_values_and_fails_if_they_never_do() {
+    passes(&format!("{LOW}, expect: {{always: docked}}"));
+    fails(&format!("{LOW}, expect: {{always: '!docked'}}"), "this does not hold at 3005 ms");
+    fails("expect: {always: docked}", "this could not be checked, as `docked` had no value");
+    passes(&format!("{LOW}, expect: {{always: charge > 0.5 || docked}}"));
+    fails(
+        &format!("{LOW}, expect: {{always: charge > 0.5 || dokced}}"),
+        "this could not be checked, as `dokced` had no value",
+    );
+}

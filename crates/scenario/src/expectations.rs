@@ -11,8 +11,10 @@ use crate::run::Run;
 
 /// In metres and radians.
 const POSE_TOLERANCE: f64 = 0.05;
-/// Relative. It lets `0.1` equal what a `float` port makes of it.
-const REAL_TOLERANCE: f64 = 1e-6;
+/// Half a unit of the sixth decimal.
+const REAL_TOLERANCE: f64 = 5e-7;
+/// The most that a `float` may round off, which covers all numbers below 32,768.
+const FLOAT_TOLERANCE: f64 = 1e-3;
 
 pub(crate) fn is_meant(node: NodeInfo, wanted: &str) -> bool {
     node.name() == wanted
@@ -43,11 +45,16 @@ fn are_equal(expected: &Json, actual: &Json) -> bool {
         }
         _ if expected.is_i64() && actual.is_i64() => expected == actual,
         _ => match number(expected).zip(number(actual)) {
-            Some((a, b)) if a.fract() == 0.0 && b.fract() == 0.0 => a == b,
-            Some((a, b)) => (a - b).abs() <= REAL_TOLERANCE * a.abs(),
+            Some((expected, actual)) => are_close(expected, actual),
             None => expected == actual,
         },
     }
+}
+
+/// Equal to six decimals, or `actual` is just what a `float` port makes of `expected`.
+fn are_close(expected: f64, actual: f64) -> bool {
+    let is_rounded = f64::from(expected as f32) == actual;
+    (expected - actual).abs() <= if is_rounded { FLOAT_TOLERANCE } else { REAL_TOLERANCE }
 }
 
 impl Run<'_> {
@@ -182,6 +189,29 @@ impl Scenario<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn numbers_are_compared_to_six_decimals_whatever_their_size() {
+        for (expected, actual, same) in [
+            (1_700_000_900.75, 1_700_000_000.25, false),
+            (1_700_000_000.25, 1_700_000_000.0, false),
+            (5_412_349.5, 5_412_345.5, false),
+            (139.767_01, 139.767_12, false),
+            (0.000_001, 0.000_002, false),
+            (0.333_333, 1.0 / 3.0, true),
+            (0.0, 0.1 + 0.2 - 0.3, true),
+        ] {
+            assert_eq!(are_equal(&expected.into(), &actual.into()), same, "{expected}");
+        }
+    }
+
+    #[test]
+    fn a_number_equals_what_a_float_makes_of_it() {
+        use tickwood::PortValue;
+        for number in [0.1, -42.7, 139.767_12, 20_000.3] {
+            assert!(are_equal(&number.into(), &(number as f32).into_value().to_json()), "{number}");
+        }
+    }
 
     #[test]
     fn a_text_equals_the_number_that_it_spells_on_either_side() {

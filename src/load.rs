@@ -120,9 +120,11 @@ impl TreeArgs {
         mut registry: Registry,
         mocks: &Mocks,
     ) -> CommandResult<(Blueprint, Calls)> {
+        let unmocked = (!mocks.is_empty()).then(|| registry.clone());
         let calls = mocks.register(&mut registry, document).or_refuse()?;
         let blueprint = registry.load(document, self.tree.as_deref()).or_refuse()?;
-        output::report(blueprint.warnings().iter().chain(&mocks.unused(&blueprint)));
+        let unused = unmocked.map(|unmocked| mocks.unused(&blueprint, document, &unmocked));
+        output::report(blueprint.warnings().iter().chain(unused.iter().flatten()));
         Ok((blueprint, calls))
     }
 

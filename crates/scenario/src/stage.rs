@@ -34,17 +34,18 @@ impl<'s> Stage<'s> {
         let Scenario { suite, case } = scenario;
         let mut registry = registry.clone();
         let robot = scenario.robot(&mut registry)?;
-        let mocks = scenario.mocks(&mut registry)?;
+        let mut mocked = registry.clone();
+        let mocks = scenario.mocks(&mut mocked)?;
         let main = case.main.as_deref().or(suite.file.main.as_deref());
-        let blueprint = registry.load(&suite.document, main).map_err(|it| scenario.explain(it))?;
+        let blueprint = mocked.load(&suite.document, main).map_err(|it| scenario.explain(it))?;
         let clock = VirtualClock::new();
         let mut tree = blueprint.instantiate().with_clock(clock.clone());
 
         let mut warnings = blueprint.warnings().to_vec();
         let ignored = suite.mission.iter().flat_map(|mission| &mission.warnings);
         warnings.extend(ignored.map(|text| Diagnostic::warning("ignored-parameter", text)));
-        let name = suite.source.place(&case.name);
-        warnings.extend(mocks.unused(&blueprint).into_iter().map(|warning| warning.at(&name)));
+        let unused = mocks.unused(&blueprint, &suite.document, &registry);
+        warnings.extend(unused.into_iter().map(|warning| scenario.at_its_mock(warning)));
         warnings.extend(scenario.strays(&tree));
 
         let blackboard = tree.blackboard_mut();
@@ -95,18 +96,21 @@ impl Scenario<'_> {
     fn mocks(self, registry: &mut Registry) -> Result<Mocks, Diagnostic> {
         let Self { suite, case } = self;
         let mut mocks = Mocks::new();
-        let written = || suite.file.mocks.iter().chain(&case.mocks);
-        for (key, mock) in written() {
+        for (key, mock) in suite.file.mocks.iter().chain(&case.mocks) {
             mocks.insert(key, mock.value.0.clone());
         }
-        mocks.register(registry, &suite.document).map_err(|fault| {
-            let is_named = |(key, _): &(&String, _)| fault.message.contains(&format!("`{key}`"));
-            match written().rfind(is_named) {
-                Some((_, mock)) => fault.at(&suite.source.place(mock)),
-                None => fault,
-            }
-        })?;
+        mocks.register(registry, &suite.document).map_err(|fault| self.at_its_mock(fault))?;
         Ok(mocks)
+    }
+
+    /// Points a finding at the mock that it names.
+    fn at_its_mock(self, finding: Diagnostic) -> Diagnostic {
+        let Self { suite, case } = self;
+        let mut written = suite.file.mocks.iter().chain(&case.mocks);
+        match written.rfind(|(key, _)| finding.message.starts_with(&format!("mock `{key}`"))) {
+            Some((_, mock)) => finding.at(&suite.source.place(mock)),
+            None => finding.at(&suite.source.place(&case.name)),
+        }
     }
 
     fn explain(self, faults: Diagnostics) -> Diagnostics {
@@ -150,13 +154,13 @@ impl Scenario<'_> {
             })
             .collect();
 
+        // `Mocks::unused` has the IDs that no tree has. These are in a tree that does not run here.
         let ids: HashSet<_> = tree.blueprint().nodes().map(NodeInfo::id).collect();
-        let by_id = case.mocks.iter().filter(|(key, _)| !key.contains([':', '#']));
-        warnings.extend(by_id.filter(|(id, _)| !ids.contains(id.as_str())).map(|(id, mock)| {
-            Diagnostic::warning("unused-mock", format!("no node has the ID `{id}`"))
+        let elements = || suite.document.trees().flat_map(|tree| tree.root.walk());
+        let is_elsewhere = |id: &str| !ids.contains(id) && elements().any(|it| it.id == id);
+        warnings.extend(case.mocks.iter().filter(|(id, _)| is_elsewhere(id)).map(|(id, mock)| {
+            Diagnostic::warning("unused-mock", format!("no node that can run has the ID `{id}`"))
                 .at(&suite.source.place(mock))
-                .with_help(format!("to mock a node by its name, write `name:{id}`"))
-                .suggesting(id, ids.iter().copied())
         }));
         warnings
     }

@@ -59,7 +59,7 @@ pub fn verify(
     let mut explorer = Explorer::new(&subject, options, began, &mut progress)?;
     let ending = explorer.run();
     let mut warnings = subject.blueprint.warnings().to_vec();
-    warnings.extend(options.mocks.unused(&subject.blueprint));
+    warnings.extend(options.mocks.unused(&subject.blueprint, document, registry));
     let verdict = match ending {
         Ending::Violated(path) => match Counterexample::replay(&subject, options, &path) {
             Some(counterexample) => Verdict::Violated(Box::new(counterexample)),

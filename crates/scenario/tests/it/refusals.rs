@@ -64,5 +64,5 @@ fn a_misspelt_entry_or_mock_is_a_warning_also_in_a_file_from_windows() {
         .map(|it| (it.span.as_ref().unwrap().text(), it.help.as_deref().unwrap()))
         .collect();
     let by_name = "to mock a node by its name, write `name:round`";
-    assert_eq!(remedies, [("1", "did you mean `charge`?"), ("FAILURE", by_name)]);
+    assert_eq!(remedies, [("FAILURE", by_name), ("1", "did you mean `charge`?")]);
 }

@@ -10,6 +10,7 @@ mod leaf;
 mod rig;
 mod selector;
 mod trace;
+mod unused;
 
 use std::{
     cmp::Reverse,
@@ -26,7 +27,7 @@ pub use rig::Rig;
 use selector::Selector;
 pub use trace::{Record, Trace};
 
-use crate::{Blueprint, Definition, Diagnostic, Document, NodeKind, Port, Registry};
+use crate::{Definition, Diagnostic, Document, NodeKind, Port, Registry};
 
 /// What stands in for which nodes. As JSON it is a mocks file.
 ///
@@ -160,25 +161,6 @@ impl Mocks {
             registry.substitute(matches, leaf);
         }
         Ok(calls)
-    }
-
-    /// A warning for each key that stands in for no node of `blueprint`. IDs are left out, since one
-    /// file often serves many trees.
-    pub fn unused(&self, blueprint: &Blueprint) -> Vec<Diagnostic> {
-        let selectors = self.mocks.keys();
-        let selectors = selectors.chain(self.aliases.iter().map(|(selector, _)| selector));
-        let is_used = |selector: &Selector| match selector {
-            Selector::Id(_) => true,
-            Selector::Uid(uid) => blueprint.node(*uid).is_some_and(|node| {
-                self.mocks.contains_key(&Selector::Id(node.id().to_owned()))
-                    || self.mocks.keys().any(|other| other != selector && other.selects(node))
-            }),
-            _ => blueprint.nodes().any(|node| selector.selects(node)),
-        };
-        let warning = |selector| {
-            Diagnostic::warning("unused-mock", format!("mock `{selector}` stands in for no node"))
-        };
-        selectors.filter(|selector| !is_used(selector)).map(warning).collect()
     }
 }
 

@@ -144,5 +144,30 @@ fn a_rule_for_no_leaf_is_refused_and_a_key_for_no_node_is_pointed_out() {
     assert!(refusal.help.unwrap().contains("AlwaysSuccess"));
     let mock = json!({"statuses": ["SUCCESS"]});
     let mocks = parse(&json!({"Other": mock, "name:other": mock, "#1": mock}));
-    assert_eq!(mocks.unused(&Registry::new().load(&document, None).unwrap()).len(), 2);
+    let blueprint = Registry::new().load(&document, None).unwrap();
+    assert_eq!(mocks.unused(&blueprint, &document, &Registry::new()).len(), 3);
+}
+
+#[test]
+fn a_misspelt_id_or_output_is_pointed_out() {
+    let other = r#"<BehaviorTree ID="Other"><Beep/></BehaviorTree>"#;
+    let file = xml(r#"<Sequence><Sleep/><Grab item="{item}"/><Grab/></Sequence>"#, other);
+    let (document, real) = (Document::from_text(&file).unwrap(), Registry::new());
+    let writing = |outputs: Json| json!({"statuses": ["SUCCESS"], "outputs": outputs});
+    let mocks = parse(&json!({
+        "Beep": writing(json!({"any": 1})),
+        "sleep": writing(json!({})),
+        "Sleep": writing(json!({"msec": 1})),
+        "Grab": {"statuses": [{"status": "FAILURE", "outputs": {"item": 1, "itme": 2}}]},
+    }));
+    let mut mocked = real.clone();
+    mocks.register(&mut mocked, &document).unwrap();
+    let warnings = mocks.unused(&mocked.load(&document, None).unwrap(), &document, &real);
+    assert_eq!(
+        Vec::from_iter(warnings.iter().map(|it| (&*it.message, it.help.as_deref().unwrap()))),
+        [
+            ("mock `sleep` stands in for no node", "did you mean `Sleep`?"),
+            ("mock `Grab` writes `itme`, but has no such port", "did you mean `item`?"),
+        ]
+    );
 }

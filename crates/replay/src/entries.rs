@@ -42,11 +42,21 @@ impl Watch {
 
 fn port_to(leaf: NodeInfo<'_>, entry: EntryId) -> Option<String> {
     let mut ports = leaf.ports().filter(|port| port.direction() != Direction::Input);
-    ports.find(|&port| entry_of(port) == Some(entry)).map(|port| port.name().to_owned())
+    ports.find(|&port| entry_of(leaf, port) == Some(entry)).map(|port| port.name().to_owned())
 }
 
-pub(crate) fn entry_of(port: PortInfo<'_>) -> Option<EntryId> {
-    if let Binding::Entry(entry) = port.binding() { Some(entry) } else { None }
+/// The port's attribute, or else its default.
+fn text_of<'a>(leaf: NodeInfo<'a>, port: PortInfo<'a>) -> Option<&'a str> {
+    let given = leaf.attributes().iter().find(|attribute| attribute.name == port.name());
+    given.map(|given| given.value.as_str()).or(port.model().default.as_deref())
+}
+
+/// The entry of a port that is given `{key}`. A replay's ports know nothing of scripts and bare
+/// keys, so both sides take those as texts.
+pub(crate) fn entry_of(leaf: NodeInfo<'_>, port: PortInfo<'_>) -> Option<EntryId> {
+    let (Binding::Entry(entry) | Binding::Indirect(entry)) = port.binding() else { return None };
+    let text = text_of(leaf, port)?;
+    (text == "=" || text.trim_start().starts_with('{')).then_some(entry)
 }
 
 impl Stored {
@@ -85,6 +95,7 @@ impl Write {
 /// What one leaf's input ports hold. They are read again only after their entries have changed.
 #[derive(Default)]
 pub(crate) struct InputReader {
+    entries: Vec<EntryId>,
     marks: Vec<Mark>,
     inputs: Option<Inputs>,
 }
@@ -92,22 +103,31 @@ pub(crate) struct InputReader {
 impl InputReader {
     pub(crate) fn read(&mut self, cx: &Context) -> Inputs {
         let ports = || cx.node().ports().filter(|port| port.direction() != Direction::Output);
-        let entry = |port| cx.blackboard().entry(entry_of(port)?);
-        let marks = || ports().filter_map(entry).map(mark);
+        if self.inputs.is_none() {
+            self.entries = ports().filter_map(|port| entry_of(cx.node(), port)).collect();
+        }
+        let marks = || self.entries.iter().filter_map(|&it| cx.blackboard().entry(it)).map(mark);
         if let Some(inputs) = &self.inputs
             && marks().eq(self.marks.iter().copied())
         {
             return inputs.clone();
         }
-        let text = |port: PortInfo<'_>| match port.binding() {
-            Binding::Literal(text) => Some(text.to_owned()),
-            Binding::Entry(entry) => cx.blackboard().entry(entry)?.value().map(spelled),
-            _ => None,
+        let text = |port: PortInfo<'_>| match entry_of(cx.node(), port) {
+            Some(entry) => cx.blackboard().entry(entry)?.value().map(spelled),
+            None => text_of(cx.node(), port).map(str::to_owned),
         };
         let texts = ports().filter_map(|port| Some((port.name().to_owned(), text(port)?)));
         self.marks = marks().collect();
         self.inputs.insert(texts.collect::<BTreeMap<_, _>>().into()).clone()
     }
+}
+
+/// Whether two calls have the same inputs. A blank one counts as none, as it does for most ports.
+pub(crate) fn are_same(a: &Option<Inputs>, b: &Option<Inputs>) -> bool {
+    fn given(inputs: &Option<Inputs>) -> impl Iterator<Item = (&String, &String)> {
+        inputs.iter().flat_map(|inputs| inputs.iter()).filter(|(_, text)| !text.is_empty())
+    }
+    given(a).eq(given(b))
 }
 
 /// An object is spelled like the plain value that a replay has in its place.

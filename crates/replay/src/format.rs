@@ -20,6 +20,9 @@ pub(crate) struct Header {
     pub(crate) files: Vec<SourceFile>,
     /// A `TreeNodesModel` of the recorded leaves, and of subtrees whose model is in none of `files`.
     pub(crate) models: String,
+    /// The names that scripts and ports may use for numbers.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) enums: BTreeMap<String, i64>,
     /// In document order; events number them from 1.
     pub(crate) nodes: Vec<Node>,
 }
@@ -39,6 +42,11 @@ pub(crate) struct Node {
     /// Whether its calls are in the recording.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) recorded: bool,
+    /// The ID of its model, if that is not its own: a stand-in has other ports than the real leaf.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) model: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) errors_as_failure: bool,
 }
 
 impl Node {
@@ -49,6 +57,8 @@ impl Node {
             path: node.path(),
             parent: node.parent().map(|parent| parent.uid().get()),
             recorded: is_recorded(node),
+            model: None,
+            errors_as_failure: node.has_errors_as_failure(),
         }
     }
 
@@ -58,8 +68,9 @@ impl Node {
     }
 }
 
+/// A substitute counts even if it is pure, since the XML does not tell that it ran.
 pub(crate) fn is_recorded(node: NodeInfo<'_>) -> bool {
-    !node.is_pure() && node.children().next().is_none()
+    (!node.is_pure() || node.is_substituted()) && node.children().next().is_none()
 }
 
 /// A tick, a halt of the whole tree, a tick with the halt that its error caused, or the end.

@@ -27,6 +27,7 @@
 mod entries;
 mod error;
 mod format;
+mod header;
 mod recorder;
 mod recording;
 mod replay;

@@ -1,6 +1,5 @@
 //! Watches a running tree, and notes what enters it.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -9,15 +8,12 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{io, mem};
 
-use tickwood::xml::{NodeModel, write_models};
 use tickwood::{
-    Blackboard, Blueprint, Context, Document, Leaf, NodeKind, Observer, Status, Transition, Tree,
+    Blackboard, Blueprint, Context, Document, Leaf, Observer, Status, Transition, Tree,
 };
 
-use crate::entries::{InputReader, Watch, entry_of};
-use crate::format::{
-    Answer, Call, Event, FORMAT, Frame, Header, Hook, Node, SourceFile, VERSION, is_recorded, nanos,
-};
+use crate::entries::{InputReader, Watch};
+use crate::format::{Answer, Call, Event, Frame, Header, Hook, nanos};
 use crate::{Error, lock, writer};
 
 /// With this many ticks unsaved, the tree waits for the disk: a gap would spoil all that follows.
@@ -45,7 +41,7 @@ impl Recorder {
         blueprint: &Blueprint,
         file: impl AsRef<Path>,
     ) -> Result<(Tree, Self), Error> {
-        let (file, header) = (file.as_ref().to_owned(), header(document, blueprint));
+        let (file, header) = (file.as_ref().to_owned(), Header::of(document, blueprint));
         let (out, frames) = sync_channel(MAX_BACKLOG);
         let target = file.clone();
         let save = move || {
@@ -178,49 +174,4 @@ impl Leaf for Tapped {
     fn halt(&mut self, cx: &mut Context) -> tickwood::Result<()> {
         self.call(Hook::Halt, cx).map(drop)
     }
-}
-
-fn header(document: &Document, blueprint: &Blueprint) -> Header {
-    let source = |file: &tickwood::xml::Span| SourceFile {
-        name: file.file().to_owned(),
-        text: file.text().to_owned(),
-    };
-    let is_in_no_source = |model: &&NodeModel| {
-        let file = model.span.as_ref().map(|span| span.file());
-        !document.sources().iter().any(|source| Some(source.file()) == file)
-    };
-    let leaves = leaf_models(blueprint);
-    let subtrees = document.models().filter(|model| model.kind == NodeKind::SubTree);
-    Header {
-        format: FORMAT.into(),
-        version: VERSION,
-        tree: blueprint.tree_id().to_owned(),
-        files: document.sources().iter().map(source).collect(),
-        models: write_models(leaves.values().chain(subtrees.filter(is_in_no_source))),
-        nodes: blueprint.nodes().map(Node::of).collect(),
-    }
-}
-
-/// The ports of the recorded leaves, by ID, so that a replay needs none of their code.
-fn leaf_models(blueprint: &Blueprint) -> BTreeMap<&str, NodeModel> {
-    let mut models = BTreeMap::new();
-    for leaf in blueprint.nodes().filter(|&node| is_recorded(node)) {
-        let kind = if leaf.kind() == NodeKind::Condition { leaf.kind() } else { NodeKind::Action };
-        let ports =
-            &mut models.entry(leaf.id()).or_insert_with(|| NodeModel::new(leaf.id(), kind)).ports;
-        for port in leaf.ports() {
-            let index =
-                ports.iter().position(|known| known.name == port.name()).unwrap_or_else(|| {
-                    ports.push(port.model().clone());
-                    ports.len() - 1
-                });
-            ports[index].description.clear();
-            // A type that is only for show must not bind the entry in a replay.
-            let entry = entry_of(port).and_then(|entry| blueprint.blackboard().entry(entry));
-            if entry.is_some_and(|entry| entry.type_name().is_none()) {
-                ports[index].type_name = None;
-            }
-        }
-    }
-    models
 }

@@ -159,29 +159,48 @@ fn load(
 ) -> Result<Blueprint, Error> {
     let mut by_id = BTreeMap::<&str, Vec<&Node>>::new();
     header.nodes.iter().for_each(|node| by_id.entry(&node.id).or_default().push(node));
-    for model in Document::from_sources([("the recording's models", &*header.models)])?.models() {
-        if model.kind == NodeKind::SubTree {
-            document.add_model(model.clone());
-        } else if let Some(nodes) = by_id.get(&*model.id) {
-            substitute(&mut registry, model, nodes);
+    let models = Document::from_sources([("the recording's models", &*header.models)])?;
+    for model in models.models().filter(|model| model.kind == NodeKind::SubTree) {
+        document.add_model(model.clone());
+    }
+    for (id, nodes) in by_id {
+        let further: BTreeSet<_> = nodes.iter().filter_map(|node| node.model.as_deref()).collect();
+        // The first rule that matches counts, so the ID's own model comes last.
+        for model in further.into_iter().chain([id]).filter_map(|name| models.model(name)) {
+            substitute(&mut registry, model, id, &nodes);
         }
+    }
+    for (name, &value) in &header.enums {
+        registry.add_enum(name, value);
     }
     let tree = tree.or(Some(&*header.tree).filter(|id| document.tree(id).is_some()));
     Ok(registry.load(&document, tree)?)
 }
 
-/// A mock may have stood in for only some `nodes` of one ID. Those are known by their paths.
-fn substitute(registry: &mut Registry, model: &NodeModel, nodes: &[&Node]) {
-    let recorded = nodes.iter().filter(|node| node.recorded);
-    let paths: BTreeSet<String> = recorded.map(|node| node.path.clone()).collect();
-    let (own_id, is_every) = (model.id.clone(), nodes.iter().all(|node| node.recorded));
+/// A model may be that of only some `nodes` of one ID. Those are known by their paths, and by names
+/// that no other has, which outlast an edit.
+fn substitute(registry: &mut Registry, model: &NodeModel, id: &str, nodes: &[&Node]) {
+    let is_meant = |node: &&Node| node.recorded && node.model.as_deref().unwrap_or(id) == model.id;
+    let (meant, others): (Vec<&Node>, Vec<&Node>) = nodes.iter().copied().partition(is_meant);
+    let paths: BTreeSet<_> = meant.iter().map(|node| node.path.clone()).collect();
+    let mut names: BTreeSet<_> = meant.iter().map(|node| node.name.clone()).collect();
+    for shared in others.iter().map(|node| node.name.as_str()).chain([id]) {
+        names.remove(shared);
+    }
+    let is_every = model.id == id && nodes.iter().all(|node| node.recorded);
     let mut leaf =
         Definition::leaf(model.ports.iter().map(Port::from_model).collect(), |_| Unbuilt);
     if model.kind == NodeKind::Condition {
         leaf.as_condition();
     }
-    registry
-        .substitute(move |id, _, path| id == own_id && (is_every || paths.contains(path)), leaf);
+    if meant.iter().any(|node| node.errors_as_failure) {
+        leaf.errors_as_failure();
+    }
+    let own_id = id.to_owned();
+    let matches = move |id: &str, name: &str, path: &str| {
+        id == own_id && (is_every || paths.contains(path) || names.contains(name))
+    };
+    registry.substitute(matches, leaf);
 }
 
 /// Never built: a [`StandIn`] takes its place.

@@ -7,7 +7,7 @@ use tickwood::{
     Blackboard, Clock, Context, Error, Leaf, Observer, OrFail, Result, ScopeId, Status, Transition,
 };
 
-use crate::entries::{InputReader, entry_of};
+use crate::entries::{InputReader, are_same, entry_of};
 use crate::format::{Answer, Call, Event, Frame, Hook, Node};
 use crate::lock;
 
@@ -45,8 +45,8 @@ impl Stage {
     pub(crate) fn asks_the_same(&self, recorded: &Call, now: &Call) -> bool {
         let (was, is) =
             (Node::at(&self.recorded_nodes, recorded.node), Node::at(&self.nodes, now.node));
-        (&was.id, &was.name, recorded.hook, &recorded.inputs)
-            == (&is.id, &is.name, now.hook, &now.inputs)
+        (&was.id, &was.name, recorded.hook) == (&is.id, &is.name, now.hook)
+            && are_same(&recorded.inputs, &now.inputs)
     }
 
     /// The next recorded call, if it asks what `call` does. After one that does not, none will.
@@ -110,7 +110,10 @@ impl StandIn {
         let Some(recorded) = recorded else { return Ok(Status::Running) };
         for write in &recorded.writes {
             let entry = match &write.port {
-                Some(name) => cx.node().ports().find(|port| port.name() == name).and_then(entry_of),
+                Some(name) => {
+                    let port = cx.node().ports().find(|port| port.name() == name);
+                    port.and_then(|port| entry_of(cx.node(), port))
+                }
                 None => write.entry(&stage.scopes, cx.blackboard_mut()),
             };
             entry.map_or(Ok(()), |entry| write.apply(entry, cx.blackboard_mut()))?;

@@ -107,11 +107,13 @@ impl Blueprint {
         Tree::new(self.clone(), blackboard, root)
     }
 
-    /// A new tree in which each leaf that is not [pure](NodeInfo::is_pure) is built as usual, and
-    /// then handed to `wrap`, whose leaf takes its place.
+    /// A new tree in which each leaf that is [substituted](NodeInfo::is_substituted) or is not
+    /// [pure](NodeInfo::is_pure) is built as usual, and then handed to `wrap`, whose leaf takes its
+    /// place.
     pub fn instantiate_around(&self, mut wrap: impl FnMut(Box<dyn Leaf>) -> Box<dyn Leaf>) -> Tree {
         self.instantiate_with(|setup| {
-            let definition = Some(&setup.node.template().definition).filter(|it| !it.pure)?;
+            let definition =
+                Some(&setup.node.template().definition).filter(|it| !it.pure || it.substitute)?;
             Some(wrap(Box::new(Wrapped((definition.build)(setup, Vec::new())))))
         })
     }
@@ -140,6 +142,11 @@ impl Blueprint {
     /// The entries as a new tree has them: typed by ports, and holding subtrees' literals.
     pub fn blackboard(&self) -> &Blackboard {
         &self.0.blackboard
+    }
+
+    /// The [enums](crate::Registry::add_enum) that it was loaded with, in no order.
+    pub fn enums(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.0.blackboard.layout.enums.iter().map(|(name, &value)| (name.as_str(), value))
     }
 
     /// What loaded, but may not do what was meant.

@@ -53,6 +53,8 @@ pub struct Definition {
     pub(crate) shared_name: bool,
     pub(crate) errors_as_failure: bool,
     pub(crate) known: bool,
+    /// It takes the place of nodes of other IDs.
+    pub(crate) substitute: bool,
 }
 
 impl Definition {
@@ -78,6 +80,7 @@ impl Definition {
             shared_name: false,
             errors_as_failure: false,
             known: true,
+            substitute: false,
         }
     }
 

@@ -149,6 +149,16 @@ impl<'a> NodeInfo<'a> {
         self.template().definition.pure
     }
 
+    /// Whether a [substitution](crate::Registry::substitute) has put another leaf in its place.
+    pub fn is_substituted(self) -> bool {
+        self.template().definition.substitute
+    }
+
+    /// Whether its [errors become FAILURE](crate::Definition::errors_as_failure).
+    pub fn has_errors_as_failure(self) -> bool {
+        self.template().definition.errors_as_failure
+    }
+
     /// Whether it is a leaf that cannot return RUNNING by its type.
     pub fn is_synchronous(self) -> bool {
         self.template().definition.synchronous

@@ -122,7 +122,7 @@ impl Registry {
         matches: impl Fn(&str, &str, &str) -> bool + Send + Sync + 'static,
         mut leaf: Definition,
     ) {
-        leaf.open();
+        leaf.open().substitute = true;
         self.substitutions.push((Arc::new(matches), leaf));
     }
 

@@ -147,3 +147,57 @@ fn includes_subtrees_and_mocks_need_none_of_their_files() {
     });
     run.assert_replays("mocks");
 }
+
+fn run_with(registry: &Registry, document: &Document) -> Run {
+    Run::with(registry, document, |tree, _| {
+        assert_eq!(tree.run(Duration::from_millis(10)).unwrap(), Status::Success);
+    })
+}
+
+#[test]
+fn whatever_a_rule_or_a_mock_puts_in_a_nodes_place_replays() {
+    let document = Document::from_text(
+        r#"<root BTCPP_format="4" main_tree_to_execute="Main">
+             <BehaviorTree ID="Part"><Act plan="RS"/></BehaviorTree>
+             <BehaviorTree ID="Main"><Sequence>
+               <Act name="first" plan="S" reading="{x}"/>
+               <Act name="odd" plan="RS" reading="{x}" target="1"/>
+               <SubTree ID="Part" name="part"/>
+               <Inverter name="not"><AlwaysFailure/></Inverter>
+               <Unknown code="n := 1" output_key="n" value="2" msec="15"/>
+               <ScriptCondition code="n > 0" _skipIf="true"/>
+             </Sequence></BehaviorTree>
+           </root>"#,
+    )
+    .unwrap();
+    for key in ["Act", "first", "odd", "part", "not", "part/*"] {
+        for (leaf, unknown) in
+            [("AlwaysSuccess", "Script"), ("AlwaysSuccess", "SetBlackboard"), ("Test", "Sleep")]
+        {
+            let rules = format!(
+                r#"{{"TestNodeConfigs": {{"Test": {{"return_status": "SUCCESS"}}}},
+                    "SubstitutionRules": {{"{key}": "{leaf}", "Unknown": "{unknown}"}}}}"#
+            );
+            let mut registry = registry();
+            rules.parse::<Mocks>().unwrap().register(&mut registry, &document).unwrap();
+            run_with(&registry, &document).assert_replays(&rules);
+        }
+    }
+}
+
+#[test]
+fn enums_come_from_the_recording() {
+    let mut registry = registry();
+    registry.add_enum("DOCKED", 2);
+    let body = r#"<Repeat num_cycles="DOCKED"><Script code="state := DOCKED"/></Repeat>"#;
+    run_with(&registry, &document(body)).assert_replays(body);
+}
+
+#[test]
+fn a_blank_port_and_an_error_that_counts_as_failure_replay() {
+    let mut registry = registry();
+    let act = registry.get("Act").unwrap().clone();
+    registry.add("Tolerated", act).errors_as_failure();
+    let body = r#"<Fallback><Tolerated plan="RE"/><Act plan="S" target=""/></Fallback>"#;
+    run_with(&registry, &document(body)).assert_replays(body);
+}

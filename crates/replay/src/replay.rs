@@ -35,7 +35,10 @@ impl Replay {
         document: Document,
         tree: Option<&str>,
     ) -> Result<Self, Error> {
+        let recorded_texts = recording.header.files.iter().map(|file| file.text.as_str());
+        let same_texts = document.sources().iter().map(|source| source.text()).eq(recorded_texts);
         let blueprint = load(&recording.header, registry, document, tree)?;
+        let is_edited = !same_texts || blueprint.tree_id() != recording.header.tree;
         let recorded_nodes = recording.header.nodes.clone();
         let nodes: Vec<Node> = blueprint.nodes().map(Node::of).collect();
         let shape = |node: &Node| (node.id.clone(), node.parent);
@@ -51,7 +54,7 @@ impl Replay {
         });
         let mut tree = tree.with_clock(stage.clone());
         tree.observe(stage.clone());
-        let so_far = Agreement::new(same_shape);
+        let so_far = Agreement::new(same_shape, is_edited);
         Ok(Self { recording, first: Some(first), origin, tree, stage, so_far, verdict: None })
     }
 

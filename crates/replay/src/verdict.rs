@@ -34,14 +34,16 @@ pub struct Agreement {
     /// Whether the tree has the recorded nodes in the recorded places, so that every transition was
     /// compared. Otherwise only the calls of leaves and the results of ticks were.
     pub same_shape: bool,
+    /// Whether the tree's XML differs from the recorded one. Its entries may then differ too.
+    pub is_edited: bool,
     /// Whether the recording stops without its closing line, as after a crash.
     pub is_cut: bool,
 }
 
 impl Agreement {
-    pub(crate) fn new(same_shape: bool) -> Self {
+    pub(crate) fn new(same_shape: bool, is_edited: bool) -> Self {
         let (time, ending) = (Duration::ZERO, Ok(Status::Idle));
-        Self { ticks: 0, transitions: 0, time, ending, same_shape, is_cut: false }
+        Self { ticks: 0, transitions: 0, time, ending, same_shape, is_edited, is_cut: false }
     }
 
     /// Takes the result of a tick, or `None` for a halt.
@@ -83,9 +85,12 @@ impl fmt::Display for Verdict {
 impl fmt::Display for Agreement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { ticks, transitions, .. } = self;
-        match self.same_shape {
+        let compared = if self.same_shape { "calls, transitions" } else { "calls" };
+        match self.same_shape && !self.is_edited {
             true => writeln!(f, "identical: {ticks} ticks, {transitions} transitions")?,
-            false => writeln!(f, "no divergence: {ticks} ticks, with the same calls and results")?,
+            false => {
+                writeln!(f, "no divergence: {ticks} ticks, with the same {compared} and results")?
+            }
         }
         match &self.ending {
             Ok(Status::Idle) => f.write_str("halted")?,

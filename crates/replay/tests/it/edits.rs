@@ -62,5 +62,11 @@ fn outputs_follow_their_ports_when_nodes_shift_and_entries_are_renamed() {
     let edits =
         [("{x}", "{range}"), ("x >=", "range >="), ("<Sequence>", "<Sequence><AlwaysSuccess/>")];
     assert!(verdict_after(&edits).ends_with("SUCCESS at 0.040 s"));
-    assert!(verdict_after(&[("100", "90")]).starts_with("identical: 5 ticks"));
+}
+
+#[test]
+fn only_the_recorded_tree_is_identical() {
+    assert!(verdict_after(&[]).starts_with("identical: 5 ticks"));
+    let agreement = "no divergence: 5 ticks, with the same calls, transitions and results";
+    assert!(verdict_after(&[("100", "90")]).starts_with(agreement));
 }

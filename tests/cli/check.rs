@@ -58,3 +58,21 @@ fn a_missing_file_is_bad_usage() {
     assert_eq!(done.code, 2);
     assert!(done.stderr.contains("cannot read `nowhere.xml`"), "{}", done.stderr);
 }
+
+#[test]
+fn the_keys_in_a_selections_plan_count_as_written() {
+    let selection = |plan: &str| {
+        crate::run::tree(&format!(
+            r#"<ActionSelection plan="{plan}"><FollowPath name="go" path_index="{{i}}"/><Sleep name="w" msec="{{time}}"/></ActionSelection>"#
+        ))
+    };
+    let sandbox = Sandbox::with(&[
+        ("whole.xml", &selection("go:i=0; w:time=1")),
+        ("given.xml", &selection("{plan}")),
+        ("part.xml", &selection("go:i=0; w:tmie=1")),
+    ]);
+    assert_eq!(sandbox.run("check whole.xml given.xml --given plan --strict").code, 0);
+    assert_eq!(sandbox.run("verify whole.xml --max-time 600").stderr, "");
+    let part = sandbox.run("check part.xml");
+    assert!(part.stderr.contains("`time`") && part.stdout.contains("1 warning"), "{part:?}");
+}

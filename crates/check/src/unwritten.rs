@@ -35,8 +35,15 @@ impl<'b> Traffic<'b> {
         }
     }
 
-    fn note(&mut self, node: NodeInfo<'b>) {
+    fn note(&mut self, node: NodeInfo<'b>, blackboard: &Blackboard) {
         for port in node.ports() {
+            match port.written_keys() {
+                Some(keys) => {
+                    let entries = keys.iter().filter_map(|key| blackboard.find(node.scope(), key));
+                    self.written.extend(entries.map(Entry::id));
+                }
+                None => drop(self.unpredictable.insert(node.scope())),
+            }
             // A loop takes items from its queue, but cannot create it.
             let only_reads =
                 port.direction() == Direction::Input || (node.is_pure() && port.name() == "queue");
@@ -86,7 +93,7 @@ pub(crate) fn check(
 ) -> Vec<Diagnostic> {
     let blackboard = blueprint.blackboard();
     let mut traffic = Traffic::default();
-    blueprint.nodes().for_each(|node| traffic.note(node));
+    blueprint.nodes().for_each(|node| traffic.note(node, blackboard));
     traffic.written.extend(traffic.replaced.intersection(&traffic.in_ports));
     let model = document.subtree_model(blueprint.tree_id());
     let ports = model.iter().flat_map(|model| &model.ports).map(|port| &port.name);

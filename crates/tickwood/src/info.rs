@@ -216,6 +216,16 @@ impl<'a> PortInfo<'a> {
         &self.port.model
     }
 
+    /// The keys that the node writes [because its text names them](Port::writing_keys). `None` if
+    /// that text comes from an entry, and so may name any.
+    pub fn written_keys(self) -> Option<Vec<String>> {
+        match (self.port.written_keys, self.bound) {
+            (Some(keys), Bound::Literal(literal)) => Some(keys(&literal.text)),
+            (Some(_), Bound::Entry(_)) => None,
+            _ => Some(Vec::new()),
+        }
+    }
+
     /// What its attribute, or else its default, gives it.
     pub fn binding(self) -> Binding<'a> {
         match self.bound {

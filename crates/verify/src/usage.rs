@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use tickwood::{Binding, Blueprint, Direction, EntryId, NodeInfo, ScopeId, Script};
+use tickwood::{Binding, Blackboard, Blueprint, Direction, EntryId, NodeInfo, ScopeId, Script};
 
 use crate::Options;
 
@@ -18,6 +18,8 @@ pub(crate) struct Usage {
     pub(crate) texts: HashMap<EntryId, BTreeSet<String>>,
     /// Whether some node takes a key or a script from an entry, and so may read any entry.
     pub(crate) reads_any: bool,
+    /// Whether some node takes the key to write from an entry.
+    pub(crate) writes_any: bool,
 }
 
 impl Usage {
@@ -30,6 +32,7 @@ impl Usage {
             node.conditions().for_each(|(_, script)| usage.add_script(script));
             if node.is_pure() {
                 usage.add_ports(node, &mut copies);
+                usage.add_named_writes(node, blueprint.blackboard());
             } else if let Some(mock) = options.mocks.of(node) {
                 let texts = [&mock.script, &mock.on_success, &mock.on_failure, &mock.post];
                 let scripts =
@@ -62,6 +65,16 @@ impl Usage {
             }
         }
         self.written.extend(script.writes().into_iter().map(|(entry, _)| entry));
+    }
+
+    fn add_named_writes(&mut self, node: NodeInfo<'_>, blackboard: &Blackboard) {
+        for port in node.ports() {
+            let keys = port.written_keys();
+            self.writes_any |= keys.is_none() || matches!(port.binding(), Binding::Indirect(_));
+            let entries =
+                keys.iter().flatten().filter_map(|key| blackboard.find(node.scope(), key));
+            self.written.extend(entries.map(|entry| entry.id()));
+        }
     }
 
     fn add_ports(&mut self, node: NodeInfo<'_>, copies: &mut Vec<(EntryId, EntryId)>) {

@@ -1,11 +1,13 @@
 //! Runs the children that its `plan` names, in that order, until one fails.
 
-use tickwood::{Child, Context, Control, Input, OrFail, Ports, Result, State, Status};
+use tickwood::{
+    Child, Context, Control, Definition, Input, OrFail, PortValue, Ports, Result, State, Status,
+};
 
 use super::selection_plan::{Plan, PlanStep};
 
 #[derive(Ports)]
-pub(super) struct ActionSelection {
+struct ActionSelection {
     /// Steps such as `a:k=v,k=v; b`: a child's name or ID, and the entries to write before it runs.
     plan: Input<Plan>,
     /// The plan as it was at the start; a later change of the entry does not disturb the run.
@@ -13,6 +15,15 @@ pub(super) struct ActionSelection {
     step: usize,
     /// The child of the current step, once that has begun.
     child: Option<usize>,
+}
+
+pub(super) fn definition() -> Definition {
+    let keys = |text: &str| {
+        let steps = Plan::parse(text).unwrap_or_default().steps;
+        steps.iter().flat_map(|step| &step.entries).map(|(key, _)| key.clone()).collect()
+    };
+    let ports = ActionSelection::ports().into_iter().map(|plan| plan.writing_keys(keys));
+    Definition::control(ports.collect(), ActionSelection::bind)
 }
 
 impl Control for ActionSelection {

@@ -29,7 +29,7 @@ pub fn register(registry: &mut Registry, bus: &Bus) {
         .add("WaitStart", wait_start::definition(bus.clone()))
         .description("Runs until `true` arrives on `/start`.");
     registry
-        .add_control::<action_selection::ActionSelection>("ActionSelection")
+        .add("ActionSelection", action_selection::definition())
         .description("Runs the children that its plan names, in that order, until one fails.")
         .pure();
     registry

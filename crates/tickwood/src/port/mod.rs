@@ -70,6 +70,7 @@ pub struct Port {
     pub(crate) required: bool,
     /// Known only from a `TreeNodesModel`, which may be stale: its faults are warnings.
     pub(crate) advisory: bool,
+    pub(crate) written_keys: Option<fn(&str) -> Vec<String>>,
 }
 
 impl Port {
@@ -83,7 +84,15 @@ impl Port {
         let fixed = Type::fixed::<T>();
         model.type_name = fixed.map(Type::name);
         let required = direction != Direction::Output;
-        Self { model, role: Role::Value, fixed, parser: None, required, advisory: false }
+        Self {
+            model,
+            role: Role::Value,
+            fixed,
+            parser: None,
+            required,
+            advisory: false,
+            written_keys: None,
+        }
     }
 
     /// A port as a `TreeNodesModel` describes it. Types other than C++'s numbers, `bool` and
@@ -97,6 +106,7 @@ impl Port {
             parser: None,
             required: false,
             advisory: true,
+            written_keys: None,
         }
     }
 
@@ -131,6 +141,13 @@ impl Port {
     ) -> Self {
         self.model.type_name = Some(type_name.into());
         self.parser = Some(Arc::new(parse));
+        self
+    }
+
+    /// Tells checks that the node writes the entries whose keys `keys` finds in this port's text.
+    #[must_use]
+    pub fn writing_keys(mut self, keys: fn(&str) -> Vec<String>) -> Self {
+        self.written_keys = Some(keys);
         self
     }
 

@@ -27,8 +27,8 @@ pub(crate) struct Environment {
     pub(crate) tokens: HashSet<EntryId>,
     /// The keys for whose values nothing but a guess was tried.
     pub(crate) guessed: Vec<String>,
-    /// The main tree's keys that its logic reads, and that nothing writes.
-    pub(crate) unwritten: Vec<String>,
+    /// The entries that the tree's logic or its leaves read, and that nothing writes.
+    pub(crate) unwritten: Vec<EntryId>,
     pub(crate) assumptions: Vec<String>,
 }
 
@@ -156,11 +156,12 @@ impl Environment {
         let unwritten = blackboard.entries().filter(|entry| {
             let id = entry.id();
             let is_written = planner.provided.contains(&id) || leaves_write.contains(&id);
-            let is_read =
-                planner.usage.decisive.contains(&id) || planner.usage.noticed.contains(&id);
-            entry.scope() == ScopeId::ROOT && is_read && !is_written
+            let Usage { decisive, noticed, writes_any, .. } = &planner.usage;
+            // Where any entry may be written, the exploration tells which inputs lack a value.
+            let is_needed = planner.needed.contains(&id) && !writes_any;
+            (decisive.contains(&id) || noticed.contains(&id) || is_needed) && !is_written
         });
-        let unwritten = unwritten.map(|entry| entry.key().to_owned()).collect();
+        let unwritten = unwritten.map(|entry| entry.id()).collect();
         let (tokens, guessed) = (planner.tokens, planner.guessed.into_iter().collect());
         Ok(Self { repertoires, inputs, tokens, guessed, unwritten, assumptions })
     }

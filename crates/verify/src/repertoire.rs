@@ -153,7 +153,8 @@ impl Planner<'_> {
             steps = steps.into_iter().flat_map(with_each_value).collect();
         }
         let needs = links(node, original).filter(|link| {
-            link.direction == Some(Direction::Input) && self.provided.contains(&link.entry)
+            let may_be_written = self.usage.writes_any || self.provided.contains(&link.entry);
+            link.direction == Some(Direction::Input) && may_be_written
         });
         Ok(Repertoire {
             steps,

@@ -1,6 +1,8 @@
 //! What an exploration shows beside its verdict.
 
-use tickwood::{Diagnostic, NodeInfo, Status};
+use std::collections::{BTreeMap, HashSet};
+
+use tickwood::{Diagnostic, NodeInfo, ScopeId, Status};
 
 use crate::{Verdict, explore::Explorer, subject::Subject};
 
@@ -16,17 +18,33 @@ pub(crate) fn about_assumptions(subject: &Subject, verdict: &Verdict) -> Vec<Dia
         "only guesses were tried for what leaves write to",
         "declare the values with --output KEY=V1,V2",
     );
+    let mut keys = BTreeMap::<_, Vec<_>>::new();
+    let blackboard = subject.blueprint.blackboard();
+    for entry in subject.environment.unwritten.iter().filter_map(|&it| blackboard.entry(it)) {
+        keys.entry(entry.scope()).or_default().push(entry.key().to_owned());
+    }
     let unwritten = warning(
-        &subject.environment.unwritten,
+        &keys.remove(&ScopeId::ROOT).unwrap_or_default(),
         "never-written",
         "the tree reads, but never writes,",
         "declare what the program writes with --set KEY=VALUE or --input KEY=V1,V2",
     );
+    let mut seen = HashSet::new();
+    let in_subtrees = subject.blueprint.nodes().filter_map(|node| {
+        let warning = warning(
+            keys.get(&node.inner_scope()?)?,
+            "never-written",
+            &format!("the subtree `{}` reads, but never writes,", node.id()),
+            "a subtree has its own entries: pass them as KEY=\"{KEY}\"",
+        );
+        Some(warning?.at(node.span())).filter(|warning| seen.insert(warning.clone()))
+    });
     // Any other verdict names the guesses itself.
     guessed
         .filter(|_| matches!(verdict, Verdict::Violated(_)))
         .into_iter()
         .chain(unwritten)
+        .chain(in_subtrees)
         .collect()
 }
 

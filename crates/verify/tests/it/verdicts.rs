@@ -241,3 +241,22 @@ fn the_bound_on_time_ends_a_tick_that_loops() {
     let xml = retrying(retrying("<AlwaysFailure/>".into()));
     assert_eq!(doubt(&xml, |options| options.max_time = Duration::from_millis(200)), Doubt::Time);
 }
+
+#[test]
+fn a_leafs_input_that_nothing_writes_is_a_warning_in_any_scope() {
+    assert_eq!(warnings(r#"<Use in="{sped}"/>"#), ["the tree reads, but never writes, `sped`"]);
+    let given = options(|options| options.initial.push(("speed".into(), "1".into())));
+    assert!(try_verify(r#"<Use in="{speed}"/>"#, &given).unwrap().warnings.is_empty());
+    let unmapped = r#"<root BTCPP_format="4" main_tree_to_execute="Main">
+        <BehaviorTree ID="Main"><Sequence><Script code="x := 1"/><SubTree ID="S"/></Sequence></BehaviorTree>
+        <BehaviorTree ID="S"><Use in="{x}"/></BehaviorTree>
+        <TreeNodesModel><Action ID="Use"><input_port name="in"/></Action></TreeNodesModel></root>"#;
+    assert_eq!(warnings(unmapped), ["the subtree `S` reads, but never writes, `x`"]);
+    let indirect = |key| {
+        warnings(&format!(
+            r#"<Sequence><Script code="k := '{key}'"/><SetBlackboard output_key="{{k}}" value="1"/><Use in="{{x}}"/></Sequence>"#
+        ))
+    };
+    assert_eq!(indirect("x"), [""; 0]);
+    assert_eq!(indirect("y"), ["`Use` may read its port `in` before the entry is written"]);
+}

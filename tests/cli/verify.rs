@@ -58,3 +58,28 @@ fn bad_usage_is_refused() {
         assert!(run.code == 2 && run.stdout.is_empty(), "{run:?}");
     }
 }
+
+#[test]
+fn a_failure_reason_is_empty_from_the_start_and_set_by_a_failure() {
+    let follow = r#"<FollowPath path_index="0" failure_reason="{why}"/>"#;
+    let sandbox = Sandbox::with(&[("fail.json", r#"{"FollowPath": {"statuses": ["FAILURE"]}}"#)]);
+    let (watch, reset) = (r#"<Script code="seen := why"/>"#, r#"<Script code="why := 'x'"/>"#);
+    for (body, options, code) in [
+        (format!("<Fallback>{follow}{watch}</Fallback>"), "seen=='aborted'", 0),
+        (format!("<Fallback>{follow}{watch}</Fallback>"), "seen=='aborted' --mocks fail.json", 0),
+        (format!("<Fallback>{follow}{watch}</Fallback>"), "seen==''", 1),
+        (format!("<Sequence>{follow}{watch}</Sequence>"), "seen==''", 0),
+        (format!("<Parallel>{follow}{watch}</Parallel>"), "why==''", 1),
+        // A leaf that goes on to succeed does not empty the entry again.
+        (
+            format!("<Sequence><Parallel>{follow}{reset}</Parallel>{watch}</Sequence>"),
+            "seen=='x'",
+            0,
+        ),
+    ] {
+        std::fs::write(sandbox.0.path().join("t.xml"), crate::run::tree(&body)).unwrap();
+        let common = "verify t.xml --max-time 600 --output why=aborted --invariant";
+        let run = sandbox.run(&format!("{common} {options}"));
+        assert_eq!(run.code, code, "{body} {options}: {run:?}");
+    }
+}

@@ -216,6 +216,11 @@ impl<'a> PortInfo<'a> {
         &self.port.model
     }
 
+    /// Whether it is [written at each start and on each failure](Port::as_failure_reason).
+    pub fn is_failure_reason(self) -> bool {
+        self.port.is_failure_reason
+    }
+
     /// The keys that the node writes [because its text names them](Port::writing_keys). `None` if
     /// that text comes from an entry, and so may name any.
     pub fn written_keys(self) -> Option<Vec<String>> {

@@ -9,15 +9,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickwood::{
-    Diagnostic, ErrorKind, Leaf, NodeId, ObserverId, Snapshot, Status, Tree, VirtualClock,
-};
+use tickwood::{Diagnostic, ErrorKind, Leaf, ObserverId, Snapshot, Status, Tree, VirtualClock};
 
 use crate::{
     Doubt, Options, Progress, Violation,
     graph::{Graph, Key, VertexId},
     monitor::Monitor,
-    stand_in::{Choice, SharedCue, StandIn},
+    stand_in::{Choice, Open, SharedCue, StandIn},
     subject::{Subject, refusal},
     zone::{Origin, Zone},
 };
@@ -235,9 +233,9 @@ impl<'a> Explorer<'a> {
         open.extend(self.attempt(start, origin, &[])?.map(|(from, leaf)| (from, Vec::new(), leaf)));
         while let Some((from, mut choices, leaf)) = open.pop_front() {
             self.bytes -= size_of_val(&*choices);
-            let repertoire = self.subject.environment.repertoires[leaf.index()].as_ref();
-            for step in 0..repertoire.map_or(0, |repertoire| repertoire.steps.len()) as u32 {
-                choices.push(Choice { node: leaf, step });
+            let repertoire = self.subject.environment.repertoires[leaf.node.index()].as_ref();
+            for step in repertoire.map_or(0..0, |repertoire| repertoire.choices(leaf.is_start)) {
+                choices.push(Choice { node: leaf.node, step: step as u32 });
                 if let Some((from, leaf)) = self.attempt(start, from, &choices)? {
                     self.bytes += size_of_val(&*choices);
                     open.push_back((from, choices.clone(), leaf));
@@ -255,7 +253,7 @@ impl<'a> Explorer<'a> {
         start: &Start<'_>,
         from: VertexId,
         choices: &[Choice],
-    ) -> Result<Option<(VertexId, NodeId)>, Ending> {
+    ) -> Result<Option<(VertexId, Open)>, Ending> {
         self.check_bounds()?;
         let result = self.act_out(start, choices);
         if self.monitor().is_overdue {

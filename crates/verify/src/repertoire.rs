@@ -1,6 +1,6 @@
 //! What one leaf may return and write.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Range};
 
 use foldhash::{HashMap, HashSet};
 use tickwood::{
@@ -17,8 +17,20 @@ const MAX_STEPS: usize = 4096;
 #[derive(Clone, Debug)]
 pub(crate) struct Repertoire {
     pub(crate) steps: Vec<Step>,
+    /// If the tick that starts the leaf has steps of its own, how many. They come first.
+    pub(crate) starts: Option<usize>,
     /// Input ports whose entries the tree writes somewhere, but perhaps too late.
     pub(crate) needs: Vec<(String, EntryId)>,
+}
+
+impl Repertoire {
+    /// The places of the steps from which one tick chooses.
+    pub(crate) fn choices(&self, is_start: bool) -> Range<usize> {
+        match self.starts {
+            Some(starts) if is_start => 0..starts,
+            starts => starts.unwrap_or(0)..self.steps.len(),
+        }
+    }
 }
 
 /// A port of a stand-in that is bound to an entry.
@@ -28,6 +40,7 @@ pub(crate) struct Link<'a> {
     /// `None` without a model.
     pub(crate) direction: Option<Direction>,
     is_bool: bool,
+    is_failure_reason: bool,
 }
 
 /// `original` is the node as it was before a mock took its place, and with it the ports' directions.
@@ -37,8 +50,8 @@ pub(crate) fn links<'a>(
 ) -> impl Iterator<Item = Link<'a>> {
     node.ports().filter_map(move |port| {
         let Binding::Entry(entry) = port.binding() else { return None };
-        let model =
-            original.ports().find(|known| known.name() == port.name()).unwrap_or(port).model();
+        let real = original.ports().find(|known| known.name() == port.name()).unwrap_or(port);
+        let model = real.model();
         let is_modelled = model.span.is_some()
             || model.type_name.is_some()
             || model.direction != Direction::InOut;
@@ -48,6 +61,7 @@ pub(crate) fn links<'a>(
             entry,
             direction: is_modelled.then_some(model.direction),
             is_bool,
+            is_failure_reason: real.is_failure_reason(),
         })
     })
 }
@@ -109,11 +123,15 @@ impl Planner<'_> {
             }
             _ => return Vec::new(),
         };
-        self.assumptions.insert(format!(
-            "`{}` sets `{key}` to one of {} when it succeeds, and may on any other tick",
-            node.id(),
-            listed(&values)
-        ));
+        let (id, list) = (node.id(), listed(&values));
+        self.assumptions.insert(match link.is_failure_reason {
+            true => format!(
+                "`{id}` empties `{key}` when it starts, and sets it to one of {list} when it fails"
+            ),
+            false => format!(
+                "`{id}` sets `{key}` to one of {list} when it succeeds, and may on any other tick"
+            ),
+        });
         values
     }
 
@@ -123,7 +141,7 @@ impl Planner<'_> {
         original: NodeInfo<'_>,
         mock: Option<&Mock>,
     ) -> Result<Repertoire, Diagnostic> {
-        let mut steps = results(original, mock);
+        let (mut steps, mut reasons) = (results(original, mock), Vec::new());
         for link in links(node, original) {
             let is_mocked = steps.iter().any(|step| step.outputs.contains_key(link.port));
             if is_mocked && !self.declared.contains_key(&link.entry) {
@@ -140,6 +158,11 @@ impl Planner<'_> {
                     format!("`{}` has more than {MAX_STEPS} combinations of outputs", node.id());
                 return Err(refusal(message).at(node.span()));
             }
+            if link.is_failure_reason {
+                steps = steps.into_iter().flat_map(|it| with_reasons(it, &link, &values)).collect();
+                reasons.push(link.port);
+                continue;
+            }
             let with_each_value = |step: Step| {
                 let succeeds = step.status == Status::Success;
                 let writing = |value: &Json| {
@@ -152,15 +175,37 @@ impl Planner<'_> {
             };
             steps = steps.into_iter().flat_map(with_each_value).collect();
         }
+        let starts = (!reasons.is_empty()).then_some(steps.len());
+        if starts.is_some() {
+            let polls = steps.clone();
+            for step in &mut steps {
+                for &port in &reasons {
+                    step.outputs.entry(port).or_insert_with(|| "".into());
+                }
+            }
+            steps.extend(polls);
+        }
         let needs = links(node, original).filter(|link| {
             let may_be_written = self.usage.writes_any || self.provided.contains(&link.entry);
             link.direction == Some(Direction::Input) && may_be_written
         });
         Ok(Repertoire {
             steps,
+            starts,
             needs: needs.map(|link| (link.port.to_owned(), link.entry)).collect(),
         })
     }
+}
+
+/// `step` with each of `values` as its reason, if it fails.
+fn with_reasons(step: Step, link: &Link<'_>, values: &[Json]) -> Vec<Step> {
+    let giving = |value: &Json| {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let mut step = step.clone();
+        step.outputs.insert(link.port.to_owned(), text.into());
+        step
+    };
+    if step.status == Status::Failure { values.iter().map(giving).collect() } else { vec![step] }
 }
 
 /// What a leaf may return, with the outputs that its mock lists.

@@ -16,13 +16,20 @@ pub(crate) struct Choice {
     pub(crate) step: u32,
 }
 
+/// A leaf that waits for a choice.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Open {
+    pub(crate) node: NodeId,
+    pub(crate) is_start: bool,
+}
+
 /// What the explorer and the stand-ins tell each other about one tick.
 #[derive(Default)]
 pub(crate) struct Cue {
     /// The choices still to be acted out, the next one last.
     pub(crate) choices: Vec<Choice>,
     /// The leaf that found no choice left for it.
-    pub(crate) open: Option<NodeId>,
+    pub(crate) open: Option<Open>,
     /// If set, leaves make open choices themselves, so as to end the tick soon, and list them here.
     pub(crate) improvised: Option<Vec<Choice>>,
     /// Each leaf and port that has found its entry without a value.
@@ -57,18 +64,20 @@ impl Leaf for StandIn {
                 cue.unset_inputs.insert((uid, index));
             }
         }
+        let is_start = cx.status() != Status::Running;
         let step = match self.repertoire.steps.as_slice() {
             [only] => only,
             steps => match cue.choices.pop().and_then(|choice| steps.get(choice.step as usize)) {
                 Some(step) => step,
                 None if let Some(improvised) = &mut cue.improvised => {
-                    let step =
-                        steps.iter().position(|step| step.status == Status::Running).unwrap_or(0);
+                    let choices = self.repertoire.choices(is_start);
+                    let runs = |&step: &usize| steps[step].status == Status::Running;
+                    let step = choices.clone().find(runs).unwrap_or(choices.start);
                     improvised.push(Choice { node: uid, step: step as u32 });
                     &steps[step]
                 }
                 None => {
-                    cue.open = Some(uid);
+                    cue.open = Some(Open { node: uid, is_start });
                     return Err(cx.pause());
                 }
             },
@@ -78,7 +87,7 @@ impl Leaf for StandIn {
     }
 
     fn state(&mut self, state: &mut State) {
-        if !self.is_watched {
+        if !self.is_watched && self.repertoire.starts.is_none() {
             state.ignores_own_status();
         }
     }

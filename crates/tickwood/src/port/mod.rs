@@ -70,6 +70,7 @@ pub struct Port {
     pub(crate) required: bool,
     /// Known only from a `TreeNodesModel`, which may be stale: its faults are warnings.
     pub(crate) advisory: bool,
+    pub(crate) is_failure_reason: bool,
     pub(crate) written_keys: Option<fn(&str) -> Vec<String>>,
 }
 
@@ -91,6 +92,7 @@ impl Port {
             parser: None,
             required,
             advisory: false,
+            is_failure_reason: false,
             written_keys: None,
         }
     }
@@ -106,6 +108,7 @@ impl Port {
             parser: None,
             required: false,
             advisory: true,
+            is_failure_reason: false,
             written_keys: None,
         }
     }
@@ -141,6 +144,14 @@ impl Port {
     ) -> Self {
         self.model.type_name = Some(type_name.into());
         self.parser = Some(Arc::new(parse));
+        self
+    }
+
+    /// Tells verification that the leaf writes an empty text to this output whenever it starts, a
+    /// text whenever it fails, and nothing else.
+    #[must_use]
+    pub fn as_failure_reason(mut self) -> Self {
+        self.is_failure_reason = true;
         self
     }
 

@@ -22,7 +22,11 @@ struct LinkPorts {
 }
 
 pub(super) fn ports() -> Vec<Port> {
-    LinkPorts::ports()
+    let mark = |port: Port| match port.model().name.as_str() {
+        "failure_reason" => port.as_failure_reason(),
+        _ => port,
+    };
+    LinkPorts::ports().into_iter().map(mark).collect()
 }
 
 /// How long a node waits for a server before it says so.

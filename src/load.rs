@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use tickwood::mock::{Calls, Mocks};
 use tickwood::{Blueprint, Document, Registry, Tree};
+use tickwood_motion::Mission;
 use tickwood_transport::Bus;
 
 use crate::declared::DeclaredLeaves;
@@ -66,10 +67,18 @@ pub(crate) fn registry() -> Registry {
     registry
 }
 
+/// `path` itself, or the tree that `run` takes if it is a mission's folder.
+pub(crate) fn tree_file(path: &Path) -> CommandResult<PathBuf> {
+    match path.is_dir() {
+        true => Ok(Mission::load(path, None).or_refuse()?.tree_file),
+        false => Ok(path.to_owned()),
+    }
+}
+
 impl TreeArgs {
-    /// Reads `path`, its includes and the models.
+    /// Reads the tree of `path`, its includes and the models.
     pub(crate) fn document(&self, path: &Path) -> CommandResult<Document> {
-        let mut document = Document::from_file(path).or_refuse()?;
+        let mut document = Document::from_file(tree_file(path)?).or_refuse()?;
         for file in &self.models {
             for model in Document::from_file(file).or_refuse()?.models() {
                 document.add_model(model.clone());

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use tickwood::Document;
-use tickwood_motion::Mission;
 use tickwood_replay::{Error, Recording, Verdict};
 
 use crate::exit::{CommandResult, Exit, OrExit};
@@ -27,7 +26,7 @@ pub(crate) struct Args {
 pub(crate) fn execute(args: Args) -> CommandResult {
     let recording = refuse(Recording::open(&args.recording))?;
     let document = match &args.against {
-        Some(edited) => read_tree(edited)?,
+        Some(edited) => Document::from_file(load::tree_file(edited)?).or_refuse()?,
         None => refuse(recording.document()).inspect(warn_if_edited)?,
     };
     let sources = document.sources().iter().map(|source| Path::new(source.file()));
@@ -57,13 +56,6 @@ fn refuse<T>(result: Result<T, Error>) -> CommandResult<T> {
     match result {
         Err(Error::Tree(findings)) => Err(findings).or_refuse(),
         other => other.or_refuse(),
-    }
-}
-
-fn read_tree(path: &Path) -> CommandResult<Document> {
-    match path.is_dir() {
-        true => Document::from_file(Mission::load(path, None).or_refuse()?.tree_file).or_refuse(),
-        false => Document::from_file(path).or_refuse(),
     }
 }
 

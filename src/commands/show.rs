@@ -6,11 +6,11 @@ use tickwood_check::{Drawing, Notation};
 use tickwood_xml::Document;
 
 use crate::exit::{CommandResult, Exit, OrExit};
-use crate::output;
+use crate::{load, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The tree file or Groot2 project, then any files that hold its subtrees
+    /// The tree file, Groot2 project or mission's folder, then any files that hold its subtrees
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The tree to show [default: the main tree; as text, every tree if there is none]
@@ -34,7 +34,7 @@ enum Format {
 pub(crate) fn execute(args: Args) -> CommandResult {
     let mut document = Document::default();
     for file in &args.files {
-        document.add_file(file).or_refuse()?;
+        document.add_file(load::tree_file(file)?).or_refuse()?;
     }
     output::report(document.warnings());
     let notation = match args.format {

@@ -1,7 +1,7 @@
 //! `tickwood verify`.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -15,7 +15,7 @@ use crate::{options, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The tree file
+    /// The tree file, or a mission's folder
     file: PathBuf,
     /// A script that must be true after every tick; may repeat
     #[arg(long, value_name = "SCRIPT", allow_hyphen_values = true)]
@@ -82,7 +82,9 @@ fn values(text: &str) -> Result<(String, Vec<Json>), &'static str> {
 
 pub(crate) fn execute(args: Args) -> CommandResult {
     let document = args.tree.document(&args.file)?;
-    let inputs = args.tree.models.iter().chain(&args.tree.mocks).chain([&args.file]);
+    let sources = document.sources().iter().map(|source| Path::new(source.file()));
+    let inputs =
+        args.tree.models.iter().chain(&args.tree.mocks).map(PathBuf::as_path).chain(sources);
     let new_file = args.counterexample.as_ref().filter(|path| !path.exists());
     options::check_outputs(&args.counterexample, inputs).or_refuse()?;
     // The check has made the file, which should exist only if there is a violation.

@@ -10,6 +10,9 @@ use crate::{entities, suggest};
 
 /// Reads a file as UTF-8, or as its byte-order mark says.
 pub(crate) fn read(path: &Path, findings: &mut Diagnostics) -> std::io::Result<Span> {
+    if path.is_dir() {
+        return Err(std::io::Error::other("it is a folder; name an XML file in it"));
+    }
     let file = std::fs::File::open(path)?;
     let most = MAX_FILE_BYTES as u64 + 1;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);

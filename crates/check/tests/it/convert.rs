@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use tickwood::{ScopeId, VirtualClock, xml};
+use tickwood::{ScopeId, Status, Value, VirtualClock, xml};
 
 use crate::planned::registry;
 
@@ -116,4 +116,35 @@ fn convert_keeps_a_trees_trace() {
         halts += expected.iter().filter(|line| line.starts_with("halt")).count();
     }
     assert!(halts > 100, "the trees are too tame: {halts} halts");
+}
+
+#[test]
+fn a_blackboard_check_compares_by_its_type() {
+    let text = |text: &str| Value::Text(text.into());
+    for (kind, a, b, are_equal) in [
+        ("Double", text("10"), text("10.0"), true),
+        ("Double", text("10.5"), text("10"), false),
+        ("Double", Value::Int(10), Value::Real(10.0), true),
+        ("Int", text("007"), text("7"), true),
+        ("Int", Value::Int(7), text("8"), false),
+        ("Bool", text("True"), text("1"), true),
+        ("Bool", text("TRUE"), Value::Bool(true), true),
+        ("Bool", text("True"), text("false"), false),
+        ("Bool", text("False"), Value::Int(0), true),
+        ("Bool", text("FALSE"), text("true"), false),
+        ("String", text("10"), text("10.0"), false),
+        ("String", text("it's"), text("it's"), true),
+    ] {
+        let v3 = format!(
+            r#"<root><BehaviorTree><BlackboardCheck{kind} value_A="{{a}}" value_B="{{b}}"><AlwaysSuccess/></BlackboardCheck{kind}></BehaviorTree></root>"#
+        );
+        for file in [&v3, &xml::convert("v3.xml", &v3).unwrap().text] {
+            let mut tree = registry().0.load_text(file).unwrap().instantiate();
+            tree.handle().set("a", a.clone());
+            tree.handle().set("b", b.clone());
+            for _ in 0..2 {
+                assert_eq!(tree.tick().unwrap() == Status::Success, are_equal, "{kind} {a} {b}");
+            }
+        }
+    }
 }

@@ -58,7 +58,12 @@ const RULES: &[(&str, &str, usize)] = &[
     ),
     (
         r#"<Decorator ID="BlackboardCheckBool" value_A="{b}" value_B="True"/>"#,
-        r#"<Decorator ID="Precondition" if="b == true"/>"#,
+        r#"<Decorator ID="Precondition" if="(b..'' == 'True' || b..'' == 'TRUE' ? true : b..'' == 'False' || b..'' == 'FALSE' ? false : b != false) == true"/>"#,
+        1,
+    ),
+    (
+        r#"<BlackboardCheckDouble value_A="{a}" value_B="{b}"/>"#,
+        r#"<Precondition if="_as_number := 0.0; _as_number = a; _as_number == b"/>"#,
         1,
     ),
 ];

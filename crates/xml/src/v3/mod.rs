@@ -1,6 +1,8 @@
 //! The rules that turn a v3 node into the v4 node that does the same. Loading and `convert` share
 //! them.
 
+mod comparison;
+
 use std::collections::HashSet;
 
 use crate::syntax::Tag;
@@ -212,7 +214,7 @@ fn set_blackboard(node: &mut Element, findings: &mut Diagnostics) {
 /// Makes a `Precondition` of the node, so that every node keeps its number. Returns the warning
 /// that goes with it.
 fn blackboard_check(node: &mut Element) -> Result<Diagnostic, Diagnostic> {
-    let condition = format!("{} == {}", operand(node, "value_A")?, operand(node, "value_B")?);
+    let condition = comparison::script(node)?;
     take(node, "value_B");
     rename(node, "value_A", "if");
     rename(node, "return_on_mismatch", "else");
@@ -227,32 +229,4 @@ fn blackboard_check(node: &mut Element) -> Result<Diagnostic, Diagnostic> {
     let help = "to halt the child when the values come to differ, put a `ScriptCondition` before \
                 it in a `ReactiveSequence`";
     Ok(Diagnostic::warning("v3-meaning", message).at(&node.span).with_help(help))
-}
-
-/// One side of a `BlackboardCheck…`, as a script expression.
-fn operand(node: &Element, port: &str) -> Result<String, Diagnostic> {
-    let Some(Attribute { value, value_span, .. }) = node.attribute(port) else {
-        let message = format!("`{}` needs the port `{port}`", node.id);
-        return Err(Diagnostic::error("missing-port", message).at(&node.span));
-    };
-    let text = value.trim();
-    let (expression, expected) = match (key_in(text), &node.id["BlackboardCheck".len()..]) {
-        (Some("="), _) => (Some(port.to_owned()), ""),
-        (Some(key), _) => {
-            let is_name = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-                && !key.starts_with(|c: char| c.is_ascii_digit());
-            (is_name.then(|| key.to_owned()), "an entry named with letters, digits and `_`")
-        }
-        (None, "Bool") => (parse_bool(text).map(|truth| truth.to_string()), "true or false"),
-        (None, "Int") => (text.parse::<i64>().ok().map(|n| n.to_string()), "an integer"),
-        (None, "Double") => {
-            let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
-            (number.map(|number| format!("{number:?}")), "a number")
-        }
-        (None, _) => ((!value.contains('\'')).then(|| format!("'{value}'")), "a text without `'`"),
-    };
-    expression.ok_or_else(|| {
-        let message = format!("`{port}` of `{}` must be {expected}, not `{value}`", node.id);
-        Diagnostic::error("bad-literal", message).at(value_span)
-    })
 }

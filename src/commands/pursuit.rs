@@ -35,7 +35,6 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: Args) -> CommandResult {
     let mut mission = Mission::load(&args.folder, args.profile.as_deref()).or_refuse()?;
-    mission.warnings.iter().for_each(|warning| log::warn!("{warning}"));
     let interrupt = Interrupt::catch()?;
     // Dropped last, so that the server's zero velocity and aborted goal still go out.
     let node = args.ros.open("simple_pure_pursuit")?;
@@ -46,6 +45,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
             log::warn!("{unknown}");
         }
     }
+    mission.warnings.iter().for_each(|warning| log::warn!("{warning}"));
     let changes = declare(node.parameters(), &mission.pursuit)?;
     let base = args.simulate.then(|| SimulatedBase::new(node.bus(), &mission));
     let mut base = base.transpose().or_refuse()?;

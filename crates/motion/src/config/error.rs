@@ -84,9 +84,21 @@ pub(crate) enum Problem {
     ExtraCells { found: usize, expected: usize },
     #[error(
         "cannot tell the columns and units from `{0}`; write a header such as \
-         `x [mm],y [mm],theta [deg]`, or start a comment with `#`"
+         `x [mm],y [mm],theta [deg]` in its place"
     )]
     UnclearHeader(String),
+    #[error(
+        "`{0}` names units or an order that the rows are not read in; if it describes them, \
+         write a header such as `x [mm],y [mm],theta [deg]`"
+    )]
+    IgnoredRemark(String),
+    #[error("`{0}` is skipped as a title; repair it if it is a row, or start it with `#`")]
+    RowLikeTitle(String),
+    #[error(
+        "theta is {0}, which looks like degrees but is read as radians; \
+         name the column `theta [deg]` or `theta [rad]`"
+    )]
+    LikeDegrees(f64),
     #[error("the header has no {0} column")]
     MissingColumn(&'static str),
     #[error("the header has two {0} columns")]

@@ -78,13 +78,20 @@ impl Paths {
 
     /// Reads `files`, numbered by their place in the list. Absent ones leave a gap, and so does
     /// `""`, which is how ROS 2 files write an empty list.
-    pub(super) fn from_list(folder: &Path, files: &[String]) -> Result<Self, ConfigError> {
+    pub(super) fn from_list(
+        folder: &Path,
+        files: &[String],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, ConfigError> {
         let named = (0..).zip(files).filter(|(_, file)| !file.is_empty());
-        Self::read(named.map(|(index, file)| (index, folder.join(file))))
+        Self::read(named.map(|(index, file)| (index, folder.join(file))), warnings)
     }
 
     /// Reads every `N.csv` in `directory`.
-    pub(super) fn from_directory(directory: &Path) -> Result<Self, ConfigError> {
+    pub(super) fn from_directory(
+        directory: &Path,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, ConfigError> {
         let listing = match directory.read_dir() {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             listing => listing.and_then(|entries| entries.map(|e| Ok(e?.path())).collect()),
@@ -98,14 +105,17 @@ impl Paths {
                 return Err(Place::new(&file, None).error(Problem::DuplicatePath { index, other }));
             }
         }
-        Self::read(files)
+        Self::read(files, warnings)
     }
 
-    fn read(files: impl IntoIterator<Item = (i32, PathBuf)>) -> Result<Self, ConfigError> {
+    fn read(
+        files: impl IntoIterator<Item = (i32, PathBuf)>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, ConfigError> {
         let mut paths = Self::default();
         for (index, file) in files {
             if let Some(text) = read_optional(&file, MAX_FILE_MIB)? {
-                paths.insert(index, csv::parse(&text, &file)?);
+                paths.insert(index, csv::parse(&text, &file, warnings)?);
                 paths.files.push(file);
             } else {
                 paths.absent.insert(index, file);

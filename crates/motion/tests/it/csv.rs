@@ -75,6 +75,14 @@ fn a_damaged_row_is_an_error_with_its_line() {
         ("east (mm),north (mm),rotation\n0,0,0", 1, "cannot tell the columns"),
         ("x [in],y [in],theta\n0,0,0", 1, "cannot tell the columns"),
         ("yaw,east,north\n0,0,0", 1, "cannot tell the columns"),
+        ("x [yd],y [yd],theta\n0,0,0", 1, "cannot tell the columns"),
+        ("x [deg],y [deg],theta\n0,0,0", 1, "cannot tell the columns"),
+        ("robotY,robotX,robotYaw\n0,0,0", 1, "cannot tell the columns"),
+        ("# x_in,y_in,theta\n0,0,0", 1, "cannot tell the columns"),
+        ("Path 3 (units: mm / deg)\nx,y,theta\n0,0,0", 1, "units from `Path 3 (units: mm"),
+        ("O.0,O.0,0\n1,1,0", 1, "x is `O.0`"),
+        ("Path 3\n?,?,0\n1,1,0", 2, "x is `?`"),
+        ("#REF!,#REF!,#REF!\n1,1,0", 1, "x is `#REF!`"),
         ("x,y\n0,0\n", 1, "no theta column"),
         ("x,y,yaw,theta\n0,0,0,0\n", 1, "two theta columns"),
     ] {
@@ -82,5 +90,75 @@ fn a_damaged_row_is_an_error_with_its_line() {
         assert!(error.file().ends_with("0.csv"));
         assert_eq!(error.line(), Some(line), "{error}");
         assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+fn read_with_warnings(text: &str) -> (Vec<Pose>, Vec<String>) {
+    let mission = crate::load(&[("path/trajectory/0.csv", text)], None);
+    let mission = mission.unwrap_or_else(|error| panic!("{text:?}: {error}"));
+    (mission.paths.get(0).unwrap().to_vec(), mission.warnings)
+}
+
+#[test]
+fn units_and_order_are_read_however_the_header_spells_them() {
+    let expected = (vec![Pose::new(2.0, 1.0, std::f64::consts::PI)], vec![]);
+    for text in [
+        "x (millimeters),y (Centimetres),theta (degrees)\n2000,100,180",
+        "xMm,yMm,thetaDeg\n2000,1000,180",
+        "XMM,YMM,YAWDEG\n2000,1000,180",
+        "x in mm,y in mm,yaw in °\n2000,1000,180",
+        "yPos,XPos,HeadingDeg\n1,2,180",
+        "# x[mm] y[mm] yaw[deg]\n2000,1000,180",
+        "# t x (mm) y (mm) yaw (deg)\n7,2000,1000,180",
+        "# Format: x (mm), y (mm), theta (deg)\n2000;1000;180",
+        "# columns: y,x,theta_deg\n1,2,180",
+        "Columns: y x theta_deg\n1,2,180",
+        "Path 3 (units: mm / deg)\nx_mm,y_mm,yaw_deg\n2000,1000,180",
+        "x,y,theta\nmm,mm,deg\n2000,1000,180",
+    ] {
+        assert_eq!(read_with_warnings(text), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn ordinary_titles_and_comments_make_no_difference() {
+    for title in [
+        "Path to the 300 mm gate",
+        "turns 90 deg",
+        "turns 90° at the 30-cm mark",
+        "Path 3, by the 300 mm gate, final",
+        "Exported 2024-05-01, 12:30, rev 3",
+        "units: m / rad",
+        "Unit 4 goes in",
+        "My path in room B",
+    ] {
+        for rows in ["0,0.5,0\n1.25,-2,1.5", "x;y;theta\n0;0,5;0\n1,25;-2;1,5"] {
+            for text in [format!("{title}\n{rows}"), format!("# {title}\n{rows}")] {
+                assert_eq!(read_with_warnings(&text), (EXPECTED.to_vec(), vec![]), "{text:?}");
+            }
+        }
+    }
+    for title in ["turns 90 deg", "# y and x and yaw were surveyed"] {
+        let text = format!("{title}\n0 0.5 0\n1.25 -2 1.5");
+        assert_eq!(read_with_warnings(&text), (EXPECTED.to_vec(), vec![]), "{text:?}");
+    }
+}
+
+#[test]
+fn a_doubtful_file_is_read_plainly_with_a_warning() {
+    for (text, warning) in [
+        ("# surveyed in mm\n1,2,0", "0.csv:1: `surveyed in mm` names units"),
+        ("\n# was: y,x,theta\n1,2,0", "0.csv:2: `was: y,x,theta` names units or an order"),
+        ("# x[mm] y[mm] yaw\nx,y,theta\n1,2,0", "0.csv:1: `x[mm] y[mm] yaw` names units"),
+        ("x,y,theta # cm\n1,2,0", "0.csv:1: `cm` names units"),
+        ("none,none,0\n1,2,0", "0.csv:1: `none,none,0` is skipped"),
+        ("1,2,0\n2,2,30\n3,2,180", "0.csv:2: theta is 30, which looks like degrees"),
+    ] {
+        let (points, warnings) = read_with_warnings(text);
+        assert_eq!(points[0], Pose::new(1.0, 2.0, 0.0));
+        assert!(matches!(&warnings[..], [only] if only.contains(warning)), "{warnings:?}");
+    }
+    for radians in ["x,y,yaw_rad\n0,0,90", "0,0,6\n0,0,7.5\n0,0,9", "0,0,6.28\n1,0,0"] {
+        assert_eq!(read_with_warnings(radians).1, [""; 0]);
     }
 }

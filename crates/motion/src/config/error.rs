@@ -61,8 +61,12 @@ pub(crate) enum Problem {
     NoSuchProfile(String),
     #[error("this and {} are both path {index}", other.display())]
     DuplicatePath { index: i32, other: PathBuf },
+    #[error("this and {} are two spellings of one name; keep one", .0.display())]
+    SameName(PathBuf),
     #[error("{0}")]
     Yaml(String),
+    #[error("a second YAML document begins here; remove the `---`, and merge the two")]
+    SecondDocument,
     #[error("expected `key: value` lines")]
     NotAMapping,
     #[error("`{0}` has no value; give one, or remove the line for the default")]

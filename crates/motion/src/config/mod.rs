@@ -2,6 +2,7 @@
 
 mod csv;
 mod error;
+mod lookup;
 mod parameters;
 mod paths;
 mod simulation;
@@ -119,12 +120,13 @@ impl<'a> Reader<'a> {
             return Err(place.error(Problem::NotAFolder));
         }
         let profile = chosen.unwrap_or(DEFAULT_PROFILE);
-        let overlay = read_yaml(&folder.join(format!("{profile}.yaml")))?;
-        let has_sections =
-            ["control", "state", "simulation", "localization"].iter().any(|section| {
-                let section = folder.join(section);
-                section.join(profile).is_dir() || section.join(format!("{profile}.yaml")).is_file()
-            });
+        let overlay = read_yaml(folder, profile)?;
+        let mut has_sections = false;
+        for section in ["control", "state", "simulation", "localization"] {
+            let section = lookup::folder(folder, section)?;
+            has_sections |= lookup::folder(&section, profile)?.is_dir()
+                || lookup::yaml(&section, profile)?.is_file();
+        }
         if chosen.is_some() && overlay.is_none() && !has_sections {
             return Err(place.error(Problem::NoSuchProfile(profile.to_owned())));
         }
@@ -133,12 +135,12 @@ impl<'a> Reader<'a> {
 
     /// A section's entries. The profile's own file replaces the shared one.
     fn section(&self, name: &str) -> Result<Vec<Entry>, ConfigError> {
-        let directory = self.folder.join(name);
-        if let Some(entries) = read_yaml(&directory.join(self.profile).join("config.yaml"))? {
+        let directory = lookup::folder(self.folder, name)?;
+        if let Some(entries) = read_yaml(&lookup::folder(&directory, self.profile)?, "config")? {
             return Ok(entries);
         }
-        let shared = read_yaml(&directory.join("config.yaml"))?;
-        let additions = read_yaml(&directory.join(format!("{}.yaml", self.profile)))?;
+        let shared = read_yaml(&directory, "config")?;
+        let additions = read_yaml(&directory, self.profile)?;
         Ok(shared.into_iter().chain(additions).flatten().collect())
     }
 
@@ -193,7 +195,7 @@ impl<'a> Reader<'a> {
     }
 
     fn initial_pose(&mut self) -> Result<Pose, ConfigError> {
-        let file = read_yaml(&self.folder.join("initial_pose.yaml"))?.unwrap_or_default();
+        let file = read_yaml(self.folder, "initial_pose")?.unwrap_or_default();
         let file = file.into_iter().map(|entry| entry.under("initial_pose").unwrap_or(entry));
         let overlay = self.overlay.iter().filter_map(|entry| entry.under("initial_pose"));
         let entries: Vec<Entry> = overlay.chain(file).collect();
@@ -265,8 +267,9 @@ impl Table for InitialPose {
     }
 }
 
-fn read_yaml(file: &Path) -> Result<Option<Vec<Entry>>, ConfigError> {
-    read_optional(file, MAX_YAML_MIB)?.map(|text| yaml::parse(&text, file)).transpose()
+fn read_yaml(folder: &Path, stem: &str) -> Result<Option<Vec<Entry>>, ConfigError> {
+    let file = lookup::yaml(folder, stem)?;
+    read_optional(&file, MAX_YAML_MIB)?.map(|text| yaml::parse(&text, &file)).transpose()
 }
 
 /// The text of `file`, or `None` if there is no such file.

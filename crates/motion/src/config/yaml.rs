@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::Spanned;
+use serde_saphyr::{Error, Spanned, UserMessageFormatter};
 
 use super::ParameterValue;
 use super::error::{ConfigError, Place, Problem};
@@ -29,7 +29,10 @@ impl Entry {
 pub(super) fn parse(text: &str, file: &Path) -> Result<Vec<Entry>, ConfigError> {
     let root = serde_saphyr::from_str(text).map_err(|error| {
         let line = error.location().map(|location| location.line());
-        Place::new(file, line).error(Problem::Yaml(error.without_snippet().to_string()))
+        Place::new(file, line).error(match error.without_snippet() {
+            Error::MultipleDocuments { .. } => Problem::SecondDocument,
+            error => Problem::Yaml(error.render_with_formatter(&UserMessageFormatter)),
+        })
     })?;
     if let Node::Value(_) = root {
         return Err(Place::new(file, None).error(Problem::NotAMapping));

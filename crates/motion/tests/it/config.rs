@@ -156,3 +156,30 @@ fn a_forgotten_value_is_an_error_but_an_empty_section_is_not() {
         assert_eq!(load(section).unwrap().warnings, [""; 0]);
     }
 }
+
+#[test]
+fn a_yaml_file_is_found_by_either_extension_and_in_any_case() {
+    let slow = control("velocity: {max_linear: 0.2}");
+    for (file, profile) in [
+        ("control/config.yml", None),
+        ("Control/Config.YAML", None),
+        ("real.yml", None),
+        ("SIM.yml", Some("sim")),
+        ("control/sim.yml", Some("sim")),
+        ("control/Sim/config.yml", Some("sim")),
+    ] {
+        let mission = load(&[(file, &slow)], profile).unwrap();
+        assert_eq!(number(&mission, "velocity.max_linear"), 0.2, "{file}");
+    }
+    assert_eq!(load(&[("Initial_Pose.yml", "x: 2")], None).unwrap().initial_pose.x, 2.0);
+
+    let both = load(&[(CONTROL, &slow), ("control/config.yml", &slow)], None);
+    assert!(both.unwrap_err().to_string().contains("config.yml are two spellings"));
+}
+
+#[test]
+fn a_yaml_fault_is_not_told_in_the_parsers_terms() {
+    let error = |text| load(&[(CONTROL, text)], None).unwrap_err().to_string();
+    assert!(error("a: 1\n---\na: 2").contains("config.yaml:3: a second YAML document"));
+    assert!(!error("a: 1\na: 2").contains("Policy"));
+}

@@ -53,10 +53,10 @@ impl Pose {
         Self::new(self.x + step.x, self.y + step.y, wrap(self.theta + turn))
     }
 
-    /// The pose a `share` of the way to `other`, turning the short way round.
+    /// The pose a `share` of the way to `other`. Neither yaw is wrapped.
     pub(crate) fn towards(self, other: Self, share: f64) -> Self {
         let at = self.position() + (other.position() - self.position()) * share;
-        Self::new(at.x, at.y, self.theta + self.turn_to(other) * share)
+        Self::new(at.x, at.y, self.theta + (other.theta - self.theta) * share)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The pure-pursuit control law for a holonomic base.
 
+use std::f64::consts::PI;
 use std::time::Duration;
 
 use super::judge::{Arrival, Watchdog};
@@ -11,6 +12,8 @@ use crate::{ParameterError, ParameterValue, Pose, PursuitParameters, Velocity};
 
 /// Keeps the lateral correction defined, and negligible, when the robot is on the path.
 const EPSILON: f64 = 1e-6;
+/// How near, in metres and radians, the robot comes to either end of a turn in mid-path.
+const TURN_TOLERANCE: (f64, f64) = (0.03, 0.05);
 
 /// The result of one control period.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -193,7 +196,13 @@ impl Following {
         velocity: Velocity,
         p: &PursuitParameters,
     ) -> Result<Step, Abort> {
-        let guidance = self.route.update(robot);
+        let mut guidance = self.route.update(robot);
+        if self.has_finished_leg(&guidance, p) {
+            self.route.next_leg();
+            (self.stop, self.watchdog) = (Stop::default(), Watchdog::new(now));
+            guidance = self.route.update(robot);
+        }
+        let yaw_error = guidance.yaw_error;
         let to_end = self.route.end().position() - robot.position();
         if guidance.finishing && self.stop.watch_approach(to_end, p) {
             self.watchdog = Watchdog::new(now);
@@ -204,6 +213,8 @@ impl Following {
         }
         let is_holding = self.stop.is_holding(now, p);
         if guidance.finishing
+            && self.route.is_last_leg()
+            && yaw_error.abs() <= PI
             && !is_holding
             && self.arrival.judge(now, poses, velocity, self.route.end(), p)
         {
@@ -213,8 +224,6 @@ impl Following {
         let aims_at_end = guidance.finishing && self.stop.is_latched() && !is_holding;
         let lateral_gain = if aims_at_end { 1.0 } else { p.lateral_gain };
         let linear = heading(robot, &guidance, lateral_gain).rotated(-robot.theta).with_norm(speed);
-        let yaw_target = if guidance.finishing { guidance.lookahead } else { guidance.nearest };
-        let yaw_error = robot.turn_to(yaw_target);
         let command = limit_turn(linear, p.rotate_gain * yaw_error, p);
 
         let is_paused = p.max_linear == 0.0 || (p.max_angular == 0.0 && command == Velocity::ZERO);
@@ -225,6 +234,15 @@ impl Following {
             return Err(Abort::Blocked);
         }
         Ok(Step::Drive(command))
+    }
+
+    fn has_finished_leg(&self, guidance: &Guidance, p: &PursuitParameters) -> bool {
+        let (distance, yaw) = TURN_TOLERANCE;
+        let has_turned = guidance.yaw_error.abs() < yaw.max(p.goal_yaw_deg.to_radians());
+        !self.route.is_last_leg()
+            && guidance.finishing
+            && guidance.remaining < distance.max(p.goal_distance)
+            && (has_turned || self.route.is_lead_in())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Path following by pure pursuit.
 
 mod controller;
+mod course;
 mod judge;
 mod predictor;
 mod route;

@@ -3,8 +3,9 @@
 //! Progress only moves forward, and only as far as the last lookahead point, so crossings and
 //! closed paths cannot make it jump. Each update visits a bounded stretch of the polyline.
 
+use super::course::{Course, Station};
 use crate::Pose;
-use crate::geometry::Vector;
+use crate::geometry::{Vector, wrap};
 
 /// Points closer together than this share of the lookahead add cost but no shape.
 const SPACING: f64 = 0.02;
@@ -15,22 +16,15 @@ const WINDOW: f64 = 2.0;
 /// The least share of the lookahead that is kept in a tight loop.
 const LEAST_REACH: f64 = 0.25;
 
-#[derive(Clone, Copy, Debug)]
-struct Station {
-    pose: Pose,
-    /// Metres from the start of the path.
-    along: f64,
-    /// The vertex at or before this station.
-    vertex: usize,
-}
-
 /// What the control law needs to know about the path.
 pub(super) struct Guidance {
     pub(super) nearest: Pose,
     pub(super) lookahead: Pose,
-    /// The lookahead point is the path's last.
+    /// The turn that is due, which may be more than a half turn.
+    pub(super) yaw_error: f64,
+    /// The lookahead point is the leg's last.
     pub(super) finishing: bool,
-    /// Metres still to drive, the way back to the path included.
+    /// Metres still to drive in this leg, the way back to the path included.
     pub(super) remaining: f64,
     /// The distance to a point ahead at which the path turns back.
     pub(super) turnaround: Option<f64>,
@@ -38,19 +32,24 @@ pub(super) struct Guidance {
 
 pub(super) struct Route {
     vertices: Vec<Station>,
+    stops: Vec<usize>,
     lookahead: f64,
+    leg: usize,
     progress: Station,
     /// How far along the last lookahead point was.
     horizon: f64,
+    /// The robot's yaw, counting turns as the vertices do.
+    yaw: f64,
 }
 
 impl Route {
     /// The route over `points` for a robot at `robot`, or `None` if there are no points.
     pub(super) fn new(points: &[Pose], robot: Pose, lookahead: f64) -> Option<Self> {
-        let vertices = thin(points, lookahead * SPACING)?;
-        let mut route = Self { progress: vertices[0], vertices, lookahead, horizon: 0.0 };
-        route.progress = route.entry(robot);
-        route.horizon = route.progress.along;
+        let Course { vertices, stops } = Course::new(points, lookahead * SPACING)?;
+        let progress = vertices[0];
+        let mut route =
+            Self { vertices, stops, lookahead, leg: 0, progress, horizon: 0.0, yaw: 0.0 };
+        route.join(route.entry(robot));
         Some(route)
     }
 
@@ -59,12 +58,29 @@ impl Route {
         self.progress.along
     }
 
+    /// The end of the present leg.
     pub(super) fn end(&self) -> Pose {
         self.last().pose
     }
 
+    pub(super) fn is_last_leg(&self) -> bool {
+        self.leg + 1 == self.stops.len()
+    }
+
+    /// Whether the leg only brings the robot to a turn with which the path begins.
+    pub(super) fn is_lead_in(&self) -> bool {
+        self.stops[self.leg] == 0
+    }
+
+    pub(super) fn next_leg(&mut self) {
+        self.progress = self.last();
+        self.horizon = self.progress.along;
+        self.leg = (self.leg + 1).min(self.stops.len() - 1);
+    }
+
     pub(super) fn update(&mut self, robot: Pose) -> Guidance {
-        let nearest = self.nearest(robot, self.horizon);
+        self.yaw += wrap(robot.theta - self.yaw);
+        let nearest = self.nearest(robot, self.horizon, self.stops[self.leg]);
         // A robot on its way to the path makes no progress along it.
         if robot.distance_to(nearest.pose) <= self.lookahead {
             self.progress = nearest;
@@ -80,36 +96,47 @@ impl Route {
         let finishing = target.vertex == self.last().vertex;
         let remaining = robot.distance_to(target.pose) + (self.last().along - target.along);
         let (nearest, lookahead) = (self.progress.pose, target.pose);
-        Guidance { nearest, lookahead, finishing, remaining, turnaround }
+        let yaw_error = if finishing { lookahead.theta } else { nearest.theta } - self.yaw;
+        Guidance { nearest, lookahead, yaw_error, finishing, remaining, turnaround }
     }
 
     fn last(&self) -> Station {
-        self.vertices[self.vertices.len() - 1]
+        self.vertices[self.stops[self.leg]]
+    }
+
+    fn join(&mut self, entry: Station) {
+        let is_behind =
+            |&stop: &usize| stop < entry.vertex || self.vertices[stop].along < entry.along;
+        self.leg = self.stops.partition_point(is_behind).min(self.stops.len() - 1);
+        (self.progress, self.horizon, self.yaw) = (entry, entry.along, entry.pose.theta);
     }
 
     /// Where to join the path: at its start, unless the robot is clearly further along, as after
     /// a halt. Of several passes, the earliest wins, so that no part is left out.
     fn entry(&self, robot: Pose) -> Station {
-        let (start, end) = (self.vertices[0], self.last());
+        let (start, end) = (self.vertices[0], self.vertices[self.vertices.len() - 1]);
         let distance = |station: &Station| robot.distance_to(station.pose);
-        let closest = distance(&self.nearest(robot, end.along));
+        let closest = distance(&self.nearest(robot, end.along, end.vertex));
         let is_closed = start.pose.distance_to(end.pose) <= self.lookahead;
         let is_off_path = closest > self.lookahead;
         if distance(&start) <= self.lookahead || (is_closed && is_off_path) {
             return start;
         }
         let slack = if is_closed { self.lookahead } else { self.lookahead / 2.0 };
-        self.projections(robot, end.along).find(|s| distance(s) <= closest + slack).unwrap_or(start)
+        self.projections(robot, end.along, end.vertex)
+            .find(|s| distance(s) <= closest + slack)
+            .unwrap_or(start)
     }
 
-    fn nearest(&self, robot: Pose, until: f64) -> Station {
-        let stations = self.projections(robot, until).map(|s| (robot.distance_to(s.pose), s));
+    fn nearest(&self, robot: Pose, until: f64, last: usize) -> Station {
+        let stations = self.projections(robot, until, last).map(|s| (robot.distance_to(s.pose), s));
         stations.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(self.progress, |(_, station)| station)
     }
 
-    /// The point closest to `robot` on each segment from the progress so far to `until`.
-    fn projections(&self, robot: Pose, until: f64) -> impl Iterator<Item = Station> {
-        let segments = self.vertices[self.progress.vertex..].windows(2);
+    /// The point closest to `robot` on each segment from the progress so far to `until` metres,
+    /// and to the vertex `last` at most.
+    fn projections(&self, robot: Pose, until: f64, last: usize) -> impl Iterator<Item = Station> {
+        let segments = self.vertices[self.progress.vertex..=last].windows(2);
         segments.take_while(move |ends| ends[0].along <= until).map(move |ends| {
             let (from, to) = (ends[0], ends[1]);
             let along =
@@ -126,7 +153,7 @@ impl Route {
             return (origin, false);
         }
         let (mut from, mut farthest, mut extent) = (origin, origin, 0.0);
-        for &vertex in &self.vertices[origin.vertex + 1..] {
+        for &vertex in self.vertices[origin.vertex..=self.stops[self.leg]].iter().skip(1) {
             let leaves = robot.distance_to(vertex.pose) >= reach;
             let to = if leaves { crossing(from, vertex, robot, reach) } else { vertex };
             let foot = direction(from, to).dot(origin.pose.position() - from.pose.position());
@@ -158,28 +185,13 @@ impl Route {
     /// The point `offset` metres along from the progress so far, within the window.
     fn nearby(&self, offset: f64) -> Station {
         const VERTICES: usize = (WINDOW / SPACING) as usize + 2;
-        let first = self.progress.vertex.saturating_sub(VERTICES);
-        let window = &self.vertices[first..self.vertices.len().min(first + 2 * VERTICES + 1)];
+        let leg_start = self.leg.checked_sub(1).map_or(0, |previous| self.stops[previous]);
+        let first = self.progress.vertex.saturating_sub(VERTICES).max(leg_start);
+        let window = &self.vertices[first..=self.stops[self.leg].min(first + 2 * VERTICES)];
         let along = self.progress.along + offset;
         let next = window.partition_point(|vertex| vertex.along <= along);
         between(window[next.saturating_sub(1)], window[next.min(window.len() - 1)], along)
     }
-}
-
-/// The first and last points, and those between them that are `spacing` apart.
-fn thin(points: &[Pose], spacing: f64) -> Option<Vec<Station>> {
-    let mut vertices = vec![Station { pose: *points.first()?, along: 0.0, vertex: 0 }];
-    for (index, &pose) in points.iter().enumerate() {
-        let previous = vertices.last_mut()?;
-        let step = previous.pose.distance_to(pose);
-        if step == 0.0 {
-            previous.pose = pose;
-        } else if step >= spacing || index + 1 == points.len() {
-            let next = Station { pose, along: previous.along + step, vertex: previous.vertex + 1 };
-            vertices.push(next);
-        }
-    }
-    Some(vertices)
 }
 
 fn direction(from: Station, to: Station) -> Vector {

@@ -1,5 +1,6 @@
 //! The control law, in a closed loop with the simulated base.
 
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use std::time::Duration;
 
 use tickwood_motion::{
@@ -72,6 +73,24 @@ impl Loop {
         let (pose, end) = (self.base.pose(), path[path.len() - 1]);
         assert!(pose.distance_to(end) < 0.01, "{case}: {pose} is not at {end}");
         assert!(pose.turn_to(end).abs() < 1f64.to_radians(), "{case}: {pose} is not at {end}");
+    }
+
+    /// The turn so far at each pose of the track.
+    fn turns(&self) -> Vec<f64> {
+        let mut total = 0.0;
+        let steps = self.track.windows(2).map(|pair| pair[0].turn_to(pair[1]));
+        steps
+            .map(|step| {
+                total += step;
+                total
+            })
+            .collect()
+    }
+
+    #[track_caller]
+    fn assert_turned(&self, expected: f64) {
+        let turned = self.turns().pop().unwrap();
+        assert!((turned - expected).abs() < 0.02, "turned {turned}, not {expected}");
     }
 
     /// Whether the track passes within `tolerance` of every point, in their order.
@@ -158,6 +177,41 @@ fn random_paths_arrive() {
             (0..count).map(|_| Pose::new(within(size), within(size), within(7.0))).collect();
         let mode = MODES[case / 3 % 3];
         Loop::new(&[("stop.mode", mode)], &[]).assert_arrives(&path, &format!("{mode} {path:?}"));
+    }
+}
+
+#[test]
+fn a_turn_is_driven_as_listed() {
+    let wrapped = |yaw: f64| (yaw + PI).rem_euclid(TAU) - PI;
+    for mode in MODES {
+        for (rows, metres, turn) in [
+            (17, 0.0, TAU),
+            (13, 0.0, 0.75 * TAU),
+            (2000, 0.0, -2.0 * TAU),
+            (400, 0.04, TAU),
+            (17, 0.3, TAU),
+            (50, 2.0, -3.0 * TAU),
+        ] {
+            let path = shapes::sampled(rows, |s| (metres * s, 0.0, wrapped(turn * s)));
+            let mut run = Loop::new(&[("stop.mode", mode)], &[]);
+            run.assert_arrives(&path, mode);
+            run.assert_turned(turn);
+        }
+    }
+    let mut run = Loop::new(&[], &[]);
+    run.assert_arrives(&[Pose::default(), Pose::new(0.0, 0.0, PI + 1e-4)], "rounded half turn");
+    run.assert_turned(PI);
+}
+
+#[test]
+fn a_turn_in_mid_path_is_made_on_its_spot_even_if_it_turns_back() {
+    let path = [(0.0, 0.0), (2.0, 0.0), (2.0, 1.5), (2.0, -1.0), (2.0, 0.0), (4.0, 0.0)];
+    for mode in MODES {
+        let mut run = Loop::new(&[("stop.mode", mode)], &[]);
+        run.assert_arrives(&path.map(|(x, yaw)| Pose::new(x, 0.0, yaw)), mode);
+        let mut turned = run.track.iter().filter(|pose| pose.theta.abs() > 0.1);
+        assert!(turned.clone().all(|pose| (pose.x - 2.0).abs() < 0.1), "{mode}");
+        assert!(turned.any(|pose| pose.theta > 1.4) && turned.any(|pose| pose.theta < -0.9));
     }
 }
 
@@ -281,7 +335,7 @@ fn the_lateral_gain_scales_the_part_towards_the_path() {
 
 #[test]
 fn a_clamped_turn_slows_the_translation() {
-    let robot = Pose::new(0.0, 0.0, std::f64::consts::FRAC_PI_2);
+    let robot = Pose::new(0.0, 0.0, FRAC_PI_2);
     assert_near(first_command(&[], robot), [0.0, -1.0, -robot.theta]);
     let limited = first_command(&[("velocity.max_angular", "0.5")], robot);
     assert_near(limited, [0.0, -0.5 / robot.theta, -0.5]);

@@ -3,6 +3,7 @@
 //! Two events keep their planned order if one writes what the other reads or writes differently.
 //! Any execution that respects these edges reads the same values as the plan, and so is valid.
 
+mod bits;
 mod overlap;
 
 use std::collections::{BTreeMap, HashMap};

@@ -5,11 +5,67 @@
 //! as a match that must outlast the mending it lights. There the start keeps its planned lead
 //! over the steps it must outlast, which holds as long as durations are near the plan's.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::bits::Bits;
 use super::{Lead, Order};
 use crate::validate::EventKind;
+
+/// The edges between the nodes' ranks, a total order that agrees with every edge. A step's
+/// searches stay among the events of the steps that it overlaps.
+struct Graph {
+    ranks: Vec<usize>,
+    /// The node of each rank.
+    nodes: Vec<usize>,
+    earlier: Vec<Bits>,
+    later: Vec<Bits>,
+    /// For each start: the starts of the steps over which it keeps a lead, and their ends.
+    leaders: Vec<(Bits, Bits)>,
+    /// For each start: its new predecessors that need a gap.
+    gapped: Vec<Bits>,
+}
+
+impl Graph {
+    fn new(order: &Order) -> Self {
+        let count = order.nodes.len();
+        let mut nodes = Vec::from_iter(0..count);
+        nodes.sort_by_key(|&node| (order.nodes[node].time, node));
+        let mut ranks = vec![0; count];
+        nodes.iter().enumerate().for_each(|(rank, &node)| ranks[node] = rank);
+        let ranked = || nodes.iter().map(|&node| &order.nodes[node]);
+        let earlier = ranked().map(|it| it.after.keys().map(|&node| ranks[node]).collect());
+        let later = ranked().map(|it| it.before.iter().map(|&node| ranks[node]).collect());
+        let (earlier, later) = (earlier.collect(), later.collect());
+        let (leaders, gapped) = (vec![Default::default(); count], vec![Bits::default(); count]);
+        Self { ranks, nodes, earlier, later, leaders, gapped }
+    }
+
+    /// What `end` waits for, as far back as `start`, and the ends of the steps whose leads hold
+    /// any of that up. A lead waits for its step's start, and never for what that step's end needs.
+    fn needs(&self, start: usize, end: usize) -> (Bits, Bits) {
+        let (mut needed, mut led_by, mut frontier) = (Bits::default(), Bits::default(), vec![end]);
+        while let Some(rank) = frontier.pop() {
+            if rank > start {
+                let (starts, ends) = &self.leaders[rank];
+                needed.absorb(&self.earlier[rank], |found| frontier.push(found));
+                needed.absorb(starts, |found| frontier.push(found));
+                led_by.absorb(ends, drop);
+            }
+        }
+        (needed, led_by)
+    }
+
+    /// What waits for `start`, up to `horizon` at least.
+    fn dependents(&self, start: usize, horizon: usize) -> Bits {
+        let (mut dependents, mut frontier) = (Bits::default(), vec![start]);
+        while let Some(rank) = frontier.pop() {
+            if rank < horizon {
+                dependents.absorb(&self.later[rank], |found| frontier.push(found));
+            }
+        }
+        dependents
+    }
+}
 
 impl Order {
     pub(super) fn protect_ends(&mut self) {
@@ -19,16 +75,13 @@ impl Order {
         for &(start, end) in &spans {
             self.postpone(start, end, makespan);
         }
+        let mut graph = Graph::new(self);
         // Latest first, so that a step sees what the steps inside it wait for.
-        spans.sort_by_key(|&(start, _)| std::cmp::Reverse(self.rank(start)));
+        spans.sort_by_key(|&(start, _)| std::cmp::Reverse(graph.ranks[start]));
         for (start, end) in spans {
-            self.protect(start, end);
+            self.protect(&mut graph, start, end);
         }
-    }
-
-    /// A total order that agrees with every edge.
-    fn rank(&self, node: usize) -> (Duration, usize) {
-        (self.nodes[node].time, node)
+        self.link_starts(&graph);
     }
 
     /// Plans an overlapping step as late as costs nothing, so less of the overlap remains.
@@ -51,52 +104,78 @@ impl Order {
         self.nodes[end].time += slack;
     }
 
-    fn protect(&mut self, start: usize, end: usize) {
-        let rank = self.rank(start);
-        let needed = self.reach(end, |node| {
-            let during = self.rank(node) > rank;
-            let led_by = self.nodes[node].leads.iter().map(|lead| self.spans[lead.step].1);
-            let earlier = self.nodes[node].after.keys().copied().chain(led_by);
-            earlier.filter(move |_| during)
-        });
-        let mut outlasted = Vec::new();
-        for node in needed {
-            match self.nodes[node].kind {
-                _ if self.rank(node) < rank => {
-                    let may_touch = self.nodes[end].after.get(&node) == Some(&Duration::ZERO);
-                    self.link(node, start, !may_touch);
-                }
-                Some(EventKind::End(step)) if self.rank(self.spans[step].0) < rank => {
-                    outlasted.push(step);
-                }
-                _ => {}
+    fn protect(&mut self, graph: &mut Graph, start: usize, end: usize) {
+        let rank = graph.ranks[start];
+        let (needed, mut awaited) = graph.needs(rank, graph.ranks[end]);
+        for earlier in needed.iter().take_while(|&earlier| earlier < rank) {
+            let node = graph.nodes[earlier];
+            if self.nodes[end].after.get(&node) == Some(&Duration::ZERO) {
+                self.link(node, start, false);
+            } else {
+                graph.gapped[rank].insert(earlier);
             }
+            graph.earlier[rank].insert(earlier);
+            graph.later[earlier].insert(rank);
         }
-        let Some(horizon) = outlasted.iter().map(|&step| self.rank(self.spans[step].1)).max()
-        else {
-            return;
+        awaited.absorb(&needed, drop);
+        let is_outlasted = |other: usize| match self.nodes[graph.nodes[other]].kind {
+            Some(EventKind::End(step)) if other > rank => {
+                (graph.ranks[self.spans[step].0] < rank).then_some((step, other))
+            }
+            _ => None,
         };
-        let dependents = self.reach(start, |node| {
-            self.nodes[node].before.iter().copied().filter(|&next| self.rank(next) <= horizon)
-        });
-        for step in outlasted {
-            let (its_start, its_end) = self.spans[step];
+        let outlasted: Vec<_> = awaited.iter().filter_map(is_outlasted).collect();
+        let Some(&(_, horizon)) = outlasted.last() else { return };
+        let dependents = graph.dependents(rank, horizon);
+        for (step, its_end) in outlasted {
+            let its_start = self.spans[step].0;
             let lead = self.nodes[start].time - self.nodes[its_start].time;
-            let can_wait = !dependents.contains(&its_end);
+            let can_wait = !dependents.contains(its_end);
             self.nodes[start].leads.push(Lead { step, lead, can_wait });
+            graph.leaders[rank].0.insert(graph.ranks[its_start]);
+            graph.leaders[rank].1.insert(its_end);
         }
     }
 
-    fn reach<I: Iterator<Item = usize>>(
-        &self,
-        from: usize,
-        neighbours: impl Fn(usize) -> I,
-    ) -> BTreeSet<usize> {
-        let mut seen = BTreeSet::new();
-        let mut frontier = vec![from];
-        while let Some(node) = frontier.pop() {
-            frontier.extend(neighbours(node).filter(|&next| seen.insert(next)));
+    /// Adds the new edges that the latest of them does not imply, so that steps which all
+    /// overlap form a chain.
+    fn link_starts(&mut self, graph: &Graph) {
+        for (gapped, &start) in graph.gapped.iter().zip(&graph.nodes) {
+            let Some(latest) = gapped.iter().last() else { continue };
+            for earlier in gapped.iter().filter(|&rank| !graph.gapped[latest].contains(rank)) {
+                self.link(graph.nodes[earlier], start, true);
+            }
         }
-        seen
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Plan, Source, Task, Validator};
+
+    /// The edges and leads of `steps` steps that start a second apart and last `seconds`.
+    fn size(condition: &str, moment: &str, steps: usize, seconds: f64) -> (usize, usize) {
+        let domain = format!(
+            "(define (domain d) (:functions (n)) (:durative-action a :duration (>= ?duration 1)
+               :condition ({condition} (>= (n) 0)) :effect ({moment} (increase (n) 1))))"
+        );
+        let problem = Source::new("p", "(define (problem p) (:init (= (n) 0)) (:goal (and)))");
+        let task = Task::parse(Source::new("d", &domain), &problem).unwrap();
+        let text: String = (0..steps).map(|start| format!("{start}: (a) [{seconds}]\n")).collect();
+        let plan = Plan::parse(&Source::new("plan", &text)).unwrap();
+        let nodes = Validator::new(&task).validate(&plan).unwrap().order.nodes;
+        let edges = nodes.iter().map(|node| node.after.len()).sum();
+        (edges, nodes.iter().map(|node| node.leads.len()).sum())
+    }
+
+    #[test]
+    fn the_order_has_a_few_edges_a_step_and_a_lead_for_each_overlap_at_most() {
+        for (condition, moment) in [("over all", "at end"), ("at end", "at start")] {
+            for (steps, at_once) in [(2000, 5), (300, 300)] {
+                let (edges, leads) = size(condition, moment, steps, at_once as f64 - 0.5);
+                assert!(edges <= 10 * steps, "{condition}, {at_once}: {edges} edges");
+                assert!(leads <= steps * at_once, "{condition}, {at_once}: {leads} leads");
+            }
+        }
     }
 }

@@ -227,5 +227,9 @@ fn leaving_out_a_part_of_a_path_is_a_warning_unless_it_resumes() {
     assert_eq!((resumed.code, resumed.stderr.as_str()), (0, ""));
 
     let twice = mission(&format!("<Sequence>{follow}{follow}</Sequence>")).run("run . --fast");
-    assert!(twice.stderr.contains("start of path 0, and skips its first 3.00 m"), "{twice:?}");
+    assert!(twice.stderr.contains("end of path 0, and first drives 3.00 m"), "{twice:?}");
+
+    let onward = mission(&format!(r#"<Sequence>{follow}<FollowPath path_index="1"/></Sequence>"#));
+    let joined = onward.run("run . --fast --time-limit 5");
+    assert!(joined.stderr.contains("start of path 1, and skips its first 3.00 m"), "{joined:?}");
 }

@@ -3,9 +3,10 @@
 use std::f64::consts::PI;
 use std::time::Duration;
 
+use super::bookmarks::{Bookmarks, RouteKey};
 use super::judge::{Arrival, Watchdog};
 use super::predictor::Predictor;
-use super::route::{Guidance, Route};
+use super::route::{Detour, Guidance, Route};
 use super::stop::{Stop, braking_speed};
 use crate::geometry::Vector;
 use crate::{ParameterError, ParameterValue, Pose, PursuitParameters, Velocity};
@@ -57,8 +58,9 @@ pub struct Controller {
     odometry: Option<(f64, Velocity)>,
     predictor: Predictor,
     state: State,
-    /// Metres that were left out at the start of the path, until the server has heard of them.
-    skipped: Option<f64>,
+    bookmarks: Bookmarks,
+    /// Kept until the server has heard of it.
+    detour: Option<Detour>,
 }
 
 enum State {
@@ -68,6 +70,7 @@ enum State {
 }
 
 struct Following {
+    key: RouteKey,
     route: Route,
     stop: Stop,
     arrival: Arrival,
@@ -84,7 +87,8 @@ impl Controller {
             odometry: None,
             predictor,
             state: State::Idle,
-            skipped: None,
+            bookmarks: Bookmarks::default(),
+            detour: None,
         }
     }
 
@@ -124,20 +128,25 @@ impl Controller {
         self.pose.map(|(_, pose)| pose)
     }
 
-    /// Starts on `points`, in place of any other path.
+    /// Starts on `points`, in place of any other path. Points that were given up before resume
+    /// where the robot stands.
     pub fn follow(&mut self, now: Duration, points: &[Pose]) {
+        self.put_aside();
         self.state = State::AwaitingPose { since: now.as_secs_f64(), points: points.to_vec() };
     }
 
     /// Gives up the path. The caller sends zero velocity.
     pub fn cancel(&mut self, now: Duration) {
-        self.state = State::Idle;
+        self.put_aside();
         self.predictor.record(now.as_secs_f64(), Velocity::ZERO);
     }
 
     /// Computes the command for the period that starts at `now`.
     pub fn step(&mut self, now: Duration) -> Step {
         let step = self.decide(now.as_secs_f64()).unwrap_or_else(Step::Aborted);
+        if step == Step::Arrived {
+            self.state = State::Idle;
+        }
         match step {
             Step::Drive(command) => self.predictor.record(now.as_secs_f64(), command),
             _ => self.cancel(now),
@@ -145,8 +154,16 @@ impl Controller {
         step
     }
 
-    pub(super) fn take_skipped(&mut self) -> Option<f64> {
-        self.skipped.take()
+    pub(super) fn take_detour(&mut self) -> Option<Detour> {
+        self.detour.take()
+    }
+
+    fn put_aside(&mut self) {
+        if let State::Following(following) = std::mem::replace(&mut self.state, State::Idle)
+            && let Some(bookmark) = following.route.bookmark()
+        {
+            self.bookmarks.keep(following.key, bookmark);
+        }
     }
 
     fn decide(&mut self, now: f64) -> Result<Step, Abort> {
@@ -160,8 +177,11 @@ impl Controller {
                 let cause = if self.pose.is_some() { Abort::StalePose } else { Abort::NoPose };
                 return if gave_up { Err(cause) } else { Ok(Step::Drive(Velocity::ZERO)) };
             };
-            let following = Following::new(points, pose, now, p)?;
-            self.skipped = Some(following.route.passed()).filter(|&metres| metres > p.lookahead);
+            let mut following = Following::new(points, now, p)?;
+            self.detour = match self.bookmarks.take(following.key) {
+                Some(bookmark) => following.route.resume(pose, bookmark),
+                None => following.route.begin(pose),
+            };
             self.state = State::Following(Box::new(following));
         }
         let State::Following(following) = &mut self.state else { return Ok(Step::Idle) };
@@ -176,12 +196,13 @@ impl Controller {
 }
 
 impl Following {
-    fn new(points: &[Pose], robot: Pose, now: f64, p: &PursuitParameters) -> Result<Self, Abort> {
+    fn new(points: &[Pose], now: f64, p: &PursuitParameters) -> Result<Self, Abort> {
         // The robot must not pass the lookahead point within one period.
         let lookahead = p.lookahead.max(2.0 * p.max_linear * p.control_period().as_secs_f64());
         let is_finite = points.iter().all(|point| point.is_finite());
-        let route = Route::new(points, robot, lookahead).filter(|_| is_finite);
+        let route = Route::new(points, lookahead).filter(|_| is_finite);
         Ok(Self {
+            key: RouteKey::new(points, lookahead),
             route: route.ok_or(Abort::BadPath)?,
             stop: Stop::default(),
             arrival: Arrival::default(),

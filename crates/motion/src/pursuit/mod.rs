@@ -1,5 +1,6 @@
 //! Path following by pure pursuit.
 
+mod bookmarks;
 mod controller;
 mod course;
 mod judge;

@@ -15,6 +15,25 @@ const RETURN: f64 = 0.04;
 const WINDOW: f64 = 2.0;
 /// The least share of the lookahead that is kept in a tight loop.
 const LEAST_REACH: f64 = 0.25;
+/// How far a halted robot may coast along the path, in lookaheads.
+const COASTING: f64 = 8.0;
+
+/// Where a route was given up.
+#[derive(Clone, Copy)]
+pub(super) struct Bookmark {
+    leg: usize,
+    progress: Station,
+    yaw: f64,
+}
+
+/// A way of joining a path that its author is unlikely to have meant.
+#[derive(Clone, Copy)]
+pub(super) enum Detour {
+    /// This many metres are left out.
+    Skips(f64),
+    /// The robot is at the end, and first drives this far to the start.
+    Returns(f64),
+}
 
 /// What the control law needs to know about the path.
 pub(super) struct Guidance {
@@ -40,22 +59,64 @@ pub(super) struct Route {
     horizon: f64,
     /// The robot's yaw, counting turns as the vertices do.
     yaw: f64,
+    /// Whether the robot has been on the path, in this goal or in one that it resumes.
+    is_begun: bool,
 }
 
 impl Route {
-    /// The route over `points` for a robot at `robot`, or `None` if there are no points.
-    pub(super) fn new(points: &[Pose], robot: Pose, lookahead: f64) -> Option<Self> {
+    /// The route over `points`, or `None` if there are none.
+    pub(super) fn new(points: &[Pose], lookahead: f64) -> Option<Self> {
         let Course { vertices, stops } = Course::new(points, lookahead * SPACING)?;
-        let progress = vertices[0];
-        let mut route =
-            Self { vertices, stops, lookahead, leg: 0, progress, horizon: 0.0, yaw: 0.0 };
-        route.join(route.entry(robot));
-        Some(route)
+        let (progress, yaw) = (vertices[0], vertices[0].pose.theta);
+        Some(Self {
+            vertices,
+            stops,
+            lookahead,
+            leg: 0,
+            progress,
+            horizon: 0.0,
+            yaw,
+            is_begun: false,
+        })
     }
 
-    /// Metres of the path that lie behind the robot.
-    pub(super) fn passed(&self) -> f64 {
-        self.progress.along
+    /// Joins a path that has not been begun. It is never left out whole.
+    pub(super) fn begin(&mut self, robot: Pose) -> Option<Detour> {
+        let (entry, to_start) = (self.entry(robot), robot.distance_to(self.vertices[0].pose));
+        let leaves_little = self.terminus().along - entry.along <= self.lookahead;
+        let is_near_start = to_start <= WINDOW * self.lookahead;
+        if is_near_start && (leaves_little || entry.along > 2.0 * WINDOW * self.lookahead) {
+            return None;
+        }
+        if leaves_little {
+            return (entry.along > self.lookahead).then_some(Detour::Returns(to_start));
+        }
+        self.join(entry);
+        (entry.along > self.lookahead).then_some(Detour::Skips(entry.along))
+    }
+
+    /// Joins the path where the robot stands, on the pass and in the turn that it was given up in.
+    pub(super) fn resume(&mut self, robot: Pose, bookmark: Bookmark) -> Option<Detour> {
+        let reached = bookmark.progress.along + COASTING * self.lookahead;
+        let is_near = |station: Station| robot.distance_to(station.pose) <= self.lookahead;
+        let is_back_at_start = is_near(self.vertices[0]) && !is_near(bookmark.progress);
+        let onward = || self.passes(robot, bookmark.progress, reached);
+        let has_stayed = !is_back_at_start && onward().any(is_near);
+        let stayed_at = earliest(onward(), robot, self.lookahead / 2.0).filter(|_| has_stayed);
+        let entry = stayed_at.unwrap_or_else(|| self.entry(robot));
+        if !has_stayed && entry.along > reached {
+            return self.begin(robot);
+        }
+        self.join(entry);
+        if has_stayed && self.leg <= bookmark.leg {
+            (self.leg, self.yaw) = (bookmark.leg, bookmark.yaw);
+        }
+        self.is_begun = true;
+        None
+    }
+
+    pub(super) fn bookmark(&self) -> Option<Bookmark> {
+        self.is_begun.then_some(Bookmark { leg: self.leg, progress: self.progress, yaw: self.yaw })
     }
 
     /// The end of the present leg.
@@ -80,10 +141,10 @@ impl Route {
 
     pub(super) fn update(&mut self, robot: Pose) -> Guidance {
         self.yaw += wrap(robot.theta - self.yaw);
-        let nearest = self.nearest(robot, self.horizon, self.stops[self.leg]);
+        let nearest = self.nearest(robot);
         // A robot on its way to the path makes no progress along it.
         if robot.distance_to(nearest.pose) <= self.lookahead {
-            self.progress = nearest;
+            (self.progress, self.is_begun) = (nearest, true);
         }
         let (mut target, turns_back) = self.look_ahead(robot, self.lookahead);
         let turnaround = turns_back.then(|| robot.distance_to(target.pose));
@@ -104,6 +165,10 @@ impl Route {
         self.vertices[self.stops[self.leg]]
     }
 
+    fn terminus(&self) -> Station {
+        self.vertices[self.vertices.len() - 1]
+    }
+
     fn join(&mut self, entry: Station) {
         let is_behind =
             |&stop: &usize| stop < entry.vertex || self.vertices[stop].along < entry.along;
@@ -111,38 +176,38 @@ impl Route {
         (self.progress, self.horizon, self.yaw) = (entry, entry.along, entry.pose.theta);
     }
 
-    /// Where to join the path: at its start, unless the robot is clearly further along, as after
-    /// a halt. Of several passes, the earliest wins, so that no part is left out.
+    /// Where to join the path: at its start, unless the robot is clearly further along.
     fn entry(&self, robot: Pose) -> Station {
-        let (start, end) = (self.vertices[0], self.vertices[self.vertices.len() - 1]);
-        let distance = |station: &Station| robot.distance_to(station.pose);
-        let closest = distance(&self.nearest(robot, end.along, end.vertex));
+        let (start, end) = (self.vertices[0], self.terminus());
+        let is_near = |station: Station| robot.distance_to(station.pose) <= self.lookahead;
+        let passes = self.passes(robot, start, end.along);
         let is_closed = start.pose.distance_to(end.pose) <= self.lookahead;
-        let is_off_path = closest > self.lookahead;
-        if distance(&start) <= self.lookahead || (is_closed && is_off_path) {
+        if is_near(start) || (is_closed && !passes.clone().any(is_near)) {
             return start;
         }
         let slack = if is_closed { self.lookahead } else { self.lookahead / 2.0 };
-        self.projections(robot, end.along, end.vertex)
-            .find(|s| distance(s) <= closest + slack)
-            .unwrap_or(start)
+        earliest(passes, robot, slack).unwrap_or(start)
     }
 
-    fn nearest(&self, robot: Pose, until: f64, last: usize) -> Station {
-        let stations = self.projections(robot, until, last).map(|s| (robot.distance_to(s.pose), s));
+    /// The places at which `robot` could join, from `from` to `until` metres, in whichever leg.
+    fn passes(
+        &self,
+        robot: Pose,
+        from: Station,
+        until: f64,
+    ) -> impl Iterator<Item = Station> + Clone {
+        let onward = projections(&self.vertices[from.vertex..], robot, from.along, until);
+        // A turn on the spot has no length, so projecting on it would pass it.
+        let is_at_stop = self.stops.binary_search(&from.vertex).is_ok()
+            && from.along == self.vertices[from.vertex].along;
+        is_at_stop.then_some(from).into_iter().chain(onward)
+    }
+
+    fn nearest(&self, robot: Pose) -> Station {
+        let leg = &self.vertices[self.progress.vertex..=self.stops[self.leg]];
+        let stations = projections(leg, robot, self.progress.along, self.horizon);
+        let stations = stations.map(|s| (robot.distance_to(s.pose), s));
         stations.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(self.progress, |(_, station)| station)
-    }
-
-    /// The point closest to `robot` on each segment from the progress so far to `until` metres,
-    /// and to the vertex `last` at most.
-    fn projections(&self, robot: Pose, until: f64, last: usize) -> impl Iterator<Item = Station> {
-        let segments = self.vertices[self.progress.vertex..=last].windows(2);
-        segments.take_while(move |ends| ends[0].along <= until).map(move |ends| {
-            let (from, to) = (ends[0], ends[1]);
-            let along =
-                from.along + direction(from, to).dot(robot.position() - from.pose.position());
-            between(from, to, along.min(until).max(self.progress.along))
-        })
     }
 
     /// The first point ahead that is `reach` from the robot. If the path turns back before that,
@@ -192,6 +257,31 @@ impl Route {
         let next = window.partition_point(|vertex| vertex.along <= along);
         between(window[next.saturating_sub(1)], window[next.min(window.len() - 1)], along)
     }
+}
+
+/// The point closest to `robot` on each segment, between `since` and `until` metres.
+fn projections(
+    vertices: &[Station],
+    robot: Pose,
+    since: f64,
+    until: f64,
+) -> impl Iterator<Item = Station> + Clone {
+    vertices.windows(2).take_while(move |ends| ends[0].along <= until).map(move |ends| {
+        let (from, to) = (ends[0], ends[1]);
+        let along = from.along + direction(from, to).dot(robot.position() - from.pose.position());
+        between(from, to, along.min(until).max(since))
+    })
+}
+
+/// The first station within `slack` of being the closest, so that no pass is left out.
+fn earliest(
+    mut stations: impl Iterator<Item = Station> + Clone,
+    robot: Pose,
+    slack: f64,
+) -> Option<Station> {
+    let distance = |station: Station| robot.distance_to(station.pose);
+    let closest = stations.clone().map(distance).reduce(f64::min)?;
+    stations.find(|&station| distance(station) <= closest + slack)
 }
 
 fn direction(from: Station, to: Station) -> Vector {

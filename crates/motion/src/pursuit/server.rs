@@ -1,6 +1,5 @@
 //! The `follow_path` action server: the controller, joined to its topics.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -10,6 +9,7 @@ use tickwood_transport::msgs::{
 };
 use tickwood_transport::{Bus, Error, Inbox, Publisher, Qos};
 
+use super::route::Detour;
 use crate::wire::{VELOCITY_TOPIC, map_header, send};
 use crate::{
     Abort, Controller, FollowPathAction, FollowPathResult, Mission, ParameterError, ParameterValue,
@@ -66,8 +66,6 @@ pub struct PursuitServer {
     controller: Controller,
     paths: Paths,
     active: Option<Active>,
-    /// The paths on which a goal was cancelled or aborted, and which the next one may resume.
-    unfinished: BTreeSet<i32>,
     action: ActionServer<FollowPathAction>,
     poses: Inbox<PoseWithCovarianceStamped>,
     planar_poses: Inbox<Pose2D>,
@@ -93,7 +91,6 @@ impl PursuitServer {
             controller: Controller::new(parameters.clone()),
             paths: mission.paths.clone(),
             active: None,
-            unfinished: BTreeSet::new(),
             poses: bus.inbox(&parameters.pose_topic, Qos::BEST_EFFORT)?,
             planar_poses: bus.inbox("/robot_pose", Qos::BEST_EFFORT)?,
             odometry: bus.inbox(&parameters.odometry_topic, Qos::BEST_EFFORT)?,
@@ -181,12 +178,14 @@ impl PursuitServer {
             send(&self.distance, &Float64 { data: robot.distance_to(end) });
         }
         let step = self.controller.step(now);
-        if let Some(metres) = self.controller.take_skipped()
-            && !self.unfinished.contains(&path)
-        {
-            log::warn!(
+        match self.controller.take_detour() {
+            Some(Detour::Skips(metres)) => log::warn!(
                 "the robot is not at the start of path {path}, and skips its first {metres:.2} m"
-            );
+            ),
+            Some(Detour::Returns(metres)) => log::warn!(
+                "the robot is at the end of path {path}, and first drives {metres:.2} m to its start"
+            ),
+            None => {}
         }
         match step {
             Step::Drive(command) => send(&self.velocity, &command.into()),
@@ -205,10 +204,6 @@ impl PursuitServer {
     fn finish(&mut self, now: Duration, end: GoalEnd) -> Option<GoalReport> {
         let Active { goal, path, started } = self.active.take()?;
         self.stand_down();
-        match end {
-            GoalEnd::Arrived => self.unfinished.remove(&path),
-            _ => self.unfinished.insert(path),
-        };
         let result = FollowPathResult { success: end == GoalEnd::Arrived };
         match end {
             GoalEnd::Arrived => goal.succeed(&result),

@@ -75,6 +75,18 @@ impl Loop {
         assert!(pose.turn_to(end).abs() < 1f64.to_radians(), "{case}: {pose} is not at {end}");
     }
 
+    /// Drives `path` until the robot is `there`, and then halts it.
+    fn halt_when(&mut self, path: &[Pose], there: impl Fn(&Self) -> bool) {
+        self.controller.follow(self.now, path);
+        while !there(self) {
+            assert!(matches!(self.step(), Step::Drive(_)));
+        }
+        self.controller.cancel(self.now);
+        while !self.base.is_at_rest() {
+            self.step();
+        }
+    }
+
     /// The turn so far at each pose of the track.
     fn turns(&self) -> Vec<f64> {
         let mut total = 0.0;
@@ -231,6 +243,81 @@ fn a_halted_path_resumes_where_the_robot_stands() {
 }
 
 #[test]
+fn a_path_that_ends_at_the_robot_is_driven_from_its_start() {
+    for corners in [
+        &[(0.0, 0.6), (3.0, 0.6), (3.0, 0.0), (0.0, 0.0)][..],
+        &[(0.6, 0.0), (3.0, 0.0), (0.0, 0.0)],
+        &[(0.7, 0.0), (3.0, 0.0), (3.0, 2.0), (0.0, 2.0), (0.0, 0.3)],
+        &[(0.0, 0.8), (3.0, 0.8), (3.0, 0.0), (-0.7, 0.0)],
+        &[(3.0, 0.0), (0.0, 0.0)],
+    ] {
+        let (mut run, path) = (Loop::new(&[], &[]), shapes::corners(corners));
+        // A goal that is halted before it reaches the path has not begun it.
+        run.halt_when(&path, |run| run.track.len() == 2);
+        run.assert_arrives(&path, "fresh");
+        assert!(run.visited(&path, 0.5), "{corners:?}");
+        run.track.clear();
+        run.assert_arrives(&path, "again");
+        assert!(run.visited(&path, 0.5), "{corners:?} again");
+    }
+}
+
+#[test]
+fn a_path_that_is_halted_on_its_way_back_is_not_driven_again() {
+    let path = shapes::corners(&[(0.0, 0.0), (3.0, 0.0), (0.0, 0.0)]);
+    for x in [2.0, 0.4, 0.05] {
+        let mut run = Loop::new(&[], &[]);
+        run.halt_when(&path, |run| run.base.velocity().vx < -0.01 && run.base.pose().x < x);
+        run.track.clear();
+        run.assert_arrives(&path, "resumed");
+        assert!(run.track.iter().all(|pose| pose.x < x), "{x}");
+    }
+}
+
+#[test]
+fn a_halted_path_resumes_after_the_robot_has_backed_off() {
+    let (mut run, path) = (Loop::new(&[], &[]), shapes::straight());
+    run.halt_when(&path, |run| run.base.pose().x > 2.7);
+    run.assert_arrives(&[Pose::new(2.9, 1.0, 0.0)], "aside");
+    run.track.clear();
+    run.assert_arrives(&path, "resumed");
+    assert!(run.track.iter().all(|pose| pose.x > 2.0));
+}
+
+#[test]
+fn a_halted_turn_is_completed_and_not_repeated() {
+    let mut path = shapes::sampled(17, |s| (0.0, 0.0, TAU * s));
+    path.push(Pose::new(2.0, 0.0, TAU));
+    for turned in [0.5, 4.0, 6.1] {
+        let mut run = Loop::new(&[], &[]);
+        run.halt_when(&path, |run| run.turns().pop() > Some(turned));
+        run.assert_arrives(&path, "resumed");
+        run.assert_turned(TAU);
+    }
+}
+
+#[test]
+fn random_paths_with_turns_arrive_wherever_they_are_halted() {
+    for seed in 0..90 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut path = vec![Pose::new(random.f64(), 0.0, 0.0)];
+        for _ in 0..random.usize(1..7) {
+            let (last, size) = (path[path.len() - 1], [0.0, 0.004, 0.03, 1.5][random.usize(..4)]);
+            let mut within = |size: f64| (random.f64() * 2.0 - 1.0) * size;
+            path.push(Pose::new(last.x + within(size), last.y + within(size), within(4.0)));
+        }
+        let mut run = Loop::new(&[("stop.mode", MODES[seed as usize % 3])], &[]);
+        for _ in 0..3 {
+            run.controller.follow(run.now, &path);
+            for _ in 0..random.usize(..400) {
+                assert!(!matches!(run.step(), Step::Aborted(_)), "{seed}: {path:?}");
+            }
+        }
+        run.assert_arrives(&path, &format!("{seed}: {path:?}"));
+    }
+}
+
+#[test]
 fn a_closed_path_is_driven_again_from_its_end() {
     let (mut run, path) = (Loop::new(&[], &[]), shapes::circle(1.0, 1.0));
     run.assert_arrives(&path, "first lap");
@@ -311,9 +398,13 @@ fn a_path_without_usable_points_aborts() {
 
 /// The first command for a robot at `robot` beside the straight path.
 fn first_command(settings: &[(&str, &str)], robot: Pose) -> Velocity {
+    first_command_on(&shapes::straight(), settings, robot)
+}
+
+fn first_command_on(path: &[Pose], settings: &[(&str, &str)], robot: Pose) -> Velocity {
     let mut controller = Controller::new(parameters(settings));
     controller.observe_pose(Duration::ZERO, robot);
-    controller.follow(Duration::ZERO, &shapes::straight());
+    controller.follow(Duration::ZERO, path);
     match controller.step(Duration::ZERO) {
         Step::Drive(command) => command,
         other => panic!("{other:?}"),
@@ -343,8 +434,10 @@ fn a_clamped_turn_slows_the_translation() {
 
 #[test]
 fn each_stop_mode_has_its_speed_profile() {
-    let speed =
-        |mode, left: f64| first_command(&[("stop.mode", mode)], Pose::new(3.0 - left, 0.0, 0.0));
+    let speed = |mode, left: f64| {
+        let path = shapes::corners(&[(0.0, 0.0), (left, 0.0)]);
+        first_command_on(&path, &[("stop.mode", mode)], Pose::default())
+    };
     assert_near(speed("distance_interpolation", 0.11), [1.0, 0.0, 0.0]);
     assert_near(speed("distance_interpolation", 0.05), [0.525, 0.0, 0.0]);
     assert_near(speed("velocity_ff", 0.18), [0.6, 0.0, 0.0]);

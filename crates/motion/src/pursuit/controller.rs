@@ -4,10 +4,11 @@ use std::f64::consts::PI;
 use std::time::Duration;
 
 use super::bookmarks::{Bookmarks, RouteKey};
-use super::judge::{Arrival, Watchdog};
+use super::judge::Arrival;
 use super::predictor::Predictor;
 use super::route::{Detour, Guidance, Route};
 use super::stop::{Stop, braking_speed};
+use super::watchdog::Watchdog;
 use crate::geometry::Vector;
 use crate::{ParameterError, ParameterValue, Pose, PursuitParameters, Velocity};
 
@@ -43,9 +44,15 @@ pub enum Abort {
     /// Poses stopped arriving.
     #[error("the pose is stale")]
     StalePose,
-    /// The robot gets no nearer to the end.
+    /// The robot is told to move, and does not.
     #[error("the robot is blocked: it makes no progress")]
     Blocked,
+    /// The robot moves as it is told, or is told to rest, and comes no nearer to arriving.
+    #[error("the robot gets no nearer to its goal; check the speed limits, gains and thresholds")]
+    Unsettled,
+    /// The path needs a turn that the parameters forbid.
+    #[error("the robot must turn, but `velocity.max_angular` or `gain.rotate` is 0")]
+    CannotTurn,
 }
 
 /// Follows one path at a time. It does no I/O and reads no clock.
@@ -213,7 +220,7 @@ impl Following {
     fn step(
         &mut self,
         now: f64,
-        poses @ [_, robot]: [Pose; 2],
+        poses @ [measured, robot]: [Pose; 2],
         velocity: Velocity,
         p: &PursuitParameters,
     ) -> Result<Step, Abort> {
@@ -245,15 +252,18 @@ impl Following {
         let aims_at_end = guidance.finishing && self.stop.is_latched() && !is_holding;
         let lateral_gain = if aims_at_end { 1.0 } else { p.lateral_gain };
         let linear = heading(robot, &guidance, lateral_gain).rotated(-robot.theta).with_norm(speed);
-        let command = limit_turn(linear, p.rotate_gain * yaw_error, p);
+        // A robot that may not turn need not wait for a turn that is within tolerance.
+        let is_excused = p.max_angular == 0.0 && yaw_error.abs() < p.goal_yaw_deg.to_radians();
+        let omega = if is_excused { 0.0 } else { p.rotate_gain * yaw_error };
+        let command = limit_turn(linear, omega, p);
+        if !command.is_finite() {
+            return Err(Abort::Unsettled);
+        }
 
-        let is_paused = p.max_linear == 0.0 || (p.max_angular == 0.0 && command == Velocity::ZERO);
-        if is_paused || (is_holding && guidance.remaining < p.goal_distance) {
+        if p.max_linear == 0.0 || (is_holding && guidance.remaining < p.goal_distance) {
             self.watchdog.excuse(now);
         }
-        if self.watchdog.is_blocked(now, guidance.remaining, yaw_error, p) || !command.is_finite() {
-            return Err(Abort::Blocked);
-        }
+        self.watchdog.check(now, measured, &guidance, command, p)?;
         Ok(Step::Drive(command))
     }
 

@@ -8,6 +8,7 @@ mod predictor;
 mod route;
 mod server;
 mod stop;
+mod watchdog;
 
 pub use controller::{Abort, Controller, Step};
 pub use server::{GoalEnd, GoalReport, PursuitServer};

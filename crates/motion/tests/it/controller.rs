@@ -359,6 +359,36 @@ fn a_blocked_robot_aborts_but_a_brief_hold_up_does_not() {
 }
 
 #[test]
+fn a_heavy_robot_comes_back_from_its_overshoot() {
+    for mode in MODES {
+        Loop::new(&[("stop.mode", mode)], &[("max_linear_acceleration", 0.5)])
+            .assert_arrives(&shapes::straight(), mode);
+    }
+}
+
+#[test]
+fn an_abort_gives_the_true_reason() {
+    let turning = [Pose::default(), Pose::new(3.0, 0.0, 1.0)];
+    let noisy_wall = [("obstacle.x", 2.0), ("obstacle.radius", 0.5), ("noise.position", 0.02)];
+    for (pursuit, base, reason) in [
+        (&[("velocity.max_angular", "0")][..], &[][..], Abort::CannotTurn),
+        (&[("gain.rotate", "0")], &[], Abort::CannotTurn),
+        (&[("goal.dist_threshold", "0")], &[], Abort::Unsettled),
+        (&[], &[("max_linear_acceleration", 0.1)], Abort::Unsettled),
+        (&[], &noisy_wall, Abort::Blocked),
+    ] {
+        let end = Loop::new(pursuit, base).drive(&turning);
+        assert_eq!(end, Step::Aborted(reason), "{pursuit:?} {base:?}");
+    }
+}
+
+#[test]
+fn a_robot_that_may_not_turn_drives_a_path_that_needs_no_turn() {
+    Loop::new(&[("velocity.max_angular", "0")], &[("noise.yaw_deg", 0.1)])
+        .assert_arrives(&shapes::straight(), "no turn");
+}
+
+#[test]
 fn a_slow_robot_is_not_taken_for_blocked() {
     let path = [Pose::new(0.03, 0.0, 0.0)];
     Loop::new(&[("velocity.max_linear", "0.002")], &[]).assert_arrives(&path, "slow");

@@ -43,6 +43,7 @@ fn an_unreachable_goal_fails() {
     let run = rooms(&[("shut", &PROBLEM.replace("(door b c)", ""))]).run("plan d shut --fast");
     assert_eq!(run.code, 1);
     assert!(run.stderr.contains("no plan was found"), "{run:?}");
+    assert!(run.stderr.contains("--plan FILE") && !run.stderr.contains("ladder"), "{run:?}");
 }
 
 #[test]

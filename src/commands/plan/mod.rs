@@ -80,6 +80,13 @@ pub(crate) fn execute(args: Args) -> CommandResult {
                 return Err(error).or_refuse();
             }
             Err(error @ MissionError::Invalid(_)) => return Err(error).or_refuse(),
+            Err(error @ MissionError::Planner(PlannerError::NoPlan(_)))
+                if args.planner.is_none() =>
+            {
+                let exit = progress.give_up(&error);
+                progress.suggest_other_planner();
+                return Ok(exit);
+            }
             Err(error) => return Ok(progress.give_up(&error)),
         },
     };

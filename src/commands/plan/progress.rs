@@ -40,6 +40,13 @@ impl Progress {
         if matches!(error, MissionError::Interrupted) { Exit::Interrupted } else { Exit::Failed }
     }
 
+    pub(super) fn suggest_other_planner(&self) {
+        output::note(format_args!(
+            "The built-in planner misses some plans. If the goal can be reached, give a plan with \
+             --plan FILE, or another planner with --planner COMMAND."
+        ));
+    }
+
     fn note(&self, line: Arguments) {
         if !self.quiet {
             output::note(line);

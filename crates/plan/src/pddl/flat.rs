@@ -1,5 +1,8 @@
 //! Restates a domain for the built-in planner, which reads `at start`, `over all` and `at end`
-//! only at the top of a durative action's condition and effect.
+//! only at the top of a durative action's condition and effect, and demands an `over all`
+//! condition before the action's own start could supply it.
+
+use std::collections::BTreeSet;
 
 use super::domain::{Domain, Schema};
 use super::grounder::{Moment, timed};
@@ -7,9 +10,12 @@ use super::sexp::Sexp;
 use super::vocabulary::Typed;
 
 /// The same domain, each section on its original line, with the time of every part outermost.
-pub(super) fn restate(text: &str, domain: &Domain) -> Option<String> {
+///
+/// If `relaxed`, an `over all` condition on what its action writes at the start is demanded only
+/// at the end. That loses no plan, but admits some that are invalid.
+pub(super) fn restate(text: &str, domain: &Domain, relaxed: bool) -> Option<String> {
     let root = Sexp::parse(text).ok()?;
-    let mut flattener = Flattener { domain, memories: Vec::new() };
+    let mut flattener = Flattener { domain, relaxed, memories: Vec::new() };
     let mut sections = Vec::new();
     for section in root.list()? {
         let flat = match section.form() {
@@ -34,6 +40,7 @@ pub(super) fn restate(text: &str, domain: &Domain) -> Option<String> {
 
 struct Flattener<'a> {
     domain: &'a Domain,
+    relaxed: bool,
     /// Declarations of predicates that carry a `when` condition from a start to its end.
     memories: Vec<String>,
 }
@@ -77,11 +84,26 @@ impl Flattener<'_> {
         let (parameters, duration) = (declare(&schema.parameters), schema.duration.as_ref()?);
         let mut text =
             format!("(:durative-action {name} :parameters ({parameters}) :duration {duration}");
+        let mut written = BTreeSet::new();
+        if let Some(effect) = schema.effect.as_ref().filter(|_| self.relaxed) {
+            for (_, moment, body) in self.parts(effect, &Scope::default())? {
+                if moment == Moment::Start {
+                    collect_targets(body, &mut written);
+                }
+            }
+        }
         for (key, formula) in [(":condition", &schema.condition), (":effect", &schema.effect)] {
             let Some(formula) = formula else { continue };
             text += &format!(" {key} (and ");
             for (scope, moment, body) in self.parts(formula, &Scope::default())? {
-                text += &self.part(schema, &scope, moment, body);
+                if moment != Moment::Throughout || !mentions(body, &written) {
+                    text += &self.part(schema, &scope, moment, body);
+                    continue;
+                }
+                for conjunct in conjuncts(body) {
+                    let moment = if mentions(conjunct, &written) { Moment::End } else { moment };
+                    text += &self.part(schema, &scope, moment, conjunct);
+                }
             }
             text += ")";
         }
@@ -126,6 +148,35 @@ impl Flattener<'_> {
             }
             _ => None,
         }
+    }
+}
+
+/// The facts and fluents that `effect` may change, as they are written.
+fn collect_targets(effect: &Sexp, targets: &mut BTreeSet<String>) {
+    match effect.form() {
+        Some(("and" | "not", parts)) => {
+            parts.iter().for_each(|part| collect_targets(part, targets))
+        }
+        Some(("forall" | "when", [_, body])) => collect_targets(body, targets),
+        Some(("assign" | "increase" | "decrease" | "scale-up" | "scale-down", [fluent, _])) => {
+            targets.insert(fluent.to_string());
+        }
+        _ => drop(targets.insert(effect.to_string())),
+    }
+}
+
+fn mentions(formula: &Sexp, atoms: &BTreeSet<String>) -> bool {
+    let parts = formula.list().unwrap_or_default();
+    match parts.iter().all(|part| part.word().is_some()) {
+        true => atoms.contains(&formula.to_string()),
+        false => parts.iter().any(|part| mentions(part, atoms)),
+    }
+}
+
+fn conjuncts(formula: &Sexp) -> Vec<&Sexp> {
+    match formula.form() {
+        Some(("and", parts)) => parts.iter().flat_map(conjuncts).collect(),
+        _ => vec![formula],
     }
 }
 

@@ -75,10 +75,13 @@ impl Task {
         self.problem.restate(state)
     }
 
-    /// The domain in the narrower syntax that the built-in planner reads.
-    pub(crate) fn flat_domain_text(&self) -> String {
+    /// The domain in the narrower syntax that the built-in planner reads, in the forms to try.
+    pub(crate) fn flat_domain_texts(&self) -> Vec<String> {
         let text = self.domain_text();
-        flat::restate(text, &self.domain).unwrap_or_else(|| text.to_owned())
+        let restate = |relaxed| flat::restate(text, &self.domain, relaxed);
+        let mut texts = Vec::from([true, false].map(|it| restate(it).unwrap_or(text.to_owned())));
+        texts.dedup();
+        texts
     }
 
     pub(crate) fn goal(&self) -> &Condition {

@@ -71,8 +71,10 @@ impl Planner for ExternalPlanner {
             |error| PlannerError::Unusable(format!("cannot run the planner `{program}`: {error}"));
         let folder = tempfile::tempdir().map_err(unusable)?;
         let mut running = self.spawn(folder.path(), task, from).map_err(unusable)?;
-        let status = supervise(self.time_limit, progress, || running.0.try_wait().transpose())?
-            .map_err(unusable)?;
+        let status = supervise(self.time_limit, Duration::ZERO, progress, || {
+            running.0.try_wait().transpose()
+        })?
+        .map_err(unusable)?;
         let read = |name| Source::read(folder.path().join(name));
         let writes_file = self.words.iter().any(|word| word.contains(PLAN));
         let plan = match writes_file {

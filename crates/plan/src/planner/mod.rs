@@ -2,6 +2,7 @@
 
 mod embedded;
 mod external;
+mod repair;
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -48,9 +49,10 @@ pub enum PlannerError {
     Output(#[from] ReadError),
 }
 
-/// Waits for `result` to give a value.
+/// Waits for `result` to give a value. The time already `spent` counts towards `limit`.
 fn supervise<T>(
     limit: Duration,
+    spent: Duration,
     progress: PlanningProgress,
     mut result: impl FnMut() -> Option<T>,
 ) -> Result<T, PlannerError> {
@@ -59,7 +61,7 @@ fn supervise<T>(
         if let Some(value) = result() {
             return Ok(value);
         }
-        let elapsed = began.elapsed();
+        let elapsed = spent + began.elapsed();
         if progress(elapsed).is_break() {
             return Err(PlannerError::Interrupted);
         }

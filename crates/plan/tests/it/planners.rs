@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use tickwood_plan::{EmbeddedPlanner, Mission, MissionError, Pace, Planner, ValidPlan};
+use tickwood_plan::{
+    EmbeddedPlanner, Mission, MissionError, Pace, Planner, PlannerError, ValidPlan,
+};
 
 use crate::{LAMPS, ROOMS, THREE_PIPES, TWO_ROBOTS, task};
 
@@ -66,6 +68,47 @@ fn the_embedded_planner_reads_times_inside_quantifiers_and_conditional_effects()
         let steps = steps_with(condition, effect, "(and (g a) (not (g b)))");
         assert_eq!(steps.unwrap(), 1, "{effect}");
     }
+}
+
+#[test]
+fn an_action_may_supply_its_own_over_all_condition() {
+    for (condition, effect) in [
+        ("(h)", "(h)"),
+        ("(and (h) (not (g ?x)))", "(and (h))"),
+        ("(not (p ?x))", "(not (p ?x))"),
+        ("(imply (p ?x) (h))", "(when (p ?x) (h))"),
+    ] {
+        let effect = format!("(and (at start {effect}) (at end (not (h))) (at end (g ?x)))");
+        let steps = steps_with(&format!("(over all {condition})"), &effect, "(and (g a) (g b))");
+        assert_eq!(steps.unwrap(), 2, "{condition}");
+    }
+}
+
+#[test]
+fn steps_that_the_embedded_planner_schedules_wrongly_are_put_in_order() {
+    let domain = "(define (domain d) (:predicates (open) (in) (lit) (rung) (counted))
+      (:functions (n))
+      (:action enter :parameters () :precondition (open) :effect (and (in) (lit)))
+      (:action count :parameters () :precondition (and (lit) (not (counted)))
+        :effect (and (counted) (increase (n) 1)))
+      (:durative-action ring :parameters () :duration (= ?duration 6)
+        :effect (and (at end (rung)) (at end (when (= (n) 1) (open))) (at end (not (lit))))))";
+    let problem = "(:domain d) (:init (= (n) 1)) (:goal (and (rung) (in) (counted)))";
+    let plan = solve(domain, problem, EmbeddedPlanner::new(PATIENCE)).unwrap();
+    let actions: Vec<_> = plan.steps().iter().map(|step| step.call.action()).collect();
+    assert_eq!(actions, ["ring", "enter", "count"]);
+}
+
+#[test]
+fn an_invalid_plan_of_the_embedded_planner_counts_as_none() {
+    // The condition holds again at the end, but not in between.
+    let domain = "(define (domain d) (:predicates (calm) (done))
+      (:durative-action shake :parameters () :duration (= ?duration 5) :condition (over all (calm))
+        :effect (and (at start (not (calm))) (at end (done))))
+      (:action soothe :parameters () :precondition (not (calm)) :effect (calm)))";
+    let found =
+        solve(domain, "(:domain d) (:init (calm)) (:goal (done))", EmbeddedPlanner::new(PATIENCE));
+    assert!(matches!(found, Err(MissionError::Planner(PlannerError::NoPlan(_)))), "{found:?}");
 }
 
 #[test]

@@ -103,6 +103,8 @@ pub(crate) enum Problem {
          name the column `theta [deg]` or `theta [rad]`"
     )]
     LikeDegrees(f64),
+    #[error("`{0}` is read as a decimal fraction; if the mark groups thousands, remove it")]
+    LikeThousands(String),
     #[error("the header has no {0} column")]
     MissingColumn(&'static str),
     #[error("the header has two {0} columns")]

@@ -29,6 +29,7 @@ fn every_way_of_saving_a_path_gives_the_same_points() {
         "Yaw,PosY,PosX\n0,0.5,0\n1.5,-2,1.25",
         "east,north,rotation\n0,0.5,0\n1.25,-2,1.5",
         "Survey, in mm, final\nx_mm,y_mm,theta\n0,500,0\n1250,-2000,1.5",
+        "x,y,theta\n-,-,-\n0,0.5,0\n1.25,-2,1.5",
         "####,,\n0,0.5,0\n### leg 2\n1.25,-2,1.5",
         "x,y,theta\nm,m,rad\n0,0.5,0\nx,y,theta\n1.25,-2,1.5\n",
     ] {
@@ -151,6 +152,8 @@ fn a_doubtful_file_is_read_plainly_with_a_warning() {
         ("\n# was: y,x,theta\n1,2,0", "0.csv:2: `was: y,x,theta` names units or an order"),
         ("# x[mm] y[mm] yaw\nx,y,theta\n1,2,0", "0.csv:1: `x[mm] y[mm] yaw` names units"),
         ("x,y,theta # cm\n1,2,0", "0.csv:1: `cm` names units"),
+        ("x_mm;y_mm;yaw\n1000;2000;0\n1.250;0;0", "0.csv:3: `1.250` is read as a decimal"),
+        ("x_mm,y_mm,yaw\n1000,2000,0\n0,\"1,250\",0", "0.csv:3: `1,250` is read as a decimal"),
         ("none,none,0\n1,2,0", "0.csv:1: `none,none,0` is skipped"),
         ("1,2,0\n2,2,30\n3,2,180", "0.csv:2: theta is 30, which looks like degrees"),
     ] {

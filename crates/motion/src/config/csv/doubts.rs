@@ -79,3 +79,22 @@ pub(super) fn looks_like_degrees(previous: Option<f64>, yaw: f64) -> bool {
     yaw.abs() > MANY_TURNS
         || (yaw.abs() > TAU + SLACK && (yaw - previous).abs() > FRAC_PI_2 + SLACK)
 }
+
+/// A cell in millimetres such as `1,250`, whose mark may group thousands. A point is taken to be
+/// decimal unless the separator is that of locales with decimal commas.
+pub(super) fn grouped_cell<'a>(
+    cells: &[&'a str],
+    layout: &Layout,
+    separator: char,
+) -> Option<&'a str> {
+    let is_grouped = |cell: &&str| {
+        let parts = cell
+            .trim_start_matches(['-', '+', '−'])
+            .split_once(|c| c == ',' || (c == '.' && separator == ';'));
+        parts.is_some_and(|(high, low)| {
+            (1..=3).contains(&high.len()) && !high.starts_with('0') && low.len() == 3
+        })
+    };
+    let in_millimetres = layout.columns.iter().filter(|column| column.scale == Some(0.001));
+    in_millimetres.filter_map(|column| cells.get(column.index).copied()).find(is_grouped)
+}

@@ -75,7 +75,7 @@ impl Layout {
         let [Some((None, x)), Some((None, y)), Some((None, theta))] = cells.map(heading) else {
             return Ok(false);
         };
-        if y.is_none() && theta.is_none() {
+        if y.is_none() && theta.is_none() && cells != ["-"; 3] {
             return Ok(false);
         }
         for (axis, (column, unit)) in self.columns.iter_mut().zip([x, y, theta]).enumerate() {

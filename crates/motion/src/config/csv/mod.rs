@@ -53,7 +53,7 @@ pub(super) fn parse(
             table.doubt = table.doubt.or(doubt.map(|problem| (line, problem)));
         }
     }
-    let doubts = table.doubt.into_iter().chain(table.degrees);
+    let doubts = table.doubt.into_iter().chain(table.degrees).chain(table.grouped);
     warnings.extend(doubts.map(|(line, problem)| error(line, problem).to_string()));
     Ok(table.points)
 }
@@ -73,6 +73,8 @@ struct Table {
     doubt: Option<(u64, Problem)>,
     /// The first yaw that looks like degrees.
     degrees: Option<(u64, Problem)>,
+    /// The first number that may have its thousands grouped.
+    grouped: Option<(u64, Problem)>,
     points: Vec<Pose>,
 }
 
@@ -88,6 +90,7 @@ impl Table {
             unclear: None,
             doubt: None,
             degrees: None,
+            grouped: None,
             points: Vec::new(),
         }
     }
@@ -101,6 +104,9 @@ impl Table {
             }
         } else if self.is_data(&cells) {
             self.push(line, self.layout.read(&cells)?);
+            if let Some(cell) = doubts::grouped_cell(&cells, &self.layout, self.separator) {
+                self.grouped.get_or_insert_with(|| (line, Problem::LikeThousands(excerpt(cell))));
+            }
         } else if let Some(layout) = Layout::from_header(&cells)? {
             self.adopt(line, layout);
             self.has_header_row = true;

@@ -227,7 +227,12 @@ fn leaving_out_a_part_of_a_path_is_a_warning_unless_it_resumes() {
     assert_eq!((resumed.code, resumed.stderr.as_str()), (0, ""));
 
     let twice = mission(&format!("<Sequence>{follow}{follow}</Sequence>")).run("run . --fast");
-    assert!(twice.stderr.contains("end of path 0, and first drives 3.00 m"), "{twice:?}");
+    assert!(twice.stderr.contains("already driven path 0, and stays at its end"), "{twice:?}");
+
+    let misplaced = mission(follow);
+    fs::write(misplaced.0.path().join("initial_pose.yaml"), "initial_pose: {x: 3}").unwrap();
+    let returned = misplaced.run("run . --fast");
+    assert!(returned.stderr.contains("end of path 0, and first drives 3.00 m"), "{returned:?}");
 
     let onward = mission(&format!(r#"<Sequence>{follow}<FollowPath path_index="1"/></Sequence>"#));
     let joined = onward.run("run . --fast --time-limit 5");

@@ -1,4 +1,4 @@
-//! Remembers where paths were given up. Position alone cannot tell a path that is nearly done
+//! Remembers how far paths were driven. Position alone cannot tell a path that is nearly done
 //! from one that ends where the robot happens to stand, nor one pass or turn from the next.
 
 use std::collections::VecDeque;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::bookmarks::{Bookmarks, RouteKey};
 use super::judge::Arrival;
 use super::predictor::Predictor;
-use super::route::{Detour, Guidance, Route};
+use super::route::{Bookmark, Detour, Guidance, Route};
 use super::stop::{Stop, braking_speed};
 use super::watchdog::Watchdog;
 use crate::geometry::Vector;
@@ -136,7 +136,8 @@ impl Controller {
     }
 
     /// Starts on `points`, in place of any other path. Points that were given up before resume
-    /// where the robot stands.
+    /// where the robot stands. Those that it has driven to the end, and not left, are driven again
+    /// only if they loop.
     pub fn follow(&mut self, now: Duration, points: &[Pose]) {
         self.put_aside();
         self.state = State::AwaitingPose { since: now.as_secs_f64(), points: points.to_vec() };
@@ -151,7 +152,8 @@ impl Controller {
     /// Computes the command for the period that starts at `now`.
     pub fn step(&mut self, now: Duration) -> Step {
         let step = self.decide(now.as_secs_f64()).unwrap_or_else(Step::Aborted);
-        if step == Step::Arrived {
+        if let (Step::Arrived, State::Following(following)) = (&step, &self.state) {
+            self.bookmarks.keep(following.key, Bookmark::Arrived);
             self.state = State::Idle;
         }
         match step {

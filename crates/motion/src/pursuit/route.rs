@@ -18,12 +18,11 @@ const LEAST_REACH: f64 = 0.25;
 /// How far a halted robot may coast along the path, in lookaheads.
 const COASTING: f64 = 8.0;
 
-/// Where a route was given up.
+/// How the last goal on a route ended.
 #[derive(Clone, Copy)]
-pub(super) struct Bookmark {
-    leg: usize,
-    progress: Station,
-    yaw: f64,
+pub(super) enum Bookmark {
+    GivenUp { leg: usize, progress: Station, yaw: f64 },
+    Arrived,
 }
 
 /// A way of joining a path that its author is unlikely to have meant.
@@ -33,6 +32,8 @@ pub(super) enum Detour {
     Skips(f64),
     /// The robot is at the end, and first drives this far to the start.
     Returns(f64),
+    /// The robot is still at the end of a path that it has driven, and stays there.
+    Stays,
 }
 
 /// What the control law needs to know about the path.
@@ -97,10 +98,11 @@ impl Route {
 
     /// Joins the path where the robot stands, on the pass and in the turn that it was given up in.
     pub(super) fn resume(&mut self, robot: Pose, bookmark: Bookmark) -> Option<Detour> {
-        let reached = bookmark.progress.along + COASTING * self.lookahead;
+        let Bookmark::GivenUp { leg, progress, yaw } = bookmark else { return self.repeat(robot) };
+        let reached = progress.along + COASTING * self.lookahead;
         let is_near = |station: Station| robot.distance_to(station.pose) <= self.lookahead;
-        let is_back_at_start = is_near(self.vertices[0]) && !is_near(bookmark.progress);
-        let onward = || self.passes(robot, bookmark.progress, reached);
+        let is_back_at_start = is_near(self.vertices[0]) && !is_near(progress);
+        let onward = || self.passes(robot, progress, reached);
         let has_stayed = !is_back_at_start && onward().any(is_near);
         let stayed_at = earliest(onward(), robot, self.lookahead / 2.0).filter(|_| has_stayed);
         let entry = stayed_at.unwrap_or_else(|| self.entry(robot));
@@ -108,15 +110,33 @@ impl Route {
             return self.begin(robot);
         }
         self.join(entry);
-        if has_stayed && self.leg <= bookmark.leg {
-            (self.leg, self.yaw) = (bookmark.leg, bookmark.yaw);
+        if has_stayed && self.leg <= leg {
+            (self.leg, self.yaw) = (leg, yaw);
         }
         self.is_begun = true;
         None
     }
 
+    /// Joins a path that was driven to its end. A retry must not send the robot from there to the
+    /// start, across ground that no path covers, so only a loop is driven again.
+    fn repeat(&mut self, robot: Pose) -> Option<Detour> {
+        let end = self.terminus();
+        if robot.distance_to(end.pose) > self.lookahead {
+            return self.begin(robot);
+        }
+        let gap = end.pose.distance_to(self.vertices[0].pose);
+        let is_loop = gap <= (end.along / 2.0).clamp(self.lookahead, WINDOW * self.lookahead);
+        if is_loop {
+            return None;
+        }
+        self.join(end);
+        self.is_begun = true;
+        Some(Detour::Stays)
+    }
+
     pub(super) fn bookmark(&self) -> Option<Bookmark> {
-        self.is_begun.then_some(Bookmark { leg: self.leg, progress: self.progress, yaw: self.yaw })
+        let Self { leg, progress, yaw, .. } = *self;
+        self.is_begun.then_some(Bookmark::GivenUp { leg, progress, yaw })
     }
 
     /// The end of the present leg.

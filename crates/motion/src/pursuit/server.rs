@@ -185,6 +185,9 @@ impl PursuitServer {
             Some(Detour::Returns(metres)) => log::warn!(
                 "the robot is at the end of path {path}, and first drives {metres:.2} m to its start"
             ),
+            Some(Detour::Stays) => {
+                log::warn!("the robot has already driven path {path}, and stays at its end");
+            }
             None => {}
         }
         match step {

@@ -256,9 +256,30 @@ fn a_path_that_ends_at_the_robot_is_driven_from_its_start() {
         run.halt_when(&path, |run| run.track.len() == 2);
         run.assert_arrives(&path, "fresh");
         assert!(run.visited(&path, 0.5), "{corners:?}");
+    }
+}
+
+#[test]
+fn a_driven_path_is_repeated_from_its_end_only_if_it_loops() {
+    for (corners, loops) in [
+        (&[(0.0, 0.0), (3.0, 0.0), (3.0, 0.6), (0.0, 0.6)][..], true),
+        (&[(0.0, 0.0), (3.0, 0.0), (0.6, 0.0)], true),
+        (&[(0.0, 0.0), (3.0, 0.0), (3.0, 1.2), (0.0, 1.2)], false),
+        (&[(0.0, 0.0), (3.0, 0.0), (3.0, 3.0)], false),
+        (&[(0.0, 0.0), (0.8, 0.0)], false),
+    ] {
+        let (mut run, path) = (Loop::new(&[], &[]), shapes::corners(corners));
+        run.assert_arrives(&path, "fresh");
+        for _ in 0..2 {
+            run.track.clear();
+            run.assert_arrives(&path, "again");
+            let stayed = run.track.iter().all(|pose| pose.distance_to(path[path.len() - 1]) < 0.02);
+            assert!(if loops { run.visited(&path, 0.55) } else { stayed }, "{corners:?}");
+        }
+        run.assert_arrives(&path[..1], "back at the start");
         run.track.clear();
-        run.assert_arrives(&path, "again");
-        assert!(run.visited(&path, 0.5), "{corners:?} again");
+        run.assert_arrives(&path, "from the start");
+        assert!(run.visited(&path, 0.5), "{corners:?} from the start");
     }
 }
 

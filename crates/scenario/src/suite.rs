@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Location, Spanned};
 use tickwood::xml::Span;
-use tickwood::{Diagnostic, Diagnostics, Document, Registry};
+use tickwood::{Diagnostic, Diagnostics, Document, Json, Registry};
 use tickwood_motion::Mission;
 
 use crate::format::{Case, File, Header, VERSION};
@@ -60,6 +60,16 @@ impl Source {
         refusal(message).at(&self.place(item))
     }
 
+    /// YAML takes `{score:3}` for a key without a value, an expectation that always holds.
+    fn refuse_joined_pairs(&self) -> Result<(), Diagnostic> {
+        let text = self.0.text();
+        let whole = self.parse::<Json>().unwrap_or_default();
+        let Some(pair) = joined_pair(&whole) else { return Ok(()) };
+        let start = text.find(pair).unwrap_or(0);
+        let message = format!("`{pair}` is one word to YAML; put a plain space after the colon");
+        Err(refusal(message).at(&self.0.narrow(start..start + pair.len())))
+    }
+
     fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         // Otherwise a node or a text called `no` or `on` would be a truth value.
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
@@ -68,9 +78,11 @@ impl Source {
             let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
             let message = match message {
                 "invalid u32" | "invalid u64" => {
-                    "expected a whole number; times are in milliseconds"
+                    "expected a whole number, without quotes; times are in milliseconds"
                 }
-                "expected mapping start" => "expected `key: value` pairs",
+                "expected mapping start" => {
+                    "expected `key: value` pairs, with a plain space after each colon"
+                }
                 "expected sequence start" => {
                     "expected a list, each of whose items starts with `- `"
                 }
@@ -78,6 +90,18 @@ impl Source {
             };
             refusal(message).at(&self.at(error.location().unwrap_or(Location::UNKNOWN)))
         })
+    }
+}
+
+/// The first key that holds a colon and has no value.
+fn joined_pair(json: &Json) -> Option<&str> {
+    match json {
+        Json::Array(items) => items.iter().find_map(joined_pair),
+        Json::Object(pairs) => pairs.iter().find_map(|(key, value)| match value {
+            Json::Null if key.contains(':') => Some(key.as_str()),
+            value => joined_pair(value),
+        }),
+        _ => None,
     }
 }
 
@@ -131,6 +155,7 @@ impl Suite {
                 return Err(whole(&format!("a scenario file needs `version: {VERSION}`")).into());
             }
         }
+        source.refuse_joined_pairs()?;
         let file: File = source.parse()?;
         let mut names = HashSet::new();
         if let Some(case) = file.scenarios.iter().find(|case| !names.insert(&case.name.value)) {

@@ -71,6 +71,8 @@ pub(crate) enum Problem {
     NotAMapping,
     #[error("`{0}` has no value; give one, or remove the line for the default")]
     NoValue(String),
+    #[error("`{0}` is one word to YAML; put a plain space after the colon")]
+    NoSpaceAfterColon(String),
     #[error(transparent)]
     Parameter(#[from] ParameterError),
     #[error("{column} is `{cell}`, which is not a finite number")]

@@ -220,7 +220,13 @@ impl<'a> Reader<'a> {
             match table.store(key, value) {
                 Err(ParameterError::Unknown { .. }) if tolerates(key) => {}
                 Err(unknown @ ParameterError::Unknown { .. }) => {
-                    self.warnings.push(format!("{place}: {unknown}"));
+                    let hint = match value {
+                        ParameterValue::Text(text) if text.contains(':') => {
+                            format!("; {}", Problem::NoSpaceAfterColon(text.clone()))
+                        }
+                        _ => String::new(),
+                    };
+                    self.warnings.push(format!("{place}: {unknown}{hint}"));
                 }
                 result => result.map_err(|error| place.error(error))?,
             }

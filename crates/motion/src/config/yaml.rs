@@ -38,22 +38,32 @@ pub(super) fn parse(text: &str, file: &Path) -> Result<Vec<Entry>, ConfigError> 
         return Err(Place::new(file, None).error(Problem::NotAMapping));
     }
     let mut entries = Vec::new();
-    flatten(root, String::new(), Place::new(file, None), &mut entries);
+    flatten(root, String::new(), Place::new(file, None), &mut entries)?;
     Ok(entries)
 }
 
-fn flatten(node: Node, key: String, place: Place, entries: &mut Vec<Entry>) {
+fn flatten(
+    node: Node,
+    key: String,
+    place: Place,
+    entries: &mut Vec<Entry>,
+) -> Result<(), ConfigError> {
     match node {
         Node::Empty => entries.push(Entry { key, value: None, place }),
         Node::Value(value) => entries.push(Entry { key, value: Some(value), place }),
         Node::Map(children) => {
             for (name, child) in children {
                 let place = Place::new(&place.file, Some(name.referenced.line()));
+                // `{max_linear:0.2}` would pass for an empty section.
+                if matches!(child, Node::Empty) && name.value.contains(':') {
+                    return Err(place.error(Problem::NoSpaceAfterColon(name.value)));
+                }
                 let key = if key.is_empty() { name.value } else { format!("{key}.{}", name.value) };
-                flatten(child, key, place, entries);
+                flatten(child, key, place, entries)?;
             }
         }
     }
+    Ok(())
 }
 
 enum Node {

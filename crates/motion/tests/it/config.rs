@@ -95,6 +95,7 @@ fn settings_without_effect_are_warned_of() {
     for (text, expected) in [
         (control("lookahed_distance: 1"), "did you mean `path.follow.lookahead_distance`"),
         (control("max_linear: 1"), "did you mean `path.follow.velocity.max_linear`"),
+        (control("velocity:\n          max_linear:0.2"), "`max_linear:0.2` is one word"),
         (control("colour: red"), "config.yaml:5: unknown parameter `path.follow.colour`"),
         (control("lookahead_distance: 1").replace("ros__", "ros_"), "has no effect"),
         (control("lookahead_distance: 1").replace("simple_", ""), "has no effect"),
@@ -112,6 +113,8 @@ fn a_bad_value_is_an_error_with_its_line() {
         ("stop: {mode: pseudo_acceleration_ff}", "one of distance_interpolation, velocity_ff"),
         ("stop: {bang_bang: {p_gain: 0}}", "must be a positive number"),
         ("velocity: {max_linear: -1}", "zero or more"),
+        ("velocity: {max_linear:0.2}", "`max_linear:0.2` is one word"),
+        ("velocity: {max_angular: 1, max_linear:\u{a0}0.2}", "plain space after the colon"),
         ("velocity: {max_linear: .nan}", "nan"),
         ("lookahead_distance: 0,5", "not `0,5`"),
         ("lookahead_distance: [1]", "not `[1]`"),

@@ -9,6 +9,13 @@ fn a_faulty_scenario_is_refused_at_its_line() {
         ("expct: {}", "unknown field `expct`"),
         ("limit: 2s", "whole number of milliseconds"),
         ("mocks: {Dock: {delay: 1s}}", "times are in milliseconds"),
+        ("mocks: {Dock: {delay: '1000'}}", "without quotes"),
+        ("mocks: {Dock: {delay:\u{a0}1000}}", "plain space after"),
+        ("mocks: {Dock:\u{a0}SUCCESS}", "plain space after"),
+        ("expect: {entries: {bay:99}}", "`bay:99` is one word"),
+        ("expect: {never: [{start: Dock, with: {bay:3}}]}", "`bay:3` is one word"),
+        ("entries: {bay:\u{a0}3}", "plain space after"),
+        ("expect: {order: [halt:\u{a0}Drive]}", "plain space after"),
         ("expect: {order: [halt Drive]}", "`key: value` pairs"),
         ("expect: {order: {halt: Drive}}", "expected a list"),
         ("limit: @5", "unexpected character"),
@@ -39,6 +46,7 @@ fn a_faulty_file_is_refused_with_its_cause() {
     let good = format!("{HEAD}- name: a\n");
     for (yaml, cause) in [
         (good.replace("version: 1", "version: 2\nnew_key: 1"), "of version 1"),
+        (good.replace("version: 1", "version:\u{a0}1"), "plain space after"),
         (good.replace("version: 1", ""), "needs `version: 1`"),
         (good.replace("tree: tree.xml", ""), "needs a `tree` or a `mission`"),
         (good.replace("tree.xml", "other.xml"), "cannot read"),

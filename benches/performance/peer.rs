@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::process::{self, Report};
-use crate::{ROUNDS, median, tree_file};
+use crate::{ROUNDS, median, quantile, tree_file};
 
 /// Each tree, with a number of ticks that BehaviorTree.CPP gets through in about a second.
 const TREES: [(&str, u64); 6] = [
@@ -31,9 +31,10 @@ pub(crate) fn compare() -> Result<()> {
     };
 
     println!(
-        "| Tree | Nodes | Peer, µs a tick | tickwood | Ratio | Peer, ms to load | tickwood | Ratio |"
+        "| Tree | Nodes | Peer, µs a tick | tickwood | Ratio | Least, median, most of a round \
+         | Peer, ms to load | tickwood | Ratio |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
     let mut ratios = Vec::new();
     for (name, ticks) in TREES {
         let mut rounds = Vec::new();
@@ -50,6 +51,10 @@ pub(crate) fn compare() -> Result<()> {
             (medians(|report| report.ns_per_tick / 1e3), medians(|report| report.load_ns / 1e6));
         let (nodes, ratio) = (rounds[0][1].nodes, tick[0] / tick[1]);
         print!("| {name} | {nodes} | {:.1} | {:.2} | {ratio:.0}× ", tick[0], tick[1]);
+        // On a shared host, the two medians can come from a fast and a slow spell.
+        let by_round = Vec::from_iter(rounds.iter().map(|[a, b]| a.ns_per_tick / b.ns_per_tick));
+        let [least, middle, most] = [0.0, 0.5, 1.0].map(|share| quantile(&by_round, share));
+        print!("| {least:.0}, {middle:.0}, {most:.0}× ");
         println!("| {:.1} | {:.2} | {:.0}× |", load[0], load[1], load[0] / load[1]);
         ratios.push(ratio);
     }

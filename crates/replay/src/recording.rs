@@ -29,13 +29,17 @@ pub(crate) enum Next {
 impl Recording {
     /// Opens `file` and reads its header.
     pub fn open(file: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::read_header(file.as_ref().to_owned())
+    }
+
+    // Not generic, so that the JSON parser is compiled here and not again in every caller.
+    fn read_header(file: PathBuf) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Label {
             format: String,
             version: u64,
         }
 
-        let file = file.as_ref().to_owned();
         let source =
             File::open(&file).map_err(|cause| Error::Read { file: file.clone(), cause })?;
         let mut lines = Lines {

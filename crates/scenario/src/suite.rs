@@ -142,7 +142,11 @@ impl Suite {
     /// # Errors
     /// As [`Suite::from_file`].
     pub fn from_text(path: impl AsRef<Path>, yaml: &str) -> Result<Self, Diagnostics> {
-        let path = path.as_ref();
+        Self::parse(path.as_ref(), yaml)
+    }
+
+    // Not generic, so that the YAML parser is compiled here and not again in every caller.
+    fn parse(path: &Path, yaml: &str) -> Result<Self, Diagnostics> {
         let source = Source(Span::new(path.display().to_string(), yaml));
         let whole = |message: &str| refusal(message).at(&source.0.narrow(0..0));
         match source.parse::<Header>()?.version {

@@ -65,8 +65,9 @@ pub(crate) fn compare() -> Result<()> {
     let ours = process::footprint(process::tickwood(&tree_file("large"), 5_000))?;
     for (side, footprint) in [("peer", theirs), ("tickwood", ours)] {
         println!(
-            "large, {side}: {:.1} MB at its peak, {} threads",
+            "large, {side}: {:.1} MB at its peak, {:.1} MB of heap and stacks, {} threads",
             footprint.peak_bytes / 1e6,
+            footprint.anonymous_bytes / 1e6,
             footprint.threads
         );
     }

@@ -18,6 +18,8 @@ pub(crate) struct Report {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Footprint {
     pub(crate) peak_bytes: f64,
+    /// The part that is not mapped from files, and so does not depend on the page cache.
+    pub(crate) anonymous_bytes: f64,
     pub(crate) threads: f64,
 }
 
@@ -38,9 +40,10 @@ pub(crate) fn footprint(mut command: Command) -> Result<Footprint> {
     let mut child = command.stdout(Stdio::null()).spawn()?;
     let (process, mut most) = (child.id().to_string(), Footprint::default());
     while child.try_wait()?.is_none() {
-        most.peak_bytes =
-            most.peak_bytes.max(status_field(&process, "VmHWM:").unwrap_or(0.0) * 1024.0);
-        most.threads = most.threads.max(status_field(&process, "Threads:").unwrap_or(0.0));
+        let field = |name| status_field(&process, name).unwrap_or(0.0);
+        most.peak_bytes = most.peak_bytes.max(field("VmHWM:") * 1024.0);
+        most.anonymous_bytes = most.anonymous_bytes.max(field("RssAnon:") * 1024.0);
+        most.threads = most.threads.max(field("Threads:"));
         std::thread::sleep(Duration::from_millis(2));
     }
     Ok(most)

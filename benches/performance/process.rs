@@ -40,7 +40,8 @@ pub(crate) fn footprint(mut command: Command) -> Result<Footprint> {
     let mut child = command.stdout(Stdio::null()).spawn()?;
     let (process, mut most) = (child.id().to_string(), Footprint::default());
     while child.try_wait()?.is_none() {
-        let field = |name| status_field(&process, name).unwrap_or(0.0);
+        let status = status(&process).unwrap_or_default();
+        let field = |name| status_field(&status, name).unwrap_or(0.0);
         most.peak_bytes = most.peak_bytes.max(field("VmHWM:") * 1024.0);
         most.anonymous_bytes = most.anonymous_bytes.max(field("RssAnon:") * 1024.0);
         most.threads = most.threads.max(field("Threads:"));
@@ -49,9 +50,16 @@ pub(crate) fn footprint(mut command: Command) -> Result<Footprint> {
     Ok(most)
 }
 
-/// A number in `/proc/PROCESS/status`.
-pub(crate) fn status_field(process: &str, field: &str) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+/// The resident memory of this process, in kB.
+pub(crate) fn own_resident_kilobytes() -> Result<f64> {
+    status_field(&status("self")?, "VmRSS:").context("/proc/self/status has no VmRSS")
+}
+
+fn status(process: &str) -> Result<String> {
+    std::fs::read_to_string(format!("/proc/{process}/status")).context("cannot read /proc")
+}
+
+fn status_field(status: &str, field: &str) -> Option<f64> {
     status
         .lines()
         .find_map(|line| line.strip_prefix(field))?

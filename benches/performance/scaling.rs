@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tickwood::Registry;
 
 use crate::{ROUNDS, median, process, tree_file};
@@ -48,7 +48,7 @@ pub(crate) fn by_nodes() -> Result<()> {
 
 pub(crate) fn fleet() -> Result<()> {
     const TREES: u32 = 10_000;
-    let resident = || process::status_field("self", "VmRSS:").context("cannot read /proc");
+    let resident = process::own_resident_kilobytes;
     let blueprint = Registry::new().load_file(tree_file("guards"))?;
 
     let (before, start) = (resident()?, Instant::now());

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwood_transport::Error;
 use tickwood_transport::cdr::Reader;
 use tickwood_transport::raw::{
     Availability, Client, Guard, OnChange, OnMessage, OnReply, OnRequest, Publisher, Qos, Transport,
 };
+use tickwood_transport::{Error, Peer};
 
 use crate::dds::{self, Body, Dds};
 use crate::{Names, RosClock};
@@ -40,9 +40,17 @@ impl Transport for DdsTransport {
     ) -> Result<Guard, Error> {
         let name = self.names.topic(topic).map_err(refusal)?;
         let (dds, id) = (self.dds.clone(), self.dds.new_id());
-        let listener: dds::OnMessage = Arc::new(move |body| on_message(reader(body)));
+        let listener: dds::OnMessage = Arc::new(move |body, from| on_message(reader(body), from));
         dds.subscribe(id, &name, ros_type, qos, &listener).map_err(refusal)?;
         Ok(Guard::new(move || dds.unsubscribe(id)))
+    }
+
+    fn has_publisher(&self, topic: &str) -> bool {
+        self.names.topic(topic).is_ok_and(|name| self.dds.has_publisher(&name))
+    }
+
+    fn subscriber_types(&self, topic: &str) -> Vec<String> {
+        self.names.topic(topic).map_or(Vec::new(), |name| self.dds.subscriber_types(&name))
     }
 
     fn connect(
@@ -62,10 +70,10 @@ impl Transport for DdsTransport {
         let name = self.names.service(service).map_err(refusal)?;
         let (dds, id) = (self.dds.clone(), self.dds.new_id());
         let answering = dds.clone();
-        let handler: dds::OnRequest = Arc::new(move |body, requester| {
+        let handler: dds::OnRequest = Arc::new(move |body, requester, client: &Peer| {
             let dds = answering.clone();
             let respond = move |reply: &[u8]| dds.reply(id, requester, reply).map_err(refusal);
-            on_request(reader(&body), Box::new(respond));
+            on_request(reader(&body), Box::new(respond), client);
         });
         dds.serve(id, &name, ros_type, &handler).map_err(refusal)?;
         Ok(Guard::new(move || dds.retire(id)))

@@ -10,6 +10,7 @@ pub mod cdr;
 pub mod leaves;
 mod local;
 pub mod msgs;
+mod peer;
 pub mod raw;
 mod service;
 mod topic;
@@ -19,6 +20,7 @@ use std::task::Waker;
 
 pub use bus::Bus;
 pub use local::Local;
+pub use peer::Peer;
 pub use raw::{Availability, Guard, Qos};
 pub use service::{Call, CallError, Client, Reply};
 pub use topic::{Inbox, Publisher};

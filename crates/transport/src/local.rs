@@ -1,12 +1,12 @@
 //! The in-process transport.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::cdr::Reader;
 use crate::raw::{self, OnChange, OnMessage, OnReply, OnRequest, Transport};
-use crate::{Availability, Error, Guard, Qos, lock};
+use crate::{Availability, Error, Guard, Peer, Qos, lock};
 
 /// Connects the endpoints of one process, by ROS 2's rules for types and QoS. Clones share them.
 ///
@@ -41,11 +41,16 @@ struct Endpoint {
     name: String,
     ros_type: String,
     qos: Qos,
+    peer: Peer,
+}
+
+fn absolute(name: &str) -> String {
+    format!("/{}", name.trim_start_matches('/'))
 }
 
 impl Endpoint {
     fn new(name: &str, ros_type: &str, qos: Qos) -> Self {
-        Self { name: format!("/{}", name.trim_start_matches('/')), ros_type: ros_type.into(), qos }
+        Self { name: absolute(name), ros_type: ros_type.into(), qos, peer: Peer::default() }
     }
 
     fn reaches(&self, receiver: &Self) -> bool {
@@ -83,6 +88,11 @@ impl State {
         Some((*id, on_request.clone()))
     }
 
+    fn depart(&mut self, endpoint: &Endpoint) {
+        let peer = endpoint.peer.clone();
+        self.deliveries.push_back(Box::new(move || peer.set_gone(true)));
+    }
+
     fn tell_clients(&mut self, service: &str) {
         for (_, on_change) in self.clients.values().filter(|(client, _)| client.name == service) {
             let on_change = on_change.clone();
@@ -91,9 +101,9 @@ impl State {
     }
 }
 
-fn delivery(on_message: &OnMessage, body: &Arc<[u8]>) -> Delivery {
-    let (on_message, body) = (on_message.clone(), body.clone());
-    Box::new(move || on_message(Reader::new(&body, false)))
+fn delivery(on_message: &OnMessage, body: &Arc<[u8]>, from: &Endpoint) -> Delivery {
+    let (on_message, body, peer) = (on_message.clone(), body.clone(), from.peer.clone());
+    Box::new(move || on_message(Reader::new(&body, false), &peer))
 }
 
 fn warn_of(mismatches: impl Iterator<Item = String>) {
@@ -168,7 +178,8 @@ impl Transport for Local {
             state.publishers.insert(id, (endpoint, History::new()));
             id
         });
-        let _guard = self.guard(move |state| state.publishers.remove(&id));
+        let _guard = self
+            .guard(move |state| state.publishers.remove(&id).inspect(|(it, _)| state.depart(it)));
         Ok(Box::new(Publisher { local: self.clone(), id, _guard }))
     }
 
@@ -184,7 +195,9 @@ impl Transport for Local {
             warn_of(state.publishers.values().filter_map(|(other, _)| other.mismatch(&endpoint)));
             for (publisher, history) in state.publishers.values() {
                 if qos.latched && publisher.reaches(&endpoint) {
-                    state.deliveries.extend(history.iter().map(|body| delivery(&on_message, body)));
+                    state
+                        .deliveries
+                        .extend(history.iter().map(|body| delivery(&on_message, body, publisher)));
                 }
             }
             let id = state.new_id();
@@ -192,6 +205,18 @@ impl Transport for Local {
             id
         });
         Ok(self.guard(move |state| state.subscribers.remove(&id)))
+    }
+
+    fn has_publisher(&self, topic: &str) -> bool {
+        let name = absolute(topic);
+        lock(&self.state).publishers.values().any(|(publisher, _)| publisher.name == name)
+    }
+
+    fn subscriber_types(&self, topic: &str) -> Vec<String> {
+        let (name, state) = (absolute(topic), lock(&self.state));
+        let hearers = state.subscribers.values().filter(|(subscriber, _)| subscriber.name == name);
+        let types: BTreeSet<_> = hearers.map(|(subscriber, _)| &subscriber.ros_type).collect();
+        types.into_iter().cloned().collect()
     }
 
     fn connect(
@@ -206,7 +231,8 @@ impl Transport for Local {
             state.clients.insert(id, (endpoint.clone(), on_change));
             id
         });
-        let _guard = self.guard(move |state| state.clients.remove(&id));
+        let _guard =
+            self.guard(move |state| state.clients.remove(&id).inspect(|(it, _)| state.depart(it)));
         Ok(Box::new(Client { local: self.clone(), endpoint, _guard }))
     }
 
@@ -252,7 +278,9 @@ impl raw::Publisher for Publisher {
         self.local.change(|state| {
             let Some((publisher, history)) = state.publishers.get_mut(&self.id) else { return };
             let hearers = state.subscribers.values().filter(|(other, _)| publisher.reaches(other));
-            state.deliveries.extend(hearers.map(|(_, on_message)| delivery(on_message, &body)));
+            state
+                .deliveries
+                .extend(hearers.map(|(_, on_message)| delivery(on_message, &body, publisher)));
             if publisher.qos.latched {
                 if history.len() >= publisher.qos.depth {
                     history.pop_front();
@@ -296,7 +324,8 @@ impl raw::Client for Client {
                 });
                 Ok(())
             });
-            let deliver = move || on_request(Reader::new(&body, false), respond);
+            let client = self.endpoint.peer.clone();
+            let deliver = move || on_request(Reader::new(&body, false), respond, &client);
             state.deliveries.push_back(Box::new(deliver));
             Some(id)
         });

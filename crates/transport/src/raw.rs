@@ -9,17 +9,17 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::Error;
 use crate::cdr::Reader;
+use crate::{Error, Peer};
 
-/// Gets each message of a topic.
-pub type OnMessage = Arc<dyn Fn(Reader<'_>) + Send + Sync>;
+/// Gets each message of a topic, and its publisher.
+pub type OnMessage = Arc<dyn Fn(Reader<'_>, &Peer) + Send + Sync>;
 /// Told that a client's [`Availability`] may have changed.
 pub type OnChange = Arc<dyn Fn() + Send + Sync>;
 /// Gets, at most once, the reply to a call, or the reason why none will come.
 pub type OnReply = Arc<dyn Fn(Result<Reader<'_>, String>) + Send + Sync>;
-/// Gets each request of a service.
-pub type OnRequest = Arc<dyn Fn(Reader<'_>, Responder) + Send + Sync>;
+/// Gets each request of a service, and its client.
+pub type OnRequest = Arc<dyn Fn(Reader<'_>, Responder, &Peer) + Send + Sync>;
 /// Answers one request, at any time and from any thread.
 pub type Responder = Box<dyn FnOnce(&[u8]) -> Result<(), Error> + Send>;
 
@@ -37,6 +37,12 @@ pub trait Transport: Send + Sync {
         qos: Qos,
         on_message: OnMessage,
     ) -> Result<Guard, Error>;
+
+    /// Whether anyone is known to publish on `topic`, with any type.
+    fn has_publisher(&self, topic: &str) -> bool;
+
+    /// The types that the known subscribers of `topic` take, each once.
+    fn subscriber_types(&self, topic: &str) -> Vec<String>;
 
     /// Makes a client, without waiting for a server.
     fn connect(

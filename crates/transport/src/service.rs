@@ -42,7 +42,7 @@ impl Bus {
         on_request: impl Fn(S::Request, Reply<S::Response>) + Send + Sync + 'static,
     ) -> Result<Guard, Error> {
         let decode = self.decoder(name);
-        let on_request: raw::OnRequest = Arc::new(move |body, respond| {
+        let on_request: raw::OnRequest = Arc::new(move |body, respond, _| {
             if let Ok(request) = decode(body) {
                 on_request(request, Reply(respond, PhantomData));
             }

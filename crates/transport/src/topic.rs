@@ -43,7 +43,7 @@ impl Bus {
         on_message: impl Fn(T) + Send + Sync + 'static,
     ) -> Result<Guard, Error> {
         let decode = self.decoder(topic);
-        let on_message: raw::OnMessage = Arc::new(move |body| {
+        let on_message: raw::OnMessage = Arc::new(move |body, _| {
             if let Ok(message) = decode(body) {
                 on_message(message);
             }

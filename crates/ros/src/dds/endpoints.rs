@@ -81,7 +81,7 @@ impl Endpoints {
         self.subscriptions.iter_mut().for_each(|subscription| subscription.advance(turn));
         self.clients.iter_mut().for_each(|client| client.deliver(turn));
         for gone in leaving {
-            self.each_matches(|matches| matches.remove(gone));
+            self.each_matches(|matches| matches.remove(gone, turn));
             self.clients.iter_mut().for_each(|client| client.lose(gone, turn));
         }
         self.clients.iter_mut().for_each(|client| client.advance(turn));

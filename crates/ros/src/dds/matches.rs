@@ -6,8 +6,10 @@ use rustdds::policy::Durability;
 use rustdds::qos::QosPolicyId;
 use rustdds::{EndpointDescription, GUID, QosPolicies};
 
-use super::Qos;
+use tickwood_transport::Peer;
+
 use super::channel::{Channel, display_type};
+use super::{Qos, Turn};
 
 /// The first twelve bytes of a GUID, which all endpoints of a participant share.
 pub(super) type Participant = [u8; 12];
@@ -44,12 +46,14 @@ pub(super) struct Matches {
     /// Endpoints on our topic that we cannot talk to, and why.
     refused: BTreeMap<GUID, String>,
     latched: BTreeSet<GUID>,
+    types: BTreeMap<GUID, String>,
+    peers: BTreeMap<GUID, Peer>,
 }
 
 impl Matches {
     pub(super) fn new(guid: GUID, channel: Channel, qos: Qos, policies: QosPolicies) -> Self {
-        let (matched, refused, latched) = Default::default();
-        Self { guid, channel, qos, policies, matched, refused, latched }
+        let (matched, refused, latched, types, peers) = Default::default();
+        Self { guid, channel, qos, policies, matched, refused, latched, types, peers }
     }
 
     pub(super) fn is_writer(&self) -> bool {
@@ -62,6 +66,7 @@ impl Matches {
         if !is_counterpart || remote.topic_name != self.channel.topic {
             return None;
         }
+        self.types.insert(remote.guid, display_type(&remote.type_name));
         if remote.qos.durability() > Some(Durability::Volatile) {
             self.latched.insert(remote.guid);
         }
@@ -76,10 +81,22 @@ impl Matches {
         }
     }
 
-    pub(super) fn remove(&mut self, gone: Gone) {
+    pub(super) fn remove(&mut self, gone: Gone, turn: &mut Turn) {
+        for (_, peer) in self.peers.extract_if(.., |guid, _| gone.covers(*guid)) {
+            turn.defer(move || peer.set_gone(true));
+        }
+        self.types.retain(|guid, _| !gone.covers(*guid));
         self.matched.retain(|guid| !gone.covers(*guid));
         self.refused.retain(|guid, _| !gone.covers(*guid));
         self.latched.retain(|guid| !gone.covers(*guid));
+    }
+
+    pub(super) fn peer(&mut self, remote: GUID) -> Peer {
+        self.peers.entry(remote).or_default().clone()
+    }
+
+    pub(super) fn types(&self) -> impl Iterator<Item = &String> {
+        self.types.values()
     }
 
     pub(super) fn matched(&self) -> &BTreeSet<GUID> {

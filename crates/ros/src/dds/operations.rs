@@ -4,6 +4,8 @@ use std::time::Instant;
 
 use rustdds::bytes::Bytes;
 
+use tickwood_transport::Peer;
+
 use super::channel::Channel;
 use super::client::Client;
 use super::server::Server;
@@ -38,7 +40,7 @@ impl Dds {
         self.change(|all| {
             let publication = &mut all.publications[publication];
             for subscription in all.subscriptions.iter_mut().filter(|s| s.hears(publication)) {
-                subscription.receive(own_message(&body));
+                subscription.receive(own_message(&body), Peer::default());
             }
             publication.publish(body)
         })
@@ -58,10 +60,9 @@ impl Dds {
                 let mut subscription = Subscription::new(&all.factory, channel.clone(), qos)?;
                 for publication in all.publications.iter().filter(|_| qos.latched) {
                     if subscription.hears(publication) {
-                        publication
-                            .recent
-                            .iter()
-                            .for_each(|body| subscription.receive(own_message(body)));
+                        publication.recent.iter().for_each(|body| {
+                            subscription.receive(own_message(body), Peer::default())
+                        });
                     }
                 }
                 Ok(subscription)
@@ -83,6 +84,24 @@ impl Dds {
                 .flat_map(|s| s.listeners.extract_if(.., |l| l.0 == id));
             removed.collect::<Vec<_>>()
         }));
+    }
+
+    pub(crate) fn has_publisher(&self, name: &str) -> bool {
+        let has = self.with(|all| {
+            let mut readers = all.subscriptions.iter().map(|it| &it.reader.matches);
+            all.publications.iter().any(|it| it.writer.matches.channel.name == name)
+                || readers.any(|it| it.channel.name == name && it.known() > 0)
+        });
+        has.unwrap_or(false)
+    }
+
+    pub(crate) fn subscriber_types(&self, name: &str) -> Vec<String> {
+        let types = self.with(|all| {
+            let writers = all.publications.iter().map(|it| &it.writer.matches);
+            let types = writers.filter(|it| it.channel.name == name).flat_map(|it| it.types());
+            types.cloned().collect::<std::collections::BTreeSet<_>>()
+        });
+        types.unwrap_or_default().into_iter().collect()
     }
 
     /// Returns the client's index.

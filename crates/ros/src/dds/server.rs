@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use rustdds::GUID;
 use rustdds::bytes::Bytes;
 
+use tickwood_transport::Peer;
+
 use super::channel::Channel;
 use super::factory::Factory;
 use super::identity::{RequestId, mapping_of};
@@ -19,7 +21,7 @@ use crate::ServiceMapping;
 const REPLY_PATIENCE: Duration = Duration::from_secs(10);
 const RETIREMENT: Duration = Duration::from_millis(500);
 
-pub(crate) type OnRequest = Arc<dyn Fn(Body, Requester) + Send + Sync>;
+pub(crate) type OnRequest = Arc<dyn Fn(Body, Requester, &Peer) + Send + Sync>;
 
 /// Whom a reply is for.
 #[derive(Clone, Copy)]
@@ -107,9 +109,11 @@ impl Server {
         }
         for sample in self.reader.take(turn) {
             let Some(on_request) = self.on_request.clone() else { break };
-            let writer = sample.writer;
+            let (writer, client) = (sample.writer, self.reader.matches.peer(sample.writer));
             match RequestId::of_request(sample, mapping_of(writer, self.forced)) {
-                Some((id, body)) => turn.defer(move || on_request(body, Requester { writer, id })),
+                Some((id, body)) => {
+                    turn.defer(move || on_request(body, Requester { writer, id }, &client))
+                }
                 None => turn.drop_message(&self.reader.matches.channel, "it has no request header"),
             }
         }

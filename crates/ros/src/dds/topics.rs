@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use rustdds::bytes::Bytes;
 
+use tickwood_transport::Peer;
+
 use super::channel::Channel;
 use super::factory::Factory;
 use super::matches::participant_of;
@@ -18,7 +20,7 @@ const SETTLE: Duration = Duration::from_millis(100);
 /// A burst that is published during discovery is kept whole up to this length, whatever the depth.
 const MIN_HELD: usize = 64;
 
-pub(crate) type OnMessage = Arc<dyn Fn(&Body) + Send + Sync>;
+pub(crate) type OnMessage = Arc<dyn Fn(&Body, &Peer) + Send + Sync>;
 
 /// A writer that holds its first messages back until a subscriber can hear them.
 pub(super) struct Publication {
@@ -94,9 +96,9 @@ pub(super) struct Subscription {
     pub(super) qos: Qos,
     pub(super) listeners: Vec<(u64, OnMessage)>,
     /// What a later listener gets, if the subscription is latched.
-    pub(super) recent: VecDeque<Arc<Body>>,
+    pub(super) recent: VecDeque<Arc<(Body, Peer)>>,
     /// Messages for the listeners that they were meant for when they came.
-    queued: Vec<(Arc<Body>, OnMessage)>,
+    queued: Vec<(Arc<(Body, Peer)>, OnMessage)>,
 }
 
 impl Subscription {
@@ -117,8 +119,8 @@ impl Subscription {
             && (publication.qos.latched || !self.qos.latched)
     }
 
-    pub(super) fn receive(&mut self, body: Body) {
-        let body = Arc::new(body);
+    pub(super) fn receive(&mut self, body: Body, from: Peer) {
+        let body = Arc::new((body, from));
         let listeners = self.listeners.iter();
         self.queued.extend(listeners.map(|(_, listener)| (body.clone(), listener.clone())));
         if self.qos.latched {
@@ -131,11 +133,12 @@ impl Subscription {
         for sample in self.reader.take(turn) {
             // The node's own messages have come directly, without waiting for discovery.
             if participant_of(sample.writer) != own {
-                self.receive(sample.body);
+                let from = self.reader.matches.peer(sample.writer);
+                self.receive(sample.body, from);
             }
         }
         for (body, listener) in self.queued.drain(..) {
-            turn.defer(move || listener(&body));
+            turn.defer(move || listener(&body.0, &body.1));
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::cdr::{self, Body, Decode, Encode, Reader};
 use crate::msgs::Time;
 use crate::raw::{self, Responder};
 use crate::service::respond;
-use crate::{Action, Bus, Error, Guard, Publisher, Qos, lock, remember};
+use crate::{Action, Bus, Error, Guard, Peer, Publisher, Qos, lock, remember};
 
 /// Beyond this many undecided goals, or clients waiting for one result, more are turned away.
 const MAX_WAITING: usize = 1024;
@@ -39,23 +39,25 @@ impl Bus {
         let requests = Arc::new(Mutex::new(VecDeque::new()));
         let serve = |part: Part, handle: Handler| {
             let (shared, name) = (shared.clone(), name.to_owned());
-            let on_request: raw::OnRequest = Arc::new(move |body, responder| {
-                if let Err(error) = handle(&shared, body, responder) {
+            let on_request: raw::OnRequest = Arc::new(move |body, responder, client| {
+                if let Err(error) = handle(&shared, body, responder, client) {
                     shared.bus.transport.dropped(&name, &error.to_string());
                 }
             });
             self.transport.serve(&part.name, &part.ros_type, on_request)
         };
         let queue = requests.clone();
-        let hear_goal = move |shared: &Arc<Shared>, mut body: Reader<'_>, responder| {
-            let verdict = Verdict { shared: shared.clone(), responder: Some(responder) };
-            let request = GoalRequest { id: body.read()?, goal: A::Goal::decode(body)?, verdict };
-            if lock(&queue).len() < MAX_WAITING {
-                lock(&queue).push_back(request);
-                shared.wake();
-            }
-            Ok(())
-        };
+        let hear_goal =
+            move |shared: &Arc<Shared>, mut body: Reader<'_>, responder, client: &Peer| {
+                let verdict = Verdict { shared: shared.clone(), responder: Some(responder) };
+                let (id, goal) = (body.read()?, A::Goal::decode(body)?);
+                let request = GoalRequest { id, goal, client: client.clone(), verdict };
+                if lock(&queue).len() < MAX_WAITING {
+                    lock(&queue).push_back(request);
+                    shared.wake();
+                }
+                Ok(())
+            };
         let _services = [
             serve(parts.cancel_goal, Box::new(Shared::hear_cancel))?,
             serve(parts.get_result, Box::new(Shared::hear_result_request))?,
@@ -66,7 +68,7 @@ impl Bus {
 }
 
 type Handler =
-    Box<dyn Fn(&Arc<Shared>, Reader<'_>, Responder) -> Result<(), cdr::Error> + Send + Sync>;
+    Box<dyn Fn(&Arc<Shared>, Reader<'_>, Responder, &Peer) -> Result<(), cdr::Error> + Send + Sync>;
 
 /// An action server that is polled, so that it can be stepped on any clock.
 pub struct ActionServer<A: Action> {
@@ -81,7 +83,12 @@ impl<A: Action> ActionServer<A> {
         lock(&self.requests).pop_front()
     }
 
-    /// Has every later goal and cancel request wake `waker`.
+    /// Sets whether a goal goes on once its client is gone. At first it does not.
+    pub fn set_outlives_client(&self, outlives_client: bool) {
+        lock(&self.shared.state).outlives_client = outlives_client;
+    }
+
+    /// Has every later goal, cancel request and lost client wake `waker`.
     pub fn set_waker(&self, waker: &Waker) {
         remember(&mut lock(&self.shared.state).waker, waker);
     }
@@ -91,6 +98,7 @@ impl<A: Action> ActionServer<A> {
 pub struct GoalRequest<A: Action> {
     id: GoalId,
     goal: A::Goal,
+    client: Peer,
     verdict: Verdict,
 }
 
@@ -116,8 +124,17 @@ impl<A: Action> GoalRequest<A> {
             let mut state = lock(&shared.state);
             state.last_key += 1;
             let key = state.last_key;
-            let (status, waiting) = (status::EXECUTING, Vec::new());
-            state.running.push(Running { key, info, status, is_cancelable: true, waiting });
+            let (status, client, waiting) = (status::EXECUTING, self.client, Vec::new());
+            state.waker.iter().for_each(|waker| client.watch(waker));
+            state.running.push(Running {
+                key,
+                info,
+                status,
+                is_cancelable: true,
+                client,
+                is_orphaned: false,
+                waiting,
+            });
             key
         };
         self.verdict.give(true, info.1);
@@ -161,9 +178,22 @@ impl<A: Action> ActiveGoal<A> {
         self.id
     }
 
-    /// Whether a client has asked to stop. If so, stop, and then call [`canceled`](Self::canceled).
+    /// Whether a client has asked to stop, or the goal [is orphaned](Self::is_orphaned). If so,
+    /// stop, and then call [`canceled`](Self::canceled).
     pub fn is_cancel_requested(&self) -> bool {
-        lock(&self.shared.state).find(self.key).is_some_and(|goal| goal.status == status::CANCELING)
+        let is_canceling = |goal: &mut Running| goal.status == status::CANCELING;
+        self.is_orphaned() || lock(&self.shared.state).find(self.key).is_some_and(is_canceling)
+    }
+
+    /// Whether the goal's client went without cancelling it, so that nobody is left to stop it.
+    pub fn is_orphaned(&self) -> bool {
+        let mut state = lock(&self.shared.state);
+        let outlives_client = state.outlives_client;
+        state.find(self.key).is_some_and(|goal| {
+            let is_unattended = goal.client.is_gone() && goal.status == status::EXECUTING;
+            goal.is_orphaned |= is_unattended && !outlives_client;
+            goal.is_orphaned
+        })
     }
 
     /// Sets whether cancel requests are granted, as they are at first.
@@ -188,9 +218,10 @@ impl<A: Action> ActiveGoal<A> {
         self.end(status::ABORTED, result);
     }
 
-    /// Ends the goal as stopped on request.
+    /// Ends the goal as stopped on request. An orphaned goal, for which none came, is aborted.
     pub fn canceled(self, result: &A::Result) {
-        self.end(status::CANCELED, result);
+        let status = if self.is_orphaned() { status::ABORTED } else { status::CANCELED };
+        self.end(status, result);
     }
 
     fn end(self, status: i8, result: &impl Encode) {
@@ -221,6 +252,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     last_key: u64,
+    outlives_client: bool,
     running: Vec<Running>,
     /// Each with its status and its reply to a request for the result.
     ended: VecDeque<(GoalInfo, i8, Body)>,
@@ -232,6 +264,9 @@ struct Running {
     info: GoalInfo,
     status: i8,
     is_cancelable: bool,
+    client: Peer,
+    /// It stays so even if the client comes back.
+    is_orphaned: bool,
     waiting: Vec<Responder>,
 }
 
@@ -280,6 +315,7 @@ impl Shared {
         self: &Arc<Self>,
         mut body: Reader<'_>,
         responder: Responder,
+        _: &Peer,
     ) -> Result<(), cdr::Error> {
         let id: GoalId = body.read()?;
         let mut state = lock(&self.state);
@@ -299,6 +335,7 @@ impl Shared {
         self: &Arc<Self>,
         mut body: Reader<'_>,
         responder: Responder,
+        _: &Peer,
     ) -> Result<(), cdr::Error> {
         let (id, until): GoalInfo = body.read()?;
         let has_time = until != Time::default();

@@ -46,7 +46,7 @@ impl Tracker {
         let subscribe =
             |part: Part, qos, hear: fn(&Arc<Self>, Reader<'_>) -> Result<(), cdr::Error>| {
                 let weak = Arc::downgrade(&tracker);
-                let on_message: raw::OnMessage = Arc::new(move |body| {
+                let on_message: raw::OnMessage = Arc::new(move |body, _| {
                     if let Some(tracker) = weak.upgrade()
                         && let Err(error) = hear(&tracker, body)
                     {

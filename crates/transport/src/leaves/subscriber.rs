@@ -47,7 +47,7 @@ pub fn subscriber_as<L: SubscriberLeaf>(
         let mailbox = Arc::new(Mutex::new(Mailbox { newest: None, count: 0, waker: None }));
         let (filled, decode, heard_on, name) =
             (mailbox.clone(), decode.clone(), bus.clone(), topic.clone());
-        let on_message: raw::OnMessage = Arc::new(move |body| match decode(body) {
+        let on_message: raw::OnMessage = Arc::new(move |body, _| match decode(body) {
             Ok(message) => {
                 let newest = Some((Arc::new(message), heard_on.now()));
                 let mut mailbox = lock(&filled);

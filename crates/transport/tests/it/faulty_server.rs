@@ -28,7 +28,7 @@ impl Server {
         ];
         let _services = services.map(|(name, ros_type)| {
             let heard = heard.clone();
-            let hear: OnRequest = Arc::new(move |mut body, responder| {
+            let hear: OnRequest = Arc::new(move |mut body, responder, _| {
                 heard.lock().unwrap().push((name, body.read().unwrap(), responder));
             });
             bus.transport().serve(&format!("count/_action/{name}"), ros_type, hear).unwrap()

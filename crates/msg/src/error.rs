@@ -1,5 +1,6 @@
-use std::io::Read;
 use std::path::Path;
+
+use tickwood_source::Comments;
 
 use crate::limits;
 
@@ -30,14 +31,7 @@ pub(crate) fn hint<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> 
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    let refuse = |why: String| Error::new(why).at(path.display());
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| refuse(error.to_string()))?;
-    if bytes.len() as u64 > limits::FILE_BYTES {
-        return Err(refuse(format!("the file is over the limit of {} bytes", limits::FILE_BYTES)));
-    }
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    text.ok_or_else(|| refuse("the file is not UTF-8 text; save it as UTF-8".into()))
+    tickwood_source::read(path, limits::FILE_BYTES as usize)
+        .and_then(|text| text.strict(Comments::Hash))
+        .map_err(|why| Error::new(why.to_string()).at(path.display()))
 }

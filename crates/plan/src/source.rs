@@ -1,11 +1,11 @@
 //! Input files, and errors that point into them.
 
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-const MAX_FILE_BYTES: u64 = 64 << 20;
+use tickwood_source::Comments;
+
+const MAX_FILE_BYTES: usize = 64 << 20;
 
 /// The text of a domain, problem or plan, with the name that errors call it by.
 #[derive(Clone, Debug)]
@@ -21,21 +21,15 @@ impl Source {
         Self { name: name.into(), text }
     }
 
-    /// Reads a UTF-8 file of at most 64 MiB.
+    /// Reads a file of at most 64 MiB.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         let name = path.as_ref().display().to_string();
-        let refuse = |message| ReadError { file: name.clone(), position: None, message };
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|error| refuse(error.to_string()))?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(refuse(format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+        match tickwood_source::read(path, MAX_FILE_BYTES)
+            .and_then(|text| text.strict(Comments::Semicolon))
+        {
+            Ok(text) => Ok(Self::new(name, &text)),
+            Err(why) => Err(ReadError { file: name, position: None, message: why.to_string() }),
         }
-        if bytes.contains(&0) {
-            return Err(refuse("not UTF-8 text; save it as UTF-8".into()));
-        }
-        Ok(Self::new(&name, &String::from_utf8_lossy(&bytes)))
     }
 
     /// The text, with Unix line endings.

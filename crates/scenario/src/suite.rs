@@ -1,7 +1,6 @@
 //! A scenario file, with the tree and the mission that it names.
 
 use std::collections::HashSet;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -9,6 +8,7 @@ use serde_saphyr::{Location, Spanned};
 use tickwood::xml::Span;
 use tickwood::{Diagnostic, Diagnostics, Document, Json, Registry};
 use tickwood_motion::Mission;
+use tickwood_source::Comments;
 
 use crate::format::{Case, File, Header, VERSION};
 use crate::stage::Stage;
@@ -109,21 +109,6 @@ fn refusal(message: impl ToString) -> Diagnostic {
     Diagnostic::error("bad-scenario", message.to_string())
 }
 
-fn read(path: &Path) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(std::io::Error::other(format!(
-            "it is past the limit of {} MiB",
-            MAX_FILE_BYTES >> 20
-        )));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(std::io::Error::other("it is not UTF-8")),
-    }
-}
-
 impl Suite {
     /// Reads a scenario file, and the files that it names.
     ///
@@ -131,7 +116,8 @@ impl Suite {
     /// One of them cannot be read, or is faulty.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
         let path = path.as_ref();
-        let text = read(path).map_err(|why| {
+        let text = tickwood_source::read(path, MAX_FILE_BYTES);
+        let text = text.and_then(|text| text.strict(Comments::Hash)).map_err(|why| {
             Diagnostic::error("unreadable-file", format!("cannot read `{}`: {why}", path.display()))
         })?;
         Self::from_text(path, &text)

@@ -1,6 +1,5 @@
 //! One file: its text, its format version, and its tags read as trees.
 
-use std::io::Read;
 use std::path::Path;
 
 use crate::syntax::{RawAttribute, Tag, Xml};
@@ -8,34 +7,23 @@ use crate::v3::{self, Translator};
 use crate::{Attribute, Diagnostic, Diagnostics, Element, MAX_FILE_BYTES, NodeKind, Span};
 use crate::{entities, suggest};
 
-/// Reads a file as UTF-8, or as its byte-order mark says.
-pub(crate) fn read(path: &Path, findings: &mut Diagnostics) -> std::io::Result<Span> {
-    if path.is_dir() {
-        return Err(std::io::Error::other("it is a folder; name an XML file in it"));
-    }
-    let file = std::fs::File::open(path)?;
-    let most = MAX_FILE_BYTES as u64 + 1;
-    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize);
-    file.take(most).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(std::io::Error::other(too_large()));
-    }
-    let (text, _, has_stray_bytes) = encoding_rs::UTF_8.decode(&bytes);
-    let source = Span::new(path.display().to_string(), text);
-    if has_stray_bytes {
-        let at = source.text().find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+/// Reads a file. BehaviorTree.CPP takes any bytes, so stray ones only draw a warning.
+pub(crate) fn read(
+    path: &Path,
+    findings: &mut Diagnostics,
+) -> Result<Span, tickwood_source::Error> {
+    let text = tickwood_source::read(path, MAX_FILE_BYTES)?;
+    let stray = text.first_stray();
+    let source = Span::new(path.display().to_string(), text.lossy());
+    if let Some(at) = stray {
         let warning = Diagnostic::warning("encoding", "bytes that are not UTF-8 were replaced");
         findings.push(warning.at(&source.narrow(at..at + 1)).with_help("save the file as UTF-8"));
     }
     Ok(source)
 }
 
-pub(crate) fn unreadable(path: &Path, error: &std::io::Error) -> Diagnostic {
+pub(crate) fn unreadable(path: &Path, error: &tickwood_source::Error) -> Diagnostic {
     Diagnostic::error("unreadable-file", format!("cannot read `{}`: {error}", path.display()))
-}
-
-fn too_large() -> String {
-    format!("the file exceeds the size limit of {} MiB", MAX_FILE_BYTES >> 20)
 }
 
 /// A well-formed file whose outermost element is `<root>`.
@@ -48,7 +36,8 @@ pub(crate) struct TreeFile {
 impl TreeFile {
     pub(crate) fn parse(source: Span, findings: &mut Diagnostics) -> Option<Self> {
         if source.text().len() > MAX_FILE_BYTES {
-            findings.push(Diagnostic::error("limit", too_large()).at(&source.narrow(0..0)));
+            let message = tickwood_source::Error::TooLarge(MAX_FILE_BYTES).to_string();
+            findings.push(Diagnostic::error("limit", message).at(&source.narrow(0..0)));
             return None;
         }
         let xml = Xml::parse(source).map_err(|error| findings.push(error)).ok()?;

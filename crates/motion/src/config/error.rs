@@ -53,8 +53,8 @@ impl ConfigError {
 pub(crate) enum Problem {
     #[error("{0}")]
     Io(#[from] std::io::Error),
-    #[error("larger than the limit of {0} MiB")]
-    TooLarge(u64),
+    #[error(transparent)]
+    Source(#[from] tickwood_source::Error),
     #[error("not a folder")]
     NotAFolder,
     #[error("no profile `{0}`: there is neither a `{0}.yaml` nor a `SECTION/{0}/config.yaml`")]

@@ -9,8 +9,7 @@ mod simulation;
 mod value;
 mod yaml;
 
-use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub use error::ConfigError;
@@ -27,7 +26,7 @@ use crate::Pose;
 
 const DEFAULT_PROFILE: &str = "real";
 const DEFAULT_TREE: &str = "tree/main.xml";
-const MAX_YAML_MIB: u64 = 4;
+const MAX_YAML_MIB: usize = 4;
 
 /// Everything that a mission's folder configures.
 ///
@@ -279,14 +278,10 @@ fn read_yaml(folder: &Path, stem: &str) -> Result<Option<Vec<Entry>>, ConfigErro
 }
 
 /// The text of `file`, or `None` if there is no such file.
-fn read_optional(file: &Path, limit_mib: u64) -> Result<Option<String>, ConfigError> {
-    let place = Place::new(file, None);
-    let limit = limit_mib << 20;
-    let mut bytes = Vec::new();
-    match File::open(file).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(place.error(error)),
-        Ok(size) if size as u64 > limit => Err(place.error(Problem::TooLarge(limit_mib))),
-        Ok(_) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
+fn read_optional(file: &Path, limit_mib: usize) -> Result<Option<String>, ConfigError> {
+    match tickwood_source::read(file, limit_mib << 20) {
+        Ok(text) => Ok(Some(text.lossy())),
+        Err(tickwood_source::Error::Io(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Place::new(file, None).error(error)),
     }
 }

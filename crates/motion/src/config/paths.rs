@@ -9,7 +9,7 @@ use super::error::{ConfigError, Place, Problem};
 use super::{csv, read_optional};
 use crate::Pose;
 
-const MAX_FILE_MIB: u64 = 128;
+const MAX_FILE_MIB: usize = 128;
 
 /// Why a goal names no path that can be driven.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -63,7 +63,8 @@ fn a_fault_names_its_file_line_and_cause() {
         assert!(error.contains("M.msg:2: ") && error.contains(cause), "{line}: {error}");
     }
     assert!(message("---").unwrap_err().to_string().contains("needs 0, but this one has 1"));
-    assert!(message(b"# caf\xe9").unwrap_err().to_string().contains("not UTF-8"));
+    assert!(message(b"bool open # caf\xe9").is_ok());
+    assert!(message(b"string bay caf\xe9").unwrap_err().to_string().contains("not UTF-8"));
     assert!(message("#".repeat(2 << 20)).unwrap_err().to_string().contains("over the limit"));
 }
 

@@ -3,8 +3,6 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
-    fs::File,
-    io::{self, Read},
     num::NonZeroU64,
     path::Path,
     sync::Arc,
@@ -17,6 +15,7 @@ use serde::{
     ser::SerializeMap,
 };
 use serde_json::Map;
+use tickwood_source::Comments;
 use tickwood_xml::MAX_FILE_BYTES;
 
 use super::{Mock, Mocks, Selector};
@@ -121,11 +120,9 @@ impl Mocks {
                 format!("cannot read the mocks in `{}`: {why}", path.display()),
             )
         };
-        let bounded = File::open(path).map(|file| file.take(MAX_FILE_BYTES as u64 + 1));
-        let text = bounded.and_then(io::read_to_string).map_err(|why| fault(&why))?;
-        if text.len() > MAX_FILE_BYTES {
-            return Err(fault(&format_args!("it is past the limit of {MAX_FILE_BYTES} bytes")));
-        }
+        let text = tickwood_source::read(path, MAX_FILE_BYTES)
+            .and_then(|text| text.strict(Comments::None))
+            .map_err(|why| fault(&why))?;
         text.parse().map_err(|why| fault(&why))
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     Script, Setup, Tree, Value,
     blackboard::Key,
     definition::HaltHook,
-    node::{Guards, LeafNode, Wrapped},
+    node::{BranchHooks, Guards, LeafNode, Wrapped},
     script::Parsed,
 };
 
@@ -103,19 +103,24 @@ impl Blueprint {
         mut substitute: impl FnMut(&mut Setup) -> Option<Box<dyn Leaf>>,
     ) -> Tree {
         let mut blackboard = self.0.blackboard.clone();
-        let root = build(self.root(), &mut blackboard, &mut substitute);
-        Tree::new(self.clone(), blackboard, root)
+        let mut branch_hooks = BranchHooks::default();
+        let root = build(self.root(), &mut blackboard, &mut branch_hooks, &mut substitute);
+        let mut tree = Tree::new(self.clone(), blackboard, root);
+        tree.runtime.branch_hooks = branch_hooks;
+        tree
     }
 
     /// A new tree in which each leaf that is [substituted](NodeInfo::is_substituted) or is not
     /// [pure](NodeInfo::is_pure) is built as usual, and then handed to `wrap`, whose leaf takes its
     /// place.
     pub fn instantiate_around(&self, mut wrap: impl FnMut(Box<dyn Leaf>) -> Box<dyn Leaf>) -> Tree {
-        self.instantiate_with(|setup| {
+        let mut tree = self.instantiate_with(|setup| {
             let definition =
                 Some(&setup.node.template().definition).filter(|it| !it.pure || it.substitute)?;
             Some(wrap(Box::new(Wrapped((definition.build)(setup, Vec::new())))))
-        })
+        });
+        tree.is_wrapped = true;
+        tree
     }
 
     /// The ID of the main tree.
@@ -163,18 +168,22 @@ impl Blueprint {
 fn build(
     node: NodeInfo<'_>,
     blackboard: &mut Blackboard,
+    branch_hooks: &mut BranchHooks,
     substitute: &mut dyn FnMut(&mut Setup) -> Option<Box<dyn Leaf>>,
 ) -> Child {
+    let hooks_elsewhere = branch_hooks.len();
     let mut children = Vec::with_capacity(node.children().count());
     for child in node.children() {
-        children.push(build(child, blackboard, substitute));
+        children.push(build(child, blackboard, branch_hooks, substitute));
     }
-    let mut setup = Setup { node, blackboard };
+    let mut setup = Setup { node, blackboard, branch_hooks };
     let built = match children.is_empty().then(|| substitute(&mut setup)).flatten() {
         Some(leaf) => Box::new(LeafNode::new(leaf)),
         None => (node.template().definition.build)(&mut setup, children),
     };
-    Child::new(node.uid, built, node.record().guards.clone())
+    // Only a node with guards reports its failures and halts, so that the others pay nothing.
+    let reporting = || (branch_hooks.len() > hooks_elsewhere).then(Arc::default);
+    Child::new(node.uid, built, node.record().guards.clone().or_else(reporting))
 }
 
 impl fmt::Debug for Blueprint {

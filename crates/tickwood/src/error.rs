@@ -69,6 +69,9 @@ pub enum ErrorKind {
     UnknownNode(String),
     #[error("a leaf has paused the tick")]
     Paused,
+    /// [`Handle::interrupt`](crate::Handle::interrupt) cut the tick short. Only observers see it.
+    #[error("the tick was interrupted")]
+    Interrupted,
     #[error("panicked: {0}")]
     Panic(String),
     #[error("the tree cannot be ticked again after a panic")]

@@ -3,17 +3,33 @@
 use std::{
     sync::{
         Arc, Condvar, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU8, Ordering},
+        atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering},
     },
     task::{Wake, Waker},
     time::Duration,
 };
 
-use crate::{PortValue, Value};
+use crate::{ErrorKind, PortValue, Result, Value};
 
 const WAKE: u8 = 1;
 const HALT: u8 = 2;
 const WRITES: u8 = 4;
+const INTERRUPT: u8 = 8;
+
+/// The places of a tick thread that are no node's number.
+const AT_REST: u32 = 0;
+const OUTSIDE_NODES: u32 = u32::MAX;
+
+/// A tick or a halt that is under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Activity {
+    /// Changes with each tick, halt and [heartbeat](Handle::heartbeat).
+    pub beat: u32,
+    /// The [number](crate::Blueprint::node) of the innermost node at work. Before and after the
+    /// root, where only observers run, there is none.
+    pub node: Option<u32>,
+}
 
 /// Lets any thread write an entry of a tree, wake it or halt it. It may outlive the tree.
 #[derive(Clone, Debug)]
@@ -25,6 +41,10 @@ struct Mailbox {
     flags: AtomicU8,
     writes: Mutex<Vec<(String, Value)>>,
     posted: Condvar,
+    /// Only the tick thread writes it.
+    place: AtomicU32,
+    beat: AtomicU32,
+    is_tree_dropped: AtomicBool,
 }
 
 /// What was posted since the last tick.
@@ -83,6 +103,35 @@ impl Handle {
         self.0.post(HALT);
     }
 
+    /// Asks for a halt, and cuts short a tick that is under way: a tree that
+    /// [tracks its activity](crate::Tree::track_activity) ticks no further leaf that reaches
+    /// outside it. That tick halts the tree and returns IDLE.
+    pub fn interrupt(&self) {
+        self.0.post(HALT | INTERRUPT);
+    }
+
+    #[inline]
+    pub(crate) fn refuse_if_interrupted(&self) -> Result<()> {
+        match self.0.flags.load(Ordering::Acquire) & INTERRUPT {
+            0 => Ok(()),
+            _ => Err(ErrorKind::Interrupted.into()),
+        }
+    }
+
+    /// Lets a halt tick the leaves that clean up.
+    pub(crate) fn end_interrupt(&self) {
+        self.0.flags.fetch_and(!INTERRUPT, Ordering::AcqRel);
+    }
+
+    /// Whether its tree no longer exists.
+    pub fn is_tree_dropped(&self) -> bool {
+        self.0.is_tree_dropped.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_tree_dropped(&self) {
+        self.0.is_tree_dropped.store(true, Ordering::Relaxed);
+    }
+
     /// Whether a halt was asked for and has not yet happened. Code that blocks a tick gives way to it.
     pub fn is_halt_requested(&self) -> bool {
         self.0.flags.load(Ordering::Acquire) & HALT != 0
@@ -91,6 +140,33 @@ impl Handle {
     /// A waker that calls [`Handle::wake`].
     pub fn waker(&self) -> Waker {
         Waker::from(Arc::clone(&self.0))
+    }
+
+    /// What a tree that [tracks its activity](crate::Tree::track_activity) is busy with, if anything.
+    pub fn activity(&self) -> Option<Activity> {
+        let place = self.0.place.load(Ordering::Relaxed);
+        let (beat, node) = (self.0.beat.load(Ordering::Relaxed), Some(place));
+        (place != AT_REST).then(|| Activity { beat, node: node.filter(|_| place != OUTSIDE_NODES) })
+    }
+
+    /// Says that the tick has not stalled. Code that holds it up on purpose, as a breakpoint does,
+    /// calls this several times a second.
+    pub fn heartbeat(&self) {
+        self.0.beat.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Gives the place to [enter](Self::enter) when the work is done.
+    pub(crate) fn begin_work(&self) -> u32 {
+        self.heartbeat();
+        self.enter(OUTSIDE_NODES)
+    }
+
+    /// Gives the place before.
+    #[inline]
+    pub(crate) fn enter(&self, place: u32) -> u32 {
+        let before = self.0.place.load(Ordering::Relaxed);
+        self.0.place.store(place, Ordering::Relaxed);
+        before
     }
 
     #[inline]

@@ -65,7 +65,7 @@ pub use budget::{Overrun, TickBudget};
 pub use clock::{Clock, RealClock, VirtualClock};
 pub use definition::Definition;
 pub use error::{Error, ErrorKind, OrFail, Result};
-pub use handle::Handle;
+pub use handle::{Activity, Handle};
 pub use info::{Binding, NodeId, NodeInfo, PortInfo};
 pub use load::Analysis;
 pub use node::{

@@ -5,7 +5,7 @@ use std::{fmt, time::Duration};
 use crate::{
     Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Observer, ObserverId,
     Pacer, RealClock, Result, ScopeId, Status,
-    node::{Runtime, contain},
+    node::{Runtime, contain, track},
 };
 
 /// A tree's nodes and entries. One thread at a time ticks it; others reach it through its
@@ -20,6 +20,9 @@ pub struct Tree {
     pub(crate) unfinished: bool,
     poisoned: bool,
     pauses: bool,
+    tracked: bool,
+    /// Its leaves heed an interrupt inside their wrappers, which see that as the leaf's error.
+    pub(crate) is_wrapped: bool,
 }
 
 impl Tree {
@@ -33,6 +36,8 @@ impl Tree {
             unfinished: false,
             poisoned: false,
             pauses: false,
+            tracked: false,
+            is_wrapped: false,
         }
     }
 
@@ -51,6 +56,30 @@ impl Tree {
         self
     }
 
+    /// From now on [`Handle::activity`] tells other threads which node is being ticked or halted,
+    /// and [`Handle::interrupt`] cuts a tick short. That costs one more call for each node.
+    pub fn track_activity(&mut self) {
+        if !std::mem::replace(&mut self.tracked, true) {
+            self.root.visit(&mut |child| {
+                let node = self.runtime.blueprint.info(child.header.uid);
+                track(
+                    child,
+                    !self.is_wrapped && !node.is_pure() && node.children().next().is_none(),
+                );
+            });
+        }
+    }
+
+    #[inline]
+    fn busy_with<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.tracked.then(|| self.runtime.handle.begin_work());
+        let result = work(self);
+        if let Some(outer) = outer {
+            self.runtime.handle.enter(outer);
+        }
+        result
+    }
+
     /// Ticks the root once. A finished tree starts again on its next tick. If a [`Handle`] has
     /// asked for a halt, this halts the tree instead and gives IDLE.
     ///
@@ -58,6 +87,11 @@ impl Tree {
     /// An error or a panic in a node, after which the tree has been halted. After a panic it
     /// refuses further ticks.
     pub fn tick(&mut self) -> Result<Status> {
+        self.busy_with(Self::tick_or_halt)
+    }
+
+    #[inline]
+    fn tick_or_halt(&mut self) -> Result<Status> {
         if self.poisoned {
             return Err(ErrorKind::Poisoned.into());
         }
@@ -74,6 +108,10 @@ impl Tree {
         if let Err(error) = &result
             && !(self.pauses && matches!(error.kind(), ErrorKind::Paused))
         {
+            if matches!(error.kind(), ErrorKind::Interrupted) {
+                let mail = self.runtime.handle.take_mail();
+                return self.receive(mail.writes).and(self.halt()).map(|()| Status::Idle);
+            }
             self.poisoned = matches!(error.kind(), ErrorKind::Panic(_));
             if let Err(later) = self.halt() {
                 log::error!("while halting: {later}");
@@ -98,6 +136,9 @@ impl Tree {
                 runtime.observers.ask_who_intercepts();
             }
             let status = root.tick_in(runtime)?;
+            if status != Status::Running {
+                runtime.stop_branch(NodeId::ROOT);
+            }
             if status.is_finished() {
                 runtime.set_status(&mut root.header, Status::Idle);
             }
@@ -138,13 +179,19 @@ impl Tree {
     /// # Errors
     /// The first error or panic of a halt hook. Every other node is halted all the same.
     pub fn halt(&mut self) -> Result<()> {
+        self.busy_with(Self::halt_nodes)
+    }
+
+    fn halt_nodes(&mut self) -> Result<()> {
         if !std::mem::take(&mut self.ticked) {
             return Ok(());
         }
+        self.runtime.handle.end_interrupt();
         let now = self.clock.now();
         self.runtime.blackboard.now = now;
         let mut result = self.tell(|observer, blackboard| observer.halt_started(blackboard));
         result = result.and(self.root.sweep(&mut self.runtime));
+        self.runtime.stop_branch(NodeId::ROOT);
         if std::mem::take(&mut self.unfinished) {
             for hook in &self.runtime.blueprint.clone().0.halt_hooks {
                 result = result.and(contain(&mut self.runtime, NodeId::ROOT, |_| {
@@ -266,6 +313,7 @@ impl Drop for Tree {
         if let Err(error) = self.halt() {
             log::error!("while halting: {error}");
         }
+        self.runtime.handle.note_tree_dropped();
     }
 }
 

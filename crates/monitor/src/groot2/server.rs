@@ -120,7 +120,10 @@ impl Feed {
         self.publish(blackboard, true);
         // It fails only if nobody has subscribed.
         let _ = self.reached.send(place.uid);
-        self.publisher.hooks.pass(place, || self.handle.is_halt_requested() || (self.give_way)())
+        self.publisher.hooks.pass(place, || {
+            self.handle.heartbeat();
+            self.handle.is_halt_requested() || (self.give_way)()
+        })
     }
 }
 

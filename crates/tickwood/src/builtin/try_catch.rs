@@ -26,6 +26,7 @@ impl Control for TryCatch {
             if let Stop::End { all_skipped } = stop {
                 return Ok(if all_skipped { Status::Skipped } else { Status::Success });
             }
+            body.iter().for_each(|child| cx.runtime.stop_branch(child.header.uid));
             self.catching = true;
         }
         if handler.tick_holding([], cx)? == Status::Running {

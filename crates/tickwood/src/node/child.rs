@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{Context, Guard, Guards, Node, Runtime, context::Header};
-use crate::{Error, NodeId, Result, Status};
+use crate::{Error, ErrorKind, NodeId, Result, Status};
 
 /// A child of a [`Control`](crate::Control) or a [`Decorator`](crate::Decorator).
 pub struct Child {
@@ -111,7 +111,9 @@ impl Child {
     fn abandon(&mut self, runtime: &mut Runtime) -> Result<()> {
         let halted = self.node.halt(runtime, &mut self.header);
         let halted = halted.map_err(|error| runtime.place(error, self.header.uid));
-        halted.and(self.sweep_children(runtime))
+        let halted = halted.and(self.sweep_children(runtime));
+        runtime.stop_branch(self.header.uid);
+        halted
     }
 
     #[inline(never)]
@@ -142,6 +144,9 @@ impl Child {
         if runtime.observers.intercept() {
             status = self.review(status, runtime)?;
         }
+        if status == Status::Failure {
+            runtime.stop_branch(self.header.uid);
+        }
         if status != Status::Skipped {
             runtime.set_status(&mut self.header, status);
         }
@@ -168,6 +173,9 @@ impl Child {
                 status => Ok(status),
             });
         ticked.or_else(|error| {
+            if matches!(error.kind(), ErrorKind::Interrupted) {
+                return Err(error);
+            }
             log::warn!("{error}");
             self.abandon(runtime).map(|()| Status::Failure)
         })
@@ -219,6 +227,7 @@ impl Child {
         mem::forget(reset);
         runtime.set_status(&mut self.header, Status::Idle);
         if let Some(guards) = self.guards.as_ref().filter(|_| was_running) {
+            runtime.stop_branch(self.header.uid);
             result = result.and(guards.run(Guard::OnHalted, &mut runtime.blackboard));
         }
         result.map_err(|error| runtime.place(error, self.header.uid))

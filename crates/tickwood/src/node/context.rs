@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     Blackboard, Blueprint, Error, ErrorKind, Handle, NodeId, NodeInfo, Status, Transition,
-    observer::Observers,
+    node::BranchHooks, observer::Observers,
 };
 
 /// What the nodes of one tree share.
@@ -26,6 +26,7 @@ pub(crate) struct Runtime {
     pub(crate) locals: Vec<usize>,
     /// The writes with which the next run begins.
     pub(crate) resets: Vec<(crate::EntryId, crate::Value)>,
+    pub(crate) branch_hooks: BranchHooks,
     pub(crate) observers: Observers,
     pub(crate) blueprint: Blueprint,
     pub(crate) handle: Handle,
@@ -44,6 +45,7 @@ impl Runtime {
             paused: Vec::new(),
             locals: Vec::new(),
             resets: Vec::new(),
+            branch_hooks: BranchHooks::default(),
             observers: Observers::default(),
             blueprint,
             waker: handle.waker(),
@@ -68,6 +70,14 @@ impl Runtime {
     #[cold]
     pub(crate) fn reset_entries(&mut self) -> crate::Result<()> {
         self.resets.drain(..).try_for_each(|(entry, value)| self.blackboard.set_entry(entry, value))
+    }
+
+    /// Runs the [hooks](crate::Setup::on_branch_stop) of `node` and of the nodes below it.
+    #[inline]
+    pub(crate) fn stop_branch(&mut self, node: NodeId) {
+        if self.branch_hooks.len() > 0 {
+            self.branch_hooks.run(self.blueprint.info(node));
+        }
     }
 
     pub(crate) fn forget_pause(&mut self) {

@@ -3,17 +3,20 @@
 //! No hook may block: one thread ticks the whole tree.
 
 mod adapters;
+mod branch;
 mod child;
 mod context;
 mod future;
 mod guards;
 mod state;
+mod tracked;
 
 use std::task::Poll;
 
 pub(crate) use adapters::{
     ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful, Wrapped,
 };
+pub(crate) use branch::BranchHooks;
 pub use child::Child;
 pub(crate) use child::contain;
 pub use context::Context;
@@ -23,6 +26,7 @@ pub use future::sleep;
 pub(crate) use guards::{Guard, Guards};
 pub use state::{Field, State};
 pub(crate) use state::{Mode, Reader, Watch, Writer};
+pub(crate) use tracked::track;
 
 use crate::{Outcome, Result, Status};
 

@@ -189,6 +189,7 @@ impl PortIndex {
 pub struct Setup<'a> {
     pub(crate) node: NodeInfo<'a>,
     pub(crate) blackboard: &'a mut Blackboard,
+    pub(crate) branch_hooks: &'a mut crate::node::BranchHooks,
 }
 
 impl<'a> Setup<'a> {
@@ -205,6 +206,14 @@ impl<'a> Setup<'a> {
     /// The new tree's entries, for a node that compiles [scripts](crate::Script) of its own.
     pub fn blackboard_mut(&mut self) -> &mut Blackboard {
         self.blackboard
+    }
+
+    /// Runs `hook` whenever this node's branch stops: when the node or one above it fails or is
+    /// halted, and when the tree ends in any way. A synchronous action that leaves a command in
+    /// force, such as a velocity, withdraws it there. The hook runs whether or not the node was
+    /// ticked, and often more than once, so it must know whether there is anything to undo.
+    pub fn on_branch_stop(&mut self, hook: impl FnMut() + Send + 'static) {
+        self.branch_hooks.add(self.node.uid(), Box::new(hook));
     }
 
     pub(crate) fn bound(&self, name: &str) -> (PortIndex, &'a Bound) {

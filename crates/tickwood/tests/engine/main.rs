@@ -1,6 +1,7 @@
 //! The engine, as a user of the library meets it.
 
 mod blackboard;
+mod branches;
 mod builtin;
 mod conformance;
 mod errors;

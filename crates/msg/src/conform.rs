@@ -1,11 +1,13 @@
 //! Makes what users write, and what other nodes hand on, into values of a given type.
 
+use std::time::Duration;
+
 use serde_saphyr::options::NonFiniteFloatPolicy;
 use tickwood::PortValue;
 
 use crate::error::hint;
-use crate::types::{Base, Field, Shape, Type};
-use crate::{Error, MessageType, Value, limits};
+use crate::types::{Base, DURATION, Field, Shape, Type};
+use crate::{Error, MessageType, Value, flat, limits};
 
 /// What did not fit, and where.
 #[derive(Debug)]
@@ -46,13 +48,19 @@ impl MessageType {
     }
 
     pub(crate) fn conform(&self, value: &Value) -> Result<Value, Misfit> {
+        if self.name == DURATION
+            && let Some(nanoseconds) = nanoseconds(value)
+        {
+            return self.conform(&flat::time(nanoseconds));
+        }
         let given = match value {
             Value::Message(given) => given,
             Value::Text(text) => return self.conform(&self.fields_in(text)?),
             _ => return Err(format!("expected the fields of a `{}`", self.name).into()),
         };
         let mut values = vec![None; self.fields.len()];
-        for (name, value) in given {
+        // BehaviorTree.CPP's JSON names the C++ type beside the fields.
+        for (name, value) in given.iter().filter(|(name, _)| &**name != "__type") {
             let names = self.fields.iter().map(|field| &*field.name);
             let unknown = || format!("`{}` has no field `{name}`{}", self.name, hint(name, names));
             let at = self.position(name).ok_or_else(unknown)?;
@@ -71,16 +79,29 @@ impl MessageType {
         if let Some(flow) = flow_in(text, '{') {
             return yaml(flow);
         }
-        if text.is_empty() || text.contains(':') {
+        if text.is_empty() || names_fields(text) {
             return yaml(&format!("{{{text}}}"));
         }
-        let names: Vec<_> = self.fields.iter().map(|field| field.name.clone()).collect();
-        let values: Vec<_> = text.split(';').map(|part| Value::Text(part.into())).collect();
-        if values.len() != names.len() {
-            return Err(format!("expected `field: value, …` or `{}`", names.join(";")).into());
-        }
-        Ok(Value::Message(names.into_iter().zip(values).collect()))
+        flat::message(self, text).ok_or_else(|| {
+            let seconds = if self.name == DURATION { "seconds, " } else { "" };
+            format!("expected {seconds}`field: value, …` or `{}`", flat::form(self)).into()
+        })
     }
+}
+
+/// Whether a message is written by field names. In order, a colon may be part of a later text.
+fn names_fields(text: &str) -> bool {
+    text.split(';').next().is_some_and(|first| first.contains(':'))
+}
+
+/// A time span in seconds, as Nav2's ports give it, or with its unit.
+fn nanoseconds(value: &Value) -> Option<i128> {
+    let nanoseconds = match (real(value), value) {
+        (Some(seconds), _) => seconds * 1e9,
+        (None, Value::Text(text)) => Duration::parse(text).ok()?.as_nanos() as f64,
+        _ => return None,
+    };
+    nanoseconds.is_finite().then(|| nanoseconds.round() as i128)
 }
 
 impl Type {
@@ -96,7 +117,16 @@ impl Type {
                     Value::List(items) => items,
                     _ => return Err("expected a list".into()),
                 },
-                None => text.split_terminator(';').map(|item| Value::Text(item.into())).collect(),
+                None => match flat::listed(self).filter(|_| !names_fields(text)) {
+                    Some(item) => {
+                        let misfit = || format!("expected `{}` for each item", flat::form(item));
+                        return self
+                            .conform(&flat::list(item, text).ok_or_else(misfit)?, constants);
+                    }
+                    None => {
+                        text.split_terminator(';').map(|item| Value::Text(item.into())).collect()
+                    }
+                },
             },
             _ => return Err("expected a list".into()),
         };

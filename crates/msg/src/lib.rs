@@ -17,6 +17,7 @@ mod codec;
 mod conform;
 mod declared;
 mod error;
+mod flat;
 mod interfaces;
 pub mod limits;
 mod syntax;

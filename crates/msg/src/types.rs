@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use crate::Value;
 
+pub(crate) const DURATION: &str = "builtin_interfaces/msg/Duration";
+pub(crate) const TIME: &str = "builtin_interfaces/msg/Time";
+
 /// The layout of a message, or of one section of a service or an action.
 #[derive(Debug)]
 pub struct MessageType {

@@ -1,8 +1,9 @@
 //! The leaves that declarations become.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use tickwood::{Context, Error, Input, Outcome, Output, Result, Setup};
+use tickwood::{Context, Error, Input, Outcome, Output, PortValue, Result, Setup};
 use tickwood_transport::cdr::Body;
 use tickwood_transport::leaves::{ActionLeaf, PublisherLeaf, ServiceLeaf, SubscriberLeaf};
 use tickwood_transport::msgs::Time;
@@ -15,30 +16,66 @@ use crate::Value;
 /// Nav2's result fields, which must not outlast the run that they describe.
 const ERROR_FIELDS: [&str; 2] = ["error_code", "error_msg"];
 
+/// The text fields in which servers say why they failed, the most telling first.
+const REASON_FIELDS: [&str; 9] = [
+    "error_msg",
+    "error_message",
+    "error_string",
+    "error_info",
+    "failure_reason",
+    "reason",
+    "error",
+    "message",
+    "status_message",
+];
+
 /// Builds a message from the ports that a node was given.
 pub(super) struct Sender {
     section: Arc<Section>,
     /// Each with its index in the section.
     inputs: Vec<(usize, Input<tickwood::Value>)>,
+    /// The field that only the node's label gives, by its index in the section.
+    labelled: Option<usize>,
 }
 
 impl Sender {
     pub(super) fn bind(section: &Arc<Section>, setup: &mut Setup) -> Self {
-        let inputs = section.fields.iter().enumerate().filter_map(|(index, field)| {
-            match field.is_required {
+        let inputs =
+            section.fields.iter().enumerate().filter_map(|(index, field)| match field.is_renamed {
                 true => Some((index, setup.port(&field.name))),
                 false => Some(index).zip(setup.port::<Option<_>>(&field.name)),
-            }
+            });
+        let inputs: Vec<(_, Input<_>)> = inputs.collect();
+        let is_given = |port: &str| setup.node().attributes().iter().any(|it| it.name == port);
+        let labelled = inputs.iter().find_map(|(index, input)| {
+            let field = &section.fields[*index];
+            (!field.is_renamed && !is_given(&field.name) && input.entry().is_none())
+                .then_some(*index)
         });
-        Self { inputs: inputs.collect(), section: section.clone() }
+        Self { inputs, labelled, section: section.clone() }
     }
 
     fn value(&mut self, cx: &Context) -> Result<Value> {
         let mut message = self.section.message.default_value();
         for (index, input) in &mut self.inputs {
             let field = &self.section.fields[*index];
+            // A label does not replace the name that a whole message has brought.
+            if self.labelled == Some(*index)
+                && message.get(&field.path) != self.section.message.default_value().get(&field.path)
+            {
+                continue;
+            }
+            let entry = input.entry().and_then(|entry| cx.blackboard().entry(entry));
+            // An entry of Rust's `Duration` holds milliseconds, where a plain number is seconds.
+            let with_unit = entry
+                .filter(|entry| {
+                    field.is_duration() && entry.type_name() == Some(Duration::type_name())
+                })
+                .and_then(|entry| {
+                    Some(tickwood::Value::Text(format!("{}ms", entry.value()?.as_number()?)))
+                });
             let value = field
-                .read(input.get(cx)?)
+                .read(with_unit.as_ref().unwrap_or(input.get(cx)?))
                 .map_err(|why| Error::other(format!("port `{}`: {why}", field.name)))?;
             match message.get_mut(&field.path) {
                 Some(part) => *part = value,
@@ -71,6 +108,8 @@ pub(super) struct Receiver {
     outputs: Vec<(usize, Output<tickwood::Value>)>,
     bus: Bus,
     ros_name: String,
+    /// Why the server failed, by the last result or response.
+    reason: Option<String>,
 }
 
 impl Receiver {
@@ -82,7 +121,13 @@ impl Receiver {
     ) -> Self {
         let outputs = section.fields.iter().map(|field| setup.port::<Output<_>>(&field.name));
         let outputs = outputs.enumerate().filter(|(_, output)| output.entry().is_some()).collect();
-        Self { section: section.clone(), outputs, bus: bus.clone(), ros_name: ros_name.to_owned() }
+        Self {
+            section: section.clone(),
+            outputs,
+            bus: bus.clone(),
+            ros_name: ros_name.to_owned(),
+            reason: None,
+        }
     }
 
     fn decode(&self, body: &Body) -> Option<Value> {
@@ -100,10 +145,29 @@ impl Receiver {
     }
 
     /// Writes a result or a response. It means FAILURE if it is malformed, or `success` is false.
-    fn conclude(&self, body: &Body, cx: &mut Context) -> Result<Outcome> {
+    fn conclude(&mut self, body: &Body, cx: &mut Context) -> Result<Outcome> {
         let Some(message) = self.decode(body) else { return Ok(Outcome::Failure) };
         self.write(&message, cx)?;
+        self.reason = self.reason_in(&message);
         Ok((message.get("success") != Some(&Value::Bool(false))).into())
+    }
+
+    /// The server's words, or else its error code, with the name that the type has for it.
+    fn reason_in(&self, message: &Value) -> Option<String> {
+        let words = REASON_FIELDS.iter().find_map(|field| match message.get(field) {
+            Some(Value::Text(text)) if !text.is_empty() => Some(text.clone()),
+            _ => None,
+        });
+        words.or_else(|| {
+            let code = message
+                .get("error_code")
+                .filter(|code| matches!(code, Value::Int(int) if *int != 0))?;
+            let mut constants = self.section.message.constants.iter();
+            Some(match constants.find(|constant| constant.value.as_ref() == Some(code)) {
+                Some(constant) => format!("the server reported error {code} ({})", constant.name),
+                None => format!("the server reported error {code}"),
+            })
+        })
     }
 
     fn clear_errors(&self, cx: &mut Context) -> Result<()> {
@@ -157,6 +221,10 @@ impl ActionLeaf for ActionNode {
     fn result(&mut self, result: Body, cx: &mut Context) -> Result<Outcome> {
         self.result.conclude(&result, cx)
     }
+
+    fn failure_reason(&mut self) -> Option<String> {
+        self.result.reason.take()
+    }
 }
 
 pub(super) struct ServiceNode {
@@ -174,6 +242,10 @@ impl ServiceLeaf for ServiceNode {
 
     fn response(&mut self, response: Body, cx: &mut Context) -> Result<Outcome> {
         self.response.conclude(&response, cx)
+    }
+
+    fn failure_reason(&mut self) -> Option<String> {
+        self.response.reason.take()
     }
 }
 

@@ -10,7 +10,7 @@ use super::entry::{loaded, stored};
 use super::file::Rename;
 use crate::error::hint;
 use crate::syntax::is_identifier;
-use crate::types::{Base, Shape, Type};
+use crate::types::{Base, DURATION, Shape, Type};
 use crate::{MessageType, Value, limits};
 
 /// A message that a node sends or receives, and its ports. A part follows the whole that it is in.
@@ -33,15 +33,20 @@ pub(super) struct FieldPort {
     /// If there are any, the only words that the port takes, and what they stand for.
     words: Vec<(String, Value)>,
     default: Option<String>,
-    pub(super) is_required: bool,
+    pub(super) is_renamed: bool,
 }
 
 /// The port names of one node.
 pub(super) struct Names(HashSet<String>);
 
+/// The attributes that mean something to the node itself.
+fn reserved() -> impl Iterator<Item = &'static str> {
+    RESERVED_PORTS.into_iter().chain(["name", "ID"])
+}
+
 impl Names {
     pub(super) fn new() -> Self {
-        Self(RESERVED_PORTS.into_iter().chain(["name", "ID"]).map(String::from).collect())
+        Self(reserved().map(String::from).collect())
     }
 
     /// `name`, or else `prefix_name`.
@@ -94,7 +99,16 @@ impl Section {
     }
 
     pub(super) fn ports(&self) -> impl Iterator<Item = Port> {
-        self.fields.iter().map(|field| field.port(self.direction))
+        self.fields.iter().map(|field| {
+            let port = field.port(self.direction);
+            // The node's own `failure_reason` passes on what a field of that name says.
+            let is_passed_on =
+                field.path == "failure_reason" && self.direction == Direction::Output;
+            match reserved().any(|name| name == field.path) && !field.is_renamed && !is_passed_on {
+                true => port.in_place_of(&field.path),
+                false => port,
+            }
+        })
     }
 }
 
@@ -138,9 +152,12 @@ pub(super) fn rename(
 ) -> Result<(), String> {
     let all = sections.iter().flat_map(|section| &section.fields);
     let hint = hint(&rename.field, all.map(|field| field.name.as_str()));
+    let mut all = sections.iter().flat_map(|section| &section.fields);
+    let is_port = all.any(|field| field.name == rename.field);
     let mut all =
         sections.iter_mut().flat_map(|s| s.fields.iter_mut().zip(std::iter::repeat(s.direction)));
-    let found = all.find(|(field, _)| field.name == rename.field);
+    let found =
+        all.find(|(field, _)| *if is_port { &field.name } else { &field.path } == rename.field);
     let (field, direction) =
         found.ok_or_else(|| format!("there is no field `{}`{hint}", rename.field))?;
     names.0.remove(&field.name);
@@ -170,7 +187,7 @@ pub(super) fn rename(
         }
         field.default = Some(text);
     }
-    (field.name, field.is_required) = (name.to_owned(), direction == Direction::Input);
+    (field.name, field.is_renamed) = (name.to_owned(), true);
     Ok(())
 }
 
@@ -190,7 +207,7 @@ impl FieldPort {
             description,
             words: Vec::new(),
             default: None,
-            is_required: false,
+            is_renamed: false,
         }
     }
 
@@ -205,6 +222,10 @@ impl FieldPort {
         let given = given.to_string();
         let meant = self.words.iter().find(|(word, _)| word.eq_ignore_ascii_case(given.trim()));
         meant.map(|(_, value)| value.clone()).ok_or_else(|| format!("expected {}", self.choices()))
+    }
+
+    pub(super) fn is_duration(&self) -> bool {
+        self.ty.as_message().is_some_and(|message| message.name == DURATION)
     }
 
     fn conform(&self, value: &Value) -> Result<Value, String> {
@@ -228,7 +249,7 @@ impl FieldPort {
                 .map(|value| if field.words.is_empty() { stored(&value) } else { literal })
         };
         let name = self.name.as_str();
-        let port = match (direction, self.is_required) {
+        let port = match (direction, self.is_renamed) {
             (Direction::Output, _) => {
                 Port::of::<Output<Any>>(name).parsed_by(self.ty.to_string(), parse)
             }

@@ -57,6 +57,6 @@ fn ports_whose_names_clash_get_a_prefix() {
     let names: Vec<_> =
         registry.get("A").unwrap().model("A").ports.into_iter().map(|port| port.name).collect();
     let expected = "whole_goal goal_name goal goal.data whole_result n result feedback feedback_n left \
-        server_name wait_for_service_timeout server_timeout failure_reason result_timeout";
+        server_name action_name wait_for_service_timeout server_timeout failure_reason result_timeout";
     assert_eq!(names.join(" "), expected);
 }

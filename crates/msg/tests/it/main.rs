@@ -3,6 +3,8 @@
 mod codec;
 mod declarations;
 mod leaves;
+mod literals;
+mod reserved;
 mod syntax;
 
 use std::sync::Arc;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use tickwood_xml::{Element, Severity, Span};
+use tickwood_xml::{Attribute, Element, Severity, Span};
 
-use super::template::Reader;
+use super::template::{Reader, is_port};
 use crate::{
     Diagnostic, Direction, Port, Value,
     blueprint::{Argument, Literal},
@@ -31,8 +31,8 @@ impl Reader<'_> {
             && port.parser.is_none()
             && port.fixed.is_none_or(|fixed| fixed.is_text());
         // Groot2 saves a port that was left blank as an empty attribute.
-        let given =
-            element.attribute(name).filter(|given| takes_text || !given.value.trim().is_empty());
+        let given = element.attribute(name).or_else(|| self.reserved_attribute(element, port));
+        let given = given.filter(|given| takes_text || !given.value.trim().is_empty());
         let default =
             port.model.default.as_ref().filter(|default| !(port.advisory && default.is_empty()));
         let (text, span) = match (given, default) {
@@ -80,6 +80,29 @@ impl Reader<'_> {
             }
             (Role::Value, None) => self.literal(element, port, text, span),
         }
+    }
+
+    /// What gives a port that stands [in place of](Port::in_place_of) a reserved attribute.
+    fn reserved_attribute<'e>(
+        &mut self,
+        element: &'e Element,
+        port: &Port,
+    ) -> Option<&'e Attribute> {
+        let given = element.attribute(port.reserved_name.as_ref()?)?;
+        let can_be_meant = match port.model.direction {
+            Direction::Output => key_in(&given.value, "").is_some(),
+            // Groot2 saves a node without a name under its ID.
+            _ => !given.value.is_empty() && given.value != element.id,
+        };
+        if can_be_meant && is_port(given) {
+            let message =
+                format!("`{}` is reserved, and is not the field of that name", given.name);
+            let finding = Diagnostic::warning("reserved-port", message).at(&given.name_span);
+            self.findings
+                .push(finding.with_help(format!("the field's port is `{}`", port.model.name)));
+            return None;
+        }
+        can_be_meant.then_some(given)
     }
 
     fn literal(&mut self, element: &Element, port: &Port, text: &str, span: &Span) -> Argument {

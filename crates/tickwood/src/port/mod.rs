@@ -72,6 +72,7 @@ pub struct Port {
     pub(crate) advisory: bool,
     pub(crate) is_failure_reason: bool,
     pub(crate) written_keys: Option<fn(&str) -> Vec<String>>,
+    pub(crate) reserved_name: Option<String>,
 }
 
 impl Port {
@@ -94,6 +95,7 @@ impl Port {
             advisory: false,
             is_failure_reason: false,
             written_keys: None,
+            reserved_name: None,
         }
     }
 
@@ -110,6 +112,7 @@ impl Port {
             advisory: true,
             is_failure_reason: false,
             written_keys: None,
+            reserved_name: None,
         }
     }
 
@@ -159,6 +162,15 @@ impl Port {
     #[must_use]
     pub fn writing_keys(mut self, keys: fn(&str) -> Vec<String>) -> Self {
         self.written_keys = Some(keys);
+        self
+    }
+
+    /// Says that users would call the port `name`, but that this attribute is reserved. Where a
+    /// tree leaves the port out, the node's own `name` then gives it, and any other such attribute
+    /// earns a warning.
+    #[must_use]
+    pub fn in_place_of(mut self, name: impl Into<String>) -> Self {
+        self.reserved_name = Some(name.into());
         self
     }
 

@@ -139,6 +139,12 @@ impl PortValue for Status {
 impl PortValue for Duration {
     fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim();
+        if text.contains('.') && text.parse::<f64>().is_ok() {
+            return Err(format!(
+                "with a decimal point it needs a unit, as older PlanSys2 means seconds and Nav2 \
+                 milliseconds: write `{text}s` or `{text}ms`"
+            ));
+        }
         let (amount, millis) = match (text.strip_suffix("ms"), text.strip_suffix('s')) {
             (None, Some(seconds)) => (seconds, 1e3),
             (amount, _) => (amount.unwrap_or(text), 1.0),

@@ -1,11 +1,13 @@
 //! The action-client leaf.
 
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
 use tickwood::{Context, Definition, Input, Outcome, Port, Ports, Result, Setup, StatefulAction};
 
-use super::link::{self, Link, Patience, Target};
+use super::endpoint::{Open, Target};
+use super::link::{self, Link, Patience};
 use crate::action::{ActionClient, Ended, Ending, Goal, GoalError, Stage};
 use crate::{Action, Availability, Bus};
 
@@ -49,6 +51,12 @@ pub trait ActionLeaf: Send + 'static {
         let _ = (result, cx);
         Ok(Outcome::Success)
     }
+
+    /// The server's own words for a failure, from the result that the leaf has just got. They go to
+    /// the port `failure_reason`.
+    fn failure_reason(&mut self) -> Option<String> {
+        None
+    }
 }
 
 /// A node that sends goals to the action `name`.
@@ -61,13 +69,15 @@ pub fn action_as<L: ActionLeaf>(
     bus: &Bus,
     name: &str,
     ros_type: &str,
-    ports: Vec<Port>,
+    mut ports: Vec<Port>,
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
-    let target = Target::new(bus, name, ros_type, Bus::action_client_as);
+    let target = Target::new(name, &["server_name", "action_name"], &mut ports);
+    let (bus, ros_type) = (bus.clone(), ros_type.to_owned());
+    let open: Open<_> = Arc::new(move |name| bus.action_client_as(name, &ros_type));
     Definition::stateful([ports, link::ports(), ActionPorts::ports()].concat(), move |setup| Node {
         leaf: build(setup),
-        link: target.link(setup),
+        link: Link::new(target.open(setup, open.clone()), setup),
         ports: ActionPorts::bind(setup),
     })
 }
@@ -120,10 +130,11 @@ impl<L: ActionLeaf> Node<L> {
         cx: &mut Context,
     ) -> Result<Poll<Outcome>> {
         let outcome = self.leaf.result(ended.result, cx)?;
-        match ended.ending {
-            Ending::Succeeded => self.link.finish(outcome, cx),
-            Ending::Aborted => self.link.fail("the server aborted the goal", cx),
-            Ending::Canceled => self.link.fail("the goal was cancelled", cx),
+        match (ended.ending, self.leaf.failure_reason()) {
+            (Ending::Succeeded, reason) => self.link.finish(outcome, reason, cx),
+            (_, Some(reason)) => self.link.fail(reason, cx),
+            (Ending::Aborted, None) => self.link.fail("the server aborted the goal", cx),
+            (Ending::Canceled, None) => self.link.fail("the goal was cancelled", cx),
         }
     }
 

@@ -1,18 +1,17 @@
-//! What action and service leaves share: the server's name, the timeouts and the failure report.
+//! What action and service leaves share: the timeouts and the failure report.
 
 use std::task::Poll;
 use std::time::Duration;
 
 use tickwood::{
-    Binding, Context, Input, OrFail, Outcome, Output, Port, Ports, Result, ScopeId, Setup,
+    Context, Error, Input, OrFail, Outcome, Output, Port, PortValue, Ports, Result, ScopeId, Setup,
+    Value,
 };
 
-use crate::{Bus, Error};
+use super::endpoint::Endpoint;
 
 #[derive(Ports)]
 struct LinkPorts {
-    /// The server to call, if not the usual one.
-    server_name: Option<Input<String>>,
     /// How long to wait for a server to appear. Without it, for ever.
     wait_for_service_timeout: Option<Input<Duration>>,
     /// How long to wait for the server's first answer. Without it, for ever.
@@ -32,46 +31,9 @@ pub(super) fn ports() -> Vec<Port> {
 /// How long a node waits for a server before it says so.
 const QUIET_WAIT: Duration = Duration::from_secs(5);
 
-type Connect<C> = fn(&Bus, &str, &str) -> Result<C, Error>;
-
-/// A server, as a definition names it.
-pub(super) struct Target<C> {
-    bus: Bus,
-    name: String,
-    ros_type: String,
-    connect: Connect<C>,
-}
-
-impl<C> Target<C> {
-    pub(super) fn new(bus: &Bus, name: &str, ros_type: &str, connect: Connect<C>) -> Self {
-        Self { bus: bus.clone(), name: name.into(), ros_type: ros_type.into(), connect }
-    }
-
-    /// Connects when the tree is built, so that discovery is over by the first tick.
-    pub(super) fn link(&self, setup: &mut Setup) -> Link<C> {
-        let port = setup.node().ports().find(|port| port.name() == "server_name");
-        let name = match port.map(|port| port.binding()) {
-            Some(Binding::Literal(name)) => name,
-            _ => &self.name,
-        };
-        let client = (self.connect)(&self.bus, name, &self.ros_type);
-        if let Err(error) = &client {
-            log::warn!("`{}` cannot call `{name}`: {error}", setup.node().path());
-        }
-        Link {
-            target: Self::new(&self.bus, name, &self.ros_type, self.connect),
-            client,
-            ports: LinkPorts::bind(setup),
-            last_reason: String::new(),
-            has_told_of_wait: false,
-        }
-    }
-}
-
 /// One node's connection to its server.
 pub(super) struct Link<C> {
-    target: Target<C>,
-    client: Result<C, Error>,
+    server: Endpoint<C>,
     ports: LinkPorts,
     last_reason: String,
     has_told_of_wait: bool,
@@ -85,17 +47,20 @@ pub(super) struct Patience {
 }
 
 impl<C> Link<C> {
+    pub(super) fn new(server: Endpoint<C>, setup: &mut Setup) -> Self {
+        let ports = LinkPorts::bind(setup);
+        Self { server, ports, last_reason: String::new(), has_told_of_wait: false }
+    }
+
     /// Reads the ports at the start of a run.
     pub(super) fn start(&mut self, cx: &mut Context) -> Result<Patience> {
-        let Self { target, ports, .. } = self;
-        ports.failure_reason.set(cx, String::new())?;
-        if let Some(port) = &mut ports.server_name {
-            let name = port.get(cx).or_fail()?;
-            if *name != target.name {
-                target.name.clone_from(name);
-                self.client = (target.connect)(&target.bus, name, &target.ros_type);
-            }
-        }
+        self.ports.failure_reason.set(cx, String::new())?;
+        let patience = self.server.update(cx).and_then(|()| self.patience(cx));
+        self.or_fail(patience, cx)
+    }
+
+    fn patience(&mut self, cx: &Context) -> Result<Patience> {
+        let ports = &mut self.ports;
         Ok(Patience {
             for_server: timeout(
                 &mut ports.wait_for_service_timeout,
@@ -107,7 +72,7 @@ impl<C> Link<C> {
     }
 
     pub(super) fn client(&self) -> Result<&C> {
-        self.client.as_ref().map_err(|error| error.clone().into())
+        self.server.get()
     }
 
     /// Ends the run in FAILURE. A node that keeps failing in one way warns once.
@@ -118,7 +83,7 @@ impl<C> Link<C> {
     ) -> Result<Poll<Outcome>> {
         let reason = reason.to_string();
         if reason != self.last_reason {
-            log::warn!("`{}` failed on `{}`: {reason}", cx.node().path(), self.target.name);
+            log::warn!("`{}` failed on `{}`: {reason}", cx.node().path(), self.server.name());
         }
         self.last_reason = reason;
         self.ports.failure_reason.set_from(cx, &self.last_reason)?;
@@ -135,9 +100,14 @@ impl<C> Link<C> {
     }
 
     /// Ends the run as its leaf has judged the server's answer.
-    pub(super) fn finish(&mut self, outcome: Outcome, cx: &mut Context) -> Result<Poll<Outcome>> {
+    pub(super) fn finish(
+        &mut self,
+        outcome: Outcome,
+        reason: Option<String>,
+        cx: &mut Context,
+    ) -> Result<Poll<Outcome>> {
         if outcome == Outcome::Failure {
-            return self.fail("the server reported a failure", cx);
+            return self.fail(reason.as_deref().unwrap_or("the server reported a failure"), cx);
         }
         self.last_reason.clear();
         self.has_told_of_wait = false;
@@ -153,7 +123,11 @@ impl<C> Link<C> {
     ) -> Result<Poll<Outcome>> {
         let is_long = cx.now().saturating_sub(since) >= QUIET_WAIT;
         if is_long && !std::mem::replace(&mut self.has_told_of_wait, true) {
-            log::warn!("`{}` is waiting for a server of `{}`", cx.node().path(), self.target.name);
+            log::warn!(
+                "`{}` is waiting for a server of `{}`",
+                cx.node().path(),
+                self.server.name()
+            );
         }
         self.wait(since, patience.for_server, "no server appeared", cx)
     }
@@ -174,7 +148,7 @@ impl<C> Link<C> {
 }
 
 /// An optional port's value. One that is given but unreadable means FAILURE.
-pub(super) fn optional<T: tickwood::PortValue>(
+pub(super) fn optional<T: PortValue>(
     port: &mut Option<Input<T>>,
     cx: &Context,
 ) -> Result<Option<T>> {
@@ -187,9 +161,15 @@ fn timeout(
     key: &str,
     cx: &Context,
 ) -> Result<Option<Duration>> {
-    let is_shared = cx.blackboard().find(ScopeId::ROOT, key).is_some_and(|e| e.value().is_some());
-    match optional(port, cx)? {
-        None if is_shared => cx.blackboard().get(key).map(Some).or_fail(),
-        own => Ok(own),
+    let shared = cx.blackboard().find(ScopeId::ROOT, key).filter(|entry| entry.value().is_some());
+    match (optional(port, cx)?, shared) {
+        // A fraction that no port has typed is read as it was written: without a unit.
+        (None, Some(entry)) => match (entry.value(), entry.type_name()) {
+            (Some(Value::Real(number)), None) => Duration::parse(&number.to_string())
+                .map(Some)
+                .map_err(|why| Error::other(format!("the entry `{key}`: {why}"))),
+            _ => cx.blackboard().get(key).map(Some),
+        },
+        (own, _) => Ok(own),
     }
 }

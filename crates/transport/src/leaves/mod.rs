@@ -26,6 +26,7 @@
 //! ```
 
 mod action;
+mod endpoint;
 mod link;
 mod publisher;
 mod service;

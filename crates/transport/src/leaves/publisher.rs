@@ -1,11 +1,13 @@
 //! The publisher leaf.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use tickwood::{Context, Definition, OrFail, Outcome, Port, Ports, Result, Setup};
 
+use super::endpoint::{Endpoint, Open, Target};
 use crate::cdr::Encode;
-use crate::{Bus, Error, Message, Publisher, Qos};
+use crate::{Bus, Message, Publisher, Qos, lock};
 
 /// Maps a node's ports to a message. The node is synchronous: it publishes and succeeds.
 pub trait PublisherLeaf: Send + 'static {
@@ -31,35 +33,40 @@ pub fn publisher_as<L: PublisherLeaf>(
     topic: &str,
     ros_type: &str,
     qos: Qos,
-    ports: Vec<Port>,
+    mut ports: Vec<Port>,
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
-    let (bus, topic, ros_type) = (bus.clone(), topic.to_owned(), ros_type.to_owned());
+    let target = Target::new(topic, &["topic_name"], &mut ports);
+    let (bus, ros_type) = (bus.clone(), ros_type.to_owned());
     // One for all nodes, so that a latched topic holds only the last message of any of them.
-    let shared = OnceLock::new();
+    let shared = Mutex::new(HashMap::new());
+    let open: Open<_> = Arc::new(move |topic| {
+        let advertise = || bus.publisher_as(topic, &ros_type, qos);
+        lock(&shared).entry(topic.to_owned()).or_insert_with(advertise).clone()
+    });
     Definition::action(ports, move |setup| Node {
         leaf: build(setup),
         has_failed: false,
-        publisher: shared.get_or_init(|| bus.publisher_as(&topic, &ros_type, qos)).clone(),
+        publisher: target.open(setup, open.clone()),
     })
 }
 
 struct Node<L: PublisherLeaf> {
     leaf: L,
-    publisher: Result<Publisher<L::Message>, Error>,
+    publisher: Endpoint<Publisher<L::Message>>,
     /// A node that keeps failing warns once.
     has_failed: bool,
 }
 
 impl<L: PublisherLeaf> tickwood::Action for Node<L> {
     fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
-        let message = self.leaf.message(cx);
+        let message = self.publisher.update(cx).and_then(|()| self.leaf.message(cx));
         let had_failed = std::mem::replace(&mut self.has_failed, message.is_err());
         if let (Err(error), false) = (&message, had_failed) {
             log::warn!("`{}` published nothing: {}", cx.node().path(), error.kind());
         }
         let message = message.or_fail()?;
-        self.publisher.as_ref().map_err(Error::clone)?.publish(&message)?;
+        self.publisher.get()?.publish(&message)?;
         Ok(Outcome::Success)
     }
 }

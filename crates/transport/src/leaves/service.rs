@@ -1,11 +1,13 @@
 //! The service-client leaf.
 
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
 use tickwood::{Context, Definition, Outcome, Port, Ports, Result, Setup, StatefulAction};
 
-use super::link::{self, Link, Patience, Target};
+use super::endpoint::{Open, Target};
+use super::link::{self, Link, Patience};
 use crate::{Bus, Call, Client, Service};
 
 /// Maps a node's ports to a request, and the response to its ports.
@@ -25,6 +27,12 @@ pub trait ServiceLeaf: Send + 'static {
         response: <Self::Service as Service>::Response,
         cx: &mut Context,
     ) -> Result<Outcome>;
+
+    /// The server's own words for a failure, from the response that the leaf has just got. They go to
+    /// the port `failure_reason`.
+    fn failure_reason(&mut self) -> Option<String> {
+        None
+    }
 }
 
 /// A node that calls the service `name`.
@@ -37,11 +45,16 @@ pub fn service_as<L: ServiceLeaf>(
     bus: &Bus,
     name: &str,
     ros_type: &str,
-    ports: Vec<Port>,
+    mut ports: Vec<Port>,
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
-    let target = Target::new(bus, name, ros_type, Bus::client_as);
-    let build = move |setup: &mut Setup| Node { leaf: build(setup), link: target.link(setup) };
+    let target = Target::new(name, &["server_name", "service_name"], &mut ports);
+    let (bus, ros_type) = (bus.clone(), ros_type.to_owned());
+    let open: Open<_> = Arc::new(move |name| bus.client_as(name, &ros_type));
+    let build = move |setup: &mut Setup| Node {
+        leaf: build(setup),
+        link: Link::new(target.open(setup, open.clone()), setup),
+    };
     Definition::stateful([ports, link::ports()].concat(), build)
 }
 
@@ -71,7 +84,7 @@ impl<L: ServiceLeaf> StatefulAction for Node<L> {
         match run.call.poll(cx.waker()) {
             Poll::Ready(Ok(response)) => {
                 let outcome = self.leaf.response(response, cx)?;
-                self.link.finish(outcome, cx)
+                self.link.finish(outcome, self.leaf.failure_reason(), cx)
             }
             Poll::Ready(Err(error)) => self.link.fail(error, cx),
             Poll::Pending if run.call.is_sent() => {

@@ -4,11 +4,14 @@ use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use tickwood::{Context, Definition, Input, Outcome, Port, Ports, Result, Setup, StatefulAction};
+use tickwood::{
+    Context, Definition, Input, OrFail, Outcome, Port, Ports, Result, Setup, StatefulAction,
+};
 
+use super::endpoint::{Endpoint, Open, Target};
 use super::link::optional;
 use crate::cdr::{self, Decode, Reader};
-use crate::{Bus, Error, Guard, Message, Qos, lock, raw, remember};
+use crate::{Bus, Guard, Message, Qos, lock, raw, remember};
 
 /// Maps a topic's newest message to a node's ports.
 ///
@@ -38,34 +41,35 @@ pub fn subscriber_as<L: SubscriberLeaf>(
     ros_type: &str,
     qos: Qos,
     decode: impl Fn(Reader<'_>) -> Result<L::Message, cdr::Error> + Send + Sync + 'static,
-    ports: Vec<Port>,
+    mut ports: Vec<Port>,
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
-    let (bus, topic, ros_type) = (bus.clone(), topic.to_owned(), ros_type.to_owned());
-    let decode = Arc::new(decode);
-    Definition::stateful([ports, SubscriberPorts::ports()].concat(), move |setup| {
+    let target = Target::new(topic, &["topic_name"], &mut ports);
+    let (heard_on, ros_type, decode) = (bus.clone(), ros_type.to_owned(), Arc::new(decode));
+    let open: Open<_> = Arc::new(move |topic| {
         let mailbox = Arc::new(Mutex::new(Mailbox { newest: None, count: 0, waker: None }));
-        let (filled, decode, heard_on, name) =
-            (mailbox.clone(), decode.clone(), bus.clone(), topic.clone());
+        let (filled, decode, bus, name) =
+            (mailbox.clone(), decode.clone(), heard_on.clone(), topic.to_owned());
         let on_message: raw::OnMessage = Arc::new(move |body, _| match decode(body) {
             Ok(message) => {
-                let newest = Some((Arc::new(message), heard_on.now()));
+                let newest = Some((Arc::new(message), bus.now()));
                 let mut mailbox = lock(&filled);
                 (mailbox.newest, mailbox.count) = (newest, mailbox.count + 1);
                 let waker = mailbox.waker.take();
                 drop(mailbox);
                 waker.into_iter().for_each(Waker::wake);
             }
-            Err(error) => heard_on.transport.dropped(&name, &error.to_string()),
+            Err(error) => bus.transport.dropped(&name, &error.to_string()),
         });
-        let subscription = bus.transport.subscribe(&topic, &ros_type, qos, on_message);
-        Node {
-            leaf: build(setup),
-            ports: SubscriberPorts::bind(setup),
-            bus: bus.clone(),
-            mailbox,
-            subscription,
-        }
+        let guard = heard_on.transport.subscribe(topic, &ros_type, qos, on_message)?;
+        Ok(Subscription { mailbox, _guard: guard })
+    });
+    let bus = bus.clone();
+    Definition::stateful([ports, SubscriberPorts::ports()].concat(), move |setup| Node {
+        leaf: build(setup),
+        ports: SubscriberPorts::bind(setup),
+        bus: bus.clone(),
+        subscription: target.open(setup, open.clone()),
     })
 }
 
@@ -87,12 +91,16 @@ struct Mailbox<T> {
     waker: Option<Waker>,
 }
 
+struct Subscription<T> {
+    mailbox: Arc<Mutex<Mailbox<T>>>,
+    _guard: Guard,
+}
+
 struct Node<L: SubscriberLeaf> {
     leaf: L,
     ports: SubscriberPorts,
     bus: Bus,
-    mailbox: Arc<Mutex<Mailbox<L::Message>>>,
-    subscription: Result<Guard, Error>,
+    subscription: Endpoint<Subscription<L::Message>>,
 }
 
 struct Run {
@@ -106,10 +114,11 @@ impl<L: SubscriberLeaf> StatefulAction for Node<L> {
     type Run = Run;
 
     fn start(&mut self, cx: &mut Context) -> Result<Run> {
-        self.subscription.as_ref().map_err(Error::clone)?;
+        self.subscription.update(cx).or_fail()?;
+        let mailbox = &self.subscription.get()?.mailbox;
         let is_fresh = optional(&mut self.ports.fresh, cx)?.unwrap_or(false);
         Ok(Run {
-            ignored: if is_fresh { lock(&self.mailbox).count } else { 0 },
+            ignored: if is_fresh { lock(mailbox).count } else { 0 },
             max_age: optional(&mut self.ports.max_age, cx)?.unwrap_or(Duration::MAX),
             deadline: optional(&mut self.ports.message_timeout, cx)?
                 .map(|wait| cx.now().saturating_add(wait)),
@@ -118,7 +127,7 @@ impl<L: SubscriberLeaf> StatefulAction for Node<L> {
 
     fn poll(&mut self, run: &mut Run, cx: &mut Context) -> Result<Poll<Outcome>> {
         let now = self.bus.now();
-        let mut mailbox = lock(&self.mailbox);
+        let mut mailbox = lock(&self.subscription.get()?.mailbox);
         if let Some((message, arrived)) = mailbox.newest.clone()
             && mailbox.count > run.ignored
             && now.saturating_sub(arrived) <= run.max_age

@@ -45,6 +45,10 @@ impl Transport for DdsTransport {
         Ok(Guard::new(move || dds.unsubscribe(id)))
     }
 
+    fn resolve(&self, topic: &str) -> String {
+        self.names.topic(topic).unwrap_or_else(|_| topic.to_owned())
+    }
+
     fn has_publisher(&self, topic: &str) -> bool {
         self.names.topic(topic).is_ok_and(|name| self.dds.has_publisher(&name))
     }

@@ -207,6 +207,10 @@ impl Transport for Local {
         Ok(self.guard(move |state| state.subscribers.remove(&id)))
     }
 
+    fn resolve(&self, topic: &str) -> String {
+        Endpoint::new(topic, "", Qos::DEFAULT).name
+    }
+
     fn has_publisher(&self, topic: &str) -> bool {
         let name = absolute(topic);
         lock(&self.state).publishers.values().any(|(publisher, _)| publisher.name == name)

@@ -16,6 +16,12 @@ struct Presence {
     wakers: Mutex<Vec<Waker>>,
 }
 
+impl PartialEq for Peer {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 impl Peer {
     /// Whether it has shut down, died or been cut off. One that was cut off can come back.
     pub fn is_gone(&self) -> bool {

@@ -38,6 +38,9 @@ pub trait Transport: Send + Sync {
         on_message: OnMessage,
     ) -> Result<Guard, Error>;
 
+    /// The full name of `topic`, after remapping: two spellings of one topic give the same.
+    fn resolve(&self, topic: &str) -> String;
+
     /// Whether anyone is known to publish on `topic`, with any type.
     fn has_publisher(&self, topic: &str) -> bool;
 

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use tickwood::Clock;
 use tickwood_motion::{
-    GoalEnd, GoalReport, Mission, ParameterError, ParameterValue as Setting, PursuitParameters,
-    PursuitServer, SimulatedBase,
+    GoalEnd, GoalReport, Mission, ParameterError, PursuitParameters, PursuitServer, SimulatedBase,
 };
 use tickwood_ros::{Parameter, ParameterValue, Parameters};
 
@@ -34,14 +33,15 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(args: Args) -> CommandResult {
-    let mut mission = Mission::load(&args.folder, args.profile.as_deref()).or_refuse()?;
     let interrupt = Interrupt::catch()?;
     // Dropped last, so that the server's zero velocity and aborted goal still go out.
     let node = args.ros.open("simple_pure_pursuit")?;
+    let mission = Mission::load_in(node.names().namespace(), &args.folder, args.profile.as_deref());
+    let mut mission = mission.or_refuse()?;
     for (name, value) in node.parameters().undeclared() {
         if mission.pursuit.get(name).is_some() {
-            mission.set_pursuit_parameter(&args.folder, name, &setting(value)).or_refuse()?;
-        } else if let Err(unknown) = mission.pursuit.set(name, &setting(value)) {
+            mission.set_pursuit_parameter(&args.folder, name, value).or_refuse()?;
+        } else if let Err(unknown) = mission.pursuit.set(name, value) {
             log::warn!("{unknown}");
         }
     }
@@ -77,42 +77,26 @@ pub(crate) fn execute(args: Args) -> CommandResult {
 fn declare(
     served: &Parameters,
     pursuit: &PursuitParameters,
-) -> CommandResult<Receiver<(&'static str, Setting)>> {
+) -> CommandResult<Receiver<(&'static str, ParameterValue)>> {
     let (sender, changes) = mpsc::channel();
     for (name, value) in pursuit.all() {
-        let parameter = Parameter::new(name, parameter_value(value));
+        let parameter = Parameter::new(name, value);
         let parameter = if PursuitParameters::RUN_TIME.contains(&name) {
             let sender = sender.clone();
             let check = move |value: &ParameterValue| {
-                let set = PursuitParameters::default().set(name, &setting(value));
+                let set = PursuitParameters::default().set(name, value);
                 set.map_err(|error| match error {
                     ParameterError::Invalid { expected, .. } => format!("it must be {expected}"),
                     error => error.to_string(),
                 })
             };
-            parameter.check(check).on_change(move |value| drop(sender.send((name, setting(value)))))
+            parameter.check(check).on_change(move |value| drop(sender.send((name, value.clone()))))
         } else {
             parameter.read_only()
         };
         served.declare(parameter).or_refuse()?;
     }
     Ok(changes)
-}
-
-fn setting(value: &ParameterValue) -> Setting {
-    (value.as_bool().map(Setting::Bool))
-        .or_else(|| value.as_f64().map(Setting::Number))
-        .or_else(|| value.as_strings().map(|items| Setting::List(items.to_vec())))
-        .unwrap_or_else(|| Setting::Text(value.to_string()))
-}
-
-fn parameter_value(setting: Setting) -> ParameterValue {
-    match setting {
-        Setting::Bool(flag) => flag.into(),
-        Setting::Number(number) => number.into(),
-        Setting::List(items) => items.into(),
-        text => text.to_string().into(),
-    }
 }
 
 /// The server itself warns of the goals that it rejects or aborts.

@@ -76,17 +76,25 @@ impl Names {
 
     fn expand(&self, name: &str) -> String {
         let namespace = self.namespace.trim_end_matches('/');
+        let name = substitute(name, &self.name, namespace);
         match name.strip_prefix('~') {
             Some(rest) => format!("{namespace}/{}{rest}", self.name),
-            None if name.starts_with('/') => name.to_owned(),
+            None if name.starts_with('/') => name,
             None => format!("{namespace}/{name}"),
         }
     }
 }
 
+/// Fills in ROS 2's substitutions. A namespace brings its own `/`, unless it is the root.
+fn substitute(name: &str, node: &str, namespace: &str) -> String {
+    let name = name.replace("{namespace}", "{ns}").replace("/{ns}", "{ns}");
+    name.replace("{ns}", namespace).replace("{node}", node)
+}
+
 /// Checks a topic, service or action name, which may be relative or private (`~/…`).
 pub(crate) fn check_name(name: &str) -> Result<(), ArgsError> {
-    let path = name.strip_prefix("~/").or_else(|| name.strip_prefix('/')).unwrap_or(name);
+    let filled = substitute(name, "node", "/ns");
+    let path = filled.strip_prefix("~/").or_else(|| filled.strip_prefix('/')).unwrap_or(&filled);
     valid_if(name == "~" || path.split('/').all(is_word), "name", name)
 }
 

@@ -86,7 +86,7 @@ impl Scenario<'_> {
             return needs_robot.map_or(Ok(None), |place| Err(fault.at(&place)));
         };
         for (name, value) in &case.simulator {
-            let set = mission.simulator.set(name, &ParameterValue::Number(value.value));
+            let set = mission.simulator.set(name, &ParameterValue::Double(value.value));
             set.map_err(|why| suite.source.fault(value, why))?;
         }
         let robot = SimulatedRobot::new(&mission).inspect(|robot| robot.register(registry));

@@ -1,8 +1,8 @@
 //! Turns a file into text, for every format that tickwood reads.
 //!
 //! A file is UTF-8, or UTF-16 with a byte-order mark. Any other byte is a *stray*. A format takes
-//! the text with [`Text::strict`], which allows strays only in comments, or with [`Text::lossy`] if
-//! it checks the values that it uses.
+//! the text with [`Text::strict`], which allows strays only in comments, or with [`Text::lenient`]
+//! if it checks the values that it uses.
 //!
 //! ```
 //! use tickwood_source::{Comments, read};
@@ -32,6 +32,13 @@ pub enum Error {
     /// This line, counted from 1, has a stray byte outside a comment.
     #[error("line {0} is not UTF-8 text; save the file as UTF-8")]
     Encoding(usize),
+}
+
+impl Error {
+    /// Whether there is no such file.
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Io(error) if error.kind() == io::ErrorKind::NotFound)
+    }
 }
 
 /// How a format starts a comment, which runs to the end of the line.
@@ -88,6 +95,11 @@ impl Text {
     /// The text, with U+FFFD for each byte that could not be decoded.
     pub fn lossy(self) -> String {
         self.text
+    }
+
+    /// Like [`Self::lossy`], but refuses NUL, which fills UTF-16 that has no byte-order mark.
+    pub fn lenient(self) -> Result<String, Error> {
+        Self { has_replacements: false, ..self }.strict(Comments::None)
     }
 
     /// The text, unless it has a stray outside its comments.

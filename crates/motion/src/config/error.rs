@@ -63,14 +63,15 @@ pub(crate) enum Problem {
     DuplicatePath { index: i32, other: PathBuf },
     #[error("this and {} are two spellings of one name; keep one", .0.display())]
     SameName(PathBuf),
-    #[error("{0}")]
-    Yaml(String),
-    #[error("a second YAML document begins here; remove the `---`, and merge the two")]
-    SecondDocument,
-    #[error("expected `key: value` lines")]
-    NotAMapping,
-    #[error("`{0}` has no value; give one, or remove the line for the default")]
-    NoValue(String),
+    #[error(transparent)]
+    Yaml(#[from] tickwood_params::Error),
+    #[error("`{0}` {1}")]
+    NoValue(String, tickwood_params::NoValue),
+    #[error(
+        "two namespaces give `{0}` different values; keep one robot's section, \
+         or choose one with `pursuit --ros-args -r __ns:=/NAME`"
+    )]
+    TwoNamespaces(String),
     #[error("`{0}` is one word to YAML; put a plain space after the colon")]
     NoSpaceAfterColon(String),
     #[error(transparent)]

@@ -5,11 +5,10 @@ mod error;
 mod lookup;
 mod parameters;
 mod paths;
+mod sections;
 mod simulation;
-mod value;
-mod yaml;
+mod table;
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub use error::ConfigError;
@@ -17,16 +16,17 @@ use error::{Place, Problem};
 pub use parameters::PursuitParameters;
 pub(crate) use parameters::StopMode;
 pub use paths::Paths;
+use sections::Entry;
 pub use simulation::SimulatorParameters;
-pub use value::{ParameterError, ParameterValue};
-use value::{Range, Slot, Table};
-use yaml::Entry;
+pub use table::ParameterError;
+use table::{Range, Slot, Table};
+use tickwood_params::NoValue;
+pub use tickwood_params::ParameterValue;
 
 use crate::Pose;
 
 const DEFAULT_PROFILE: &str = "real";
 const DEFAULT_TREE: &str = "tree/main.xml";
-const MAX_YAML_MIB: usize = 4;
 
 /// Everything that a mission's folder configures.
 ///
@@ -53,7 +53,16 @@ pub struct Mission {
 impl Mission {
     /// Reads `folder` with the given profile, by default `real`. Every file in it is optional.
     pub fn load(folder: &Path, profile: Option<&str>) -> Result<Self, ConfigError> {
-        let mut reader = Reader::open(folder, profile)?;
+        Self::load_in("/", folder, profile)
+    }
+
+    /// Like [`load`](Self::load), for nodes that run in a ROS 2 `namespace`.
+    pub fn load_in(
+        namespace: &str,
+        folder: &Path,
+        profile: Option<&str>,
+    ) -> Result<Self, ConfigError> {
+        let mut reader = Reader::open(namespace, folder, profile)?;
         let mut mission = Self::default();
 
         let mut state = State { tree_path: DEFAULT_TREE.into(), move_index: 0 };
@@ -105,6 +114,7 @@ impl Mission {
 }
 
 struct Reader<'a> {
+    namespace: &'a str,
     folder: &'a Path,
     profile: &'a str,
     /// The contents of `PROFILE.yaml`.
@@ -113,13 +123,17 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn open(folder: &'a Path, chosen: Option<&'a str>) -> Result<Self, ConfigError> {
+    fn open(
+        namespace: &'a str,
+        folder: &'a Path,
+        chosen: Option<&'a str>,
+    ) -> Result<Self, ConfigError> {
         let place = Place::new(folder, None);
         if !folder.metadata().map_err(|error| place.error(error))?.is_dir() {
             return Err(place.error(Problem::NotAFolder));
         }
         let profile = chosen.unwrap_or(DEFAULT_PROFILE);
-        let overlay = read_yaml(folder, profile)?;
+        let overlay = sections::read(folder, profile)?;
         let mut has_sections = false;
         for section in ["control", "state", "simulation", "localization"] {
             let section = lookup::folder(folder, section)?;
@@ -129,27 +143,37 @@ impl<'a> Reader<'a> {
         if chosen.is_some() && overlay.is_none() && !has_sections {
             return Err(place.error(Problem::NoSuchProfile(profile.to_owned())));
         }
-        Ok(Self { folder, profile, overlay: overlay.unwrap_or_default(), warnings: Vec::new() })
+        Ok(Self {
+            namespace,
+            folder,
+            profile,
+            overlay: overlay.unwrap_or_default(),
+            warnings: Vec::new(),
+        })
     }
 
-    /// A section's entries. The profile's own file replaces the shared one.
-    fn section(&self, name: &str) -> Result<Vec<Entry>, ConfigError> {
+    /// A section's files. The profile's own file replaces the shared one.
+    fn section(&self, name: &str) -> Result<Vec<Vec<Entry>>, ConfigError> {
         let directory = lookup::folder(self.folder, name)?;
-        if let Some(entries) = read_yaml(&lookup::folder(&directory, self.profile)?, "config")? {
-            return Ok(entries);
+        if let Some(entries) = sections::read(&lookup::folder(&directory, self.profile)?, "config")?
+        {
+            return Ok(vec![entries]);
         }
-        let shared = read_yaml(&directory, "config")?;
-        let additions = read_yaml(&directory, self.profile)?;
-        Ok(shared.into_iter().chain(additions).flatten().collect())
+        let shared = sections::read(&directory, "config")?;
+        Ok(shared.into_iter().chain(sections::read(&directory, self.profile)?).collect())
     }
 
     /// A node's parameters, weakest first.
     fn node(&mut self, section: &str, node: &str) -> Result<Vec<Entry>, ConfigError> {
-        let own = self.section(section)?;
-        self.warn_of_misplaced(&own, node);
-        let overlay = self.overlay.iter().map(|e| e.under(section).unwrap_or_else(|| e.clone()));
-        let mut entries: Vec<Entry> =
-            own.into_iter().chain(overlay).filter_map(|entry| parameter_of(node, entry)).collect();
+        let mut files = self.section(section)?;
+        self.warn_of_misplaced(&files.concat(), node);
+        files.push(
+            self.overlay.iter().map(|e| e.under(section).unwrap_or_else(|| e.clone())).collect(),
+        );
+        let mut entries = Vec::new();
+        for file in files {
+            entries.extend(sections::parameters(&file, self.namespace, node, &mut self.warnings)?);
+        }
 
         let former_name = if section == "control" { "pure_pursuit" } else { section };
         let overrides: Vec<Entry> = (self.overlay.iter())
@@ -170,7 +194,7 @@ impl<'a> Reader<'a> {
     fn warn_of_misplaced(&mut self, entries: &[Entry], node: &str) {
         let is_misplaced = |entry: &&Entry| {
             let is_ours = entry.key.contains("path.follow.") || entry.under(node).is_some();
-            is_ours && entry.value.is_some() && parameter_of(node, (*entry).clone()).is_none()
+            is_ours && entry.value.is_ok() && entry.parameter_of(node).is_none()
         };
         if let Some(Entry { key, place, .. }) = entries.iter().find(is_misplaced) {
             let warning =
@@ -187,14 +211,15 @@ impl<'a> Reader<'a> {
                 "topics.odom" => "odometry_topic",
                 _ => return None,
             };
-            Some(Entry { key: key.to_owned(), ..entry })
+            Some(entry.named(key))
         };
-        let entries = self.section("localization")?.into_iter().chain(self.overlay.clone());
+        let entries =
+            self.section("localization")?.into_iter().flatten().chain(self.overlay.clone());
         Ok(entries.filter_map(as_parameter).collect())
     }
 
     fn initial_pose(&mut self) -> Result<Pose, ConfigError> {
-        let file = read_yaml(self.folder, "initial_pose")?.unwrap_or_default();
+        let file = sections::read(self.folder, "initial_pose")?.unwrap_or_default();
         let file = file.into_iter().map(|entry| entry.under("initial_pose").unwrap_or(entry));
         let overlay = self.overlay.iter().filter_map(|entry| entry.under("initial_pose"));
         let entries: Vec<Entry> = overlay.chain(file).collect();
@@ -209,36 +234,31 @@ impl<'a> Reader<'a> {
         entries: &[Entry],
         tolerates: fn(&str) -> bool,
     ) -> Result<(), ConfigError> {
-        for Entry { key, value, place } in entries {
-            let Some(value) = value else {
-                if table.slots().iter().any(|(name, _)| name == key) {
-                    return Err(place.error(Problem::NoValue(key.clone())));
+        let names: Vec<_> = table.slots().into_iter().map(|(name, _)| name).collect();
+        for Entry { key, value, place, .. } in entries {
+            let is_section = names.iter().any(|name| name.starts_with(&format!("{key}.")));
+            let value = match value {
+                Err(why)
+                    if names.contains(&key.as_str()) || (is_section && *why != NoValue::Blank) =>
+                {
+                    return Err(place.error(Problem::NoValue(key.clone(), *why)));
                 }
-                continue;
+                Err(_) => continue,
+                Ok(ParameterValue::String(text)) if is_section && text.contains(':') => {
+                    return Err(place.error(Problem::NoSpaceAfterColon(text.clone())));
+                }
+                Ok(value) => value,
             };
             match table.store(key, value) {
                 Err(ParameterError::Unknown { .. }) if tolerates(key) => {}
                 Err(unknown @ ParameterError::Unknown { .. }) => {
-                    let hint = match value {
-                        ParameterValue::Text(text) if text.contains(':') => {
-                            format!("; {}", Problem::NoSpaceAfterColon(text.clone()))
-                        }
-                        _ => String::new(),
-                    };
-                    self.warnings.push(format!("{place}: {unknown}{hint}"));
+                    self.warnings.push(format!("{place}: {unknown}"));
                 }
                 result => result.map_err(|error| place.error(error))?,
             }
         }
         Ok(())
     }
-}
-
-/// The entry relative to `NODE.ros__parameters`, if it is addressed to `node`.
-fn parameter_of(node: &str, entry: Entry) -> Option<Entry> {
-    let (name, key) = entry.key.split_once(".ros__parameters.")?;
-    let name = name.rsplit('/').next()?;
-    (name == node || name == "**").then(|| key.to_owned()).map(|key| Entry { key, ..entry })
 }
 
 struct State {
@@ -269,19 +289,5 @@ impl Table for InitialPose {
             ("y", Slot::Number(&mut self.y, Range::Any)),
             ("yaw", Slot::Number(&mut self.yaw_deg, Range::Any)),
         ]
-    }
-}
-
-fn read_yaml(folder: &Path, stem: &str) -> Result<Option<Vec<Entry>>, ConfigError> {
-    let file = lookup::yaml(folder, stem)?;
-    read_optional(&file, MAX_YAML_MIB)?.map(|text| yaml::parse(&text, &file)).transpose()
-}
-
-/// The text of `file`, or `None` if there is no such file.
-fn read_optional(file: &Path, limit_mib: usize) -> Result<Option<String>, ConfigError> {
-    match tickwood_source::read(file, limit_mib << 20) {
-        Ok(text) => Ok(Some(text.lossy())),
-        Err(tickwood_source::Error::Io(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Place::new(file, None).error(error)),
     }
 }

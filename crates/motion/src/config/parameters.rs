@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::value::Range::{Between, NonNegative, Positive};
-use super::value::Slot::{Flag, List, Mode, Number, Text};
-use super::value::{ParameterError, ParameterValue, Slot, Table};
+use tickwood_params::ParameterValue;
+
+use super::table::Range::{Between, NonNegative, Positive};
+use super::table::Slot::{Flag, List, Mode, Number, Text};
+use super::table::{ParameterError, Slot, Table};
 
 /// Still found in configuration files, and without effect there too.
 const RETIRED: [&str; 2] =
@@ -42,9 +44,9 @@ impl StopMode {
 ///
 /// let mut parameters = PursuitParameters::default();
 /// let name = "path.follow.velocity.max_linear";
-/// parameters.set(name, &ParameterValue::Number(0.5))?;
-/// assert!(parameters.set(name, &ParameterValue::Number(-1.0)).is_err());
-/// assert_eq!(parameters.get(name), Some(ParameterValue::Number(0.5)));
+/// parameters.set(name, &ParameterValue::Double(0.5))?;
+/// assert!(parameters.set(name, &ParameterValue::Double(-1.0)).is_err());
+/// assert_eq!(parameters.get(name), Some(ParameterValue::Double(0.5)));
 /// # Ok::<(), tickwood_motion::ParameterError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]

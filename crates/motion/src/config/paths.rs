@@ -5,11 +5,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::csv;
 use super::error::{ConfigError, Place, Problem};
-use super::{csv, read_optional};
 use crate::Pose;
 
-const MAX_FILE_MIB: usize = 128;
+const MAX_FILE_BYTES: usize = 128 << 20;
 
 /// Why a goal names no path that can be driven.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -114,11 +114,13 @@ impl Paths {
     ) -> Result<Self, ConfigError> {
         let mut paths = Self::default();
         for (index, file) in files {
-            if let Some(text) = read_optional(&file, MAX_FILE_MIB)? {
-                paths.insert(index, csv::parse(&text, &file, warnings)?);
-                paths.files.push(file);
-            } else {
-                paths.absent.insert(index, file);
+            match tickwood_source::read(&file, MAX_FILE_BYTES).and_then(|text| text.lenient()) {
+                Ok(text) => {
+                    paths.insert(index, csv::parse(&text, &file, warnings)?);
+                    paths.files.push(file);
+                }
+                Err(error) if error.is_not_found() => drop(paths.absent.insert(index, file)),
+                Err(error) => return Err(Place::new(&file, None).error(error)),
             }
         }
         Ok(paths)

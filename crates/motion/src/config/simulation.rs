@@ -1,8 +1,10 @@
 //! The simulated base's parameters.
 
-use super::value::Range::{Any, Between, NonNegative, Positive};
-use super::value::Slot::{Integer, Number};
-use super::value::{ParameterError, ParameterValue, Slot, Table};
+use tickwood_params::ParameterValue;
+
+use super::table::Range::{Any, Between, NonNegative, Positive};
+use super::table::Slot::{Integer, Number};
+use super::table::{ParameterError, Slot, Table};
 
 /// The parameters of the simulated base. Every value in it has been validated.
 #[derive(Clone, Debug, PartialEq)]

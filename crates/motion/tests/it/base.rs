@@ -30,8 +30,8 @@ fn a_command_takes_effect_after_the_delay_and_within_the_acceleration_limit() {
 fn noise_depends_on_the_seed_alone() {
     let measure = |seed: f64| {
         let mut parameters = SimulatorParameters::default();
-        parameters.set("noise.position", &ParameterValue::Number(0.01)).unwrap();
-        parameters.set("noise.seed", &ParameterValue::Number(seed)).unwrap();
+        parameters.set("noise.position", &ParameterValue::Double(0.01)).unwrap();
+        parameters.set("noise.seed", &ParameterValue::Double(seed)).unwrap();
         let mut base = Base::new(Pose::default(), parameters);
         (0..2000).map(|_| base.measure().unwrap().x).collect::<Vec<_>>()
     };

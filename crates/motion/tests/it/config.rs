@@ -14,7 +14,7 @@ fn control(follow: &str) -> String {
 
 fn number(mission: &Mission, name: &str) -> f64 {
     match mission.pursuit.get(&format!("path.follow.{name}")) {
-        Some(ParameterValue::Number(number)) => number,
+        Some(ParameterValue::Double(number)) => number,
         other => panic!("{other:?}"),
     }
 }
@@ -50,6 +50,15 @@ fn every_way_of_writing_a_parameter_gives_the_same_value() {
         format!("\u{feff}---\n{}", control("lookahead_distance: .25")).replace('\n', "\r\n"),
         "/**:\n  ros__parameters:\n    path.follow.lookahead_distance: 0.25".into(),
         "/r1/simple_pure_pursuit: {ros__parameters: {path.follow: {lookahead_distance: 0.25}}}"
+            .into(),
+        control("{lookahead_distance: 9, lookahead_distance: 0.25}"),
+        control("lookahead_distance: 9") + "---\n" + &control("lookahead_distance: 0.25"),
+        control("lookahead_distance: 0.25") + &control("gain: {rotate: 2}"),
+        control("lookahead_distance: 9")
+            + "/*: {ros__parameters: {path.follow.lookahead_distance: 0.25}}",
+        "/**: {simple_pure_pursuit: {ros__parameters: {path.follow.lookahead_distance: 0.25}}}"
+            .into(),
+        "r1: {simple_pure_pursuit: {ros__parameters: {path.follow.lookahead_distance: 0.25}}}"
             .into(),
         control("lookahead_distance: 0.25") + "motors:\n  ros__parameters:\n    ids: [{a: 1}, [2]]",
     ] {
@@ -95,7 +104,6 @@ fn settings_without_effect_are_warned_of() {
     for (text, expected) in [
         (control("lookahed_distance: 1"), "did you mean `path.follow.lookahead_distance`"),
         (control("max_linear: 1"), "did you mean `path.follow.velocity.max_linear`"),
-        (control("velocity:\n          max_linear:0.2"), "`max_linear:0.2` is one word"),
         (control("colour: red"), "config.yaml:5: unknown parameter `path.follow.colour`"),
         (control("lookahead_distance: 1").replace("ros__", "ros_"), "has no effect"),
         (control("lookahead_distance: 1").replace("simple_", ""), "has no effect"),
@@ -120,7 +128,8 @@ fn a_bad_value_is_an_error_with_its_line() {
         ("lookahead_distance: [1]", "not `[1]`"),
         ("lookahead_distance: {min: 1}: 2", ""),
         ("graph: {enabled: 2}", "true or false"),
-        ("{gain: {rotate: 1, rotate: 2}}", "duplicate"),
+        ("velocity:\n          max_linear:0.2", "`max_linear:0.2` is one word"),
+        ("lookahead_distance: [1, a]", "only numbers"),
     ] {
         let error = load(&[(CONTROL, control(follow))], None).expect_err(follow);
         assert_eq!(error.line(), Some(5), "{error}");
@@ -181,8 +190,28 @@ fn a_yaml_file_is_found_by_either_extension_and_in_any_case() {
 }
 
 #[test]
-fn a_yaml_fault_is_not_told_in_the_parsers_terms() {
-    let error = |text| load(&[(CONTROL, text)], None).unwrap_err().to_string();
-    assert!(error("a: 1\n---\na: 2").contains("config.yaml:3: a second YAML document"));
-    assert!(!error("a: 1\na: 2").contains("Policy"));
+fn stray_bytes_are_an_error_only_in_a_value_that_is_used() {
+    let others = b"# caf\xe9\nradio: {ros__parameters: {name: caf\xe9}}";
+    assert_eq!(load(&[(CONTROL, others)], None).unwrap().warnings, [""; 0]);
+    let ours = load(&[(CONTROL, b"/**: {ros__parameters: {odometry_topic: caf\xe9}}")], None);
+    assert!(ours.unwrap_err().to_string().contains(":1: `odometry_topic` is not UTF-8"));
+}
+
+#[test]
+fn a_robot_does_not_take_another_robots_section() {
+    let folder = tempfile::tempdir().unwrap();
+    let limit = |namespace, sections: [&str; 2]| {
+        let section = |prefix, limit| {
+            format!("{prefix}{}", control(&format!("velocity: {{max_linear: {limit}}}")))
+        };
+        let text = section(sections[0], 0.2) + &section(sections[1], 0.9);
+        std::fs::write(folder.path().join("real.yaml"), text).unwrap();
+        let mission = Mission::load_in(namespace, folder.path(), None);
+        mission.map(|mission| number(&mission, "velocity.max_linear")).map_err(|e| e.to_string())
+    };
+    assert_eq!(limit("/r1", ["/r1/", "/r2/"]), Ok(0.2));
+    assert_eq!(limit("/", ["", "/r2/"]), Ok(0.2));
+    assert_eq!(limit("/r2", ["", "/r2/"]), Ok(0.9));
+    assert_eq!(limit("/", ["/**/", "/r2/"]), Ok(0.9));
+    assert!(limit("/", ["/r1/", "/r2/"]).unwrap_err().contains("two namespaces"));
 }

@@ -23,7 +23,7 @@ struct Loop {
 fn parameters(settings: &[(&str, &str)]) -> PursuitParameters {
     let mut parameters = PursuitParameters::default();
     for (name, value) in settings {
-        let value = ParameterValue::Text((*value).into());
+        let value = ParameterValue::String((*value).into());
         parameters.set(&format!("path.follow.{name}"), &value).unwrap();
     }
     parameters
@@ -33,7 +33,7 @@ impl Loop {
     fn new(pursuit: &[(&str, &str)], base: &[(&str, f64)]) -> Self {
         let mut simulator = SimulatorParameters::default();
         for &(name, value) in base {
-            simulator.set(name, &ParameterValue::Number(value)).unwrap();
+            simulator.set(name, &ParameterValue::Double(value)).unwrap();
         }
         let base = Base::new(Pose::default(), simulator);
         Self {
@@ -423,7 +423,7 @@ fn a_speed_limit_of_zero_pauses_the_path() {
     run.controller.follow(run.now, &shapes::straight());
     assert!((0..1000).all(|_| run.step() == Step::Drive(Velocity::ZERO)));
     let name = "path.follow.velocity.max_linear";
-    run.controller.set_parameter(name, &ParameterValue::Number(0.4)).unwrap();
+    run.controller.set_parameter(name, &ParameterValue::Double(0.4)).unwrap();
     assert_eq!(run.step(), Step::Drive(Velocity::new(0.4, 0.0, 0.0)));
 }
 
@@ -431,12 +431,12 @@ fn a_speed_limit_of_zero_pauses_the_path() {
 fn only_run_time_parameters_change_and_only_to_valid_values() {
     let mut controller = Controller::new(PursuitParameters::default());
     for name in PursuitParameters::RUN_TIME {
-        assert!(controller.set_parameter(name, &ParameterValue::Number(0.0)).is_ok());
+        assert!(controller.set_parameter(name, &ParameterValue::Double(0.0)).is_ok());
         for bad in [-1.0, f64::NAN, f64::INFINITY] {
-            assert!(controller.set_parameter(name, &ParameterValue::Number(bad)).is_err());
+            assert!(controller.set_parameter(name, &ParameterValue::Double(bad)).is_err());
         }
     }
-    let fixed = controller.set_parameter("path.follow.gain.rotate", &ParameterValue::Number(2.0));
+    let fixed = controller.set_parameter("path.follow.gain.rotate", &ParameterValue::Double(2.0));
     assert!(fixed.unwrap_err().to_string().contains("start-up"));
 }
 

@@ -134,7 +134,7 @@ fn a_stale_pose_or_a_blocked_robot_aborts_with_zero_velocity() {
     for (settings, cause) in [(dropout, Abort::StalePose), (wall, Abort::Blocked)] {
         let mut mission = mission();
         for (name, value) in settings {
-            mission.simulator.set(name, &ParameterValue::Number(value)).unwrap();
+            mission.simulator.set(name, &ParameterValue::Double(value)).unwrap();
         }
         let mut robot = SimulatedRobot::new(&mission).unwrap();
         let (goal, velocity) = (send(robot.bus(), 0), listen::<Twist>(robot.bus(), "/cmd_vel"));
@@ -151,7 +151,7 @@ fn it_drives_on_a_planar_pose_and_stops_the_robot_when_dropped() {
     let (goal, velocity) = (send(&bus, 2), listen::<Twist>(&bus, "/cmd_vel"));
     let poses = bus.publisher("/robot_pose", Qos::DEFAULT).unwrap();
     poses.publish(&Pose2D { x: 0.0, y: 3.0, theta: 0.0 }).unwrap();
-    server.set_parameter("path.follow.velocity.max_linear", &ParameterValue::Number(0.4)).unwrap();
+    server.set_parameter("path.follow.velocity.max_linear", &ParameterValue::Double(0.4)).unwrap();
     server.step(PERIOD);
     assert_eq!(velocity.take().unwrap().linear.y, -0.4);
     drop(server);

@@ -2,13 +2,13 @@
 
 mod messages;
 mod services;
-mod value;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+pub use tickwood_params::ParameterValue;
+
 pub(crate) use self::services::serve;
-pub use self::value::ParameterValue;
 use crate::lock;
 
 type Check = Arc<dyn Fn(&ParameterValue) -> Result<(), String> + Send + Sync>;

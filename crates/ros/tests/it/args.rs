@@ -38,6 +38,16 @@ fn the_first_matching_rule_wins_and_rules_do_not_chain() {
 }
 
 #[test]
+fn names_and_rules_may_hold_the_nodes_name_and_namespace() {
+    let moved =
+        names("-r __ns:=/r1 -r a:={node}/a -r /r1/{node}_b:={ns}/c -r d:=/all/{namespace}/d");
+    let topics = ["a", "pilot_b", "d", "/{node}"].map(|name| moved.topic(name).unwrap());
+    assert_eq!(topics, ["/r1/pilot/a", "/r1/c", "/all/r1/d", "/pilot"]);
+    assert_eq!(names("").topic("{ns}/a").unwrap(), "/a");
+    assert!(moved.topic("{robot}/a").is_err());
+}
+
+#[test]
 fn remapping_an_action_moves_all_of_its_parts() {
     let names = names("-r go:=/base/go -r go/_action/status:=/own");
     assert_eq!(names.service("go/_action/send_goal").unwrap(), "/base/go/_action/send_goal");
@@ -103,8 +113,8 @@ pilot:
 ";
 
 #[test]
-fn a_file_gives_a_node_its_own_section_over_the_wildcards_that_fit() {
-    let expected = [("own", 1), ("gain.x", 2), ("gain.y", 3), ("all", 4), ("one_level", 5)];
+fn a_file_gives_a_node_the_sections_that_fit_and_the_later_one_wins() {
+    let expected = [("own", 0), ("gain.x", 2), ("gain.y", 3), ("all", 4), ("one_level", 5)];
     let expected = expected.map(|(name, value)| (name.to_owned(), ParameterValue::Integer(value)));
     let as_saved_on_windows = format!("\u{feff}{}", SECTIONS.replace('\n', "\r\n"));
     for yaml in [SECTIONS, &as_saved_on_windows] {
@@ -124,7 +134,7 @@ fn a_later_argument_wins() {
 #[test]
 fn a_malformed_file_is_refused_with_the_cause() {
     for (yaml, cause) in [
-        ("pilot:\n  ros_parameters:\n    rate: 1", "`pilot/ros_parameters/rate` is not under"),
+        ("pilot:\n  ros_parameters:\n    rate: 1", "`pilot.ros_parameters.rate` is not under"),
         ("ros__parameters: {rate: 1}", "needs a node name"),
         ("pilot:\n  ros__parameters:\n    rate:", "`rate` has no value"),
         ("pilot:\n  ros__parameters: [", "line 2"),

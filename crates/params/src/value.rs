@@ -4,7 +4,6 @@ use std::fmt;
 
 /// A parameter's value.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum ParameterValue {
     /// `true` or `false`.
     Bool(bool),
@@ -72,7 +71,7 @@ impl ParameterValue {
     }
 
     /// Gives the value the type of `model`, where nothing is lost: `1` serves as a double.
-    pub(super) fn typed_like(self, model: &Self) -> Result<Self, String> {
+    pub fn typed_like(self, model: &Self) -> Result<Self, String> {
         match (self, model) {
             (value, _) if value.type_name() == model.type_name() => Ok(value),
             (Self::Integer(value), Self::Double(_)) => Ok(Self::Double(value as f64)),

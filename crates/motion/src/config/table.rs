@@ -1,34 +1,9 @@
-//! Parameter values, and the tables that check and store them by name.
+//! Tables that check and store parameters by name.
 
-use std::fmt;
+use tickwood_params::ParameterValue;
 
 /// No speed, distance, gain or time comes near this; the bound keeps all arithmetic finite.
 const MAX_MAGNITUDE: f64 = super::csv::MAX_COORDINATE;
-
-/// The value of a parameter.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum ParameterValue {
-    /// `true` or `false`.
-    Bool(bool),
-    /// An integer or a real number.
-    Number(f64),
-    /// Text. It is accepted for a number or a flag that it spells.
-    Text(String),
-    /// A list of texts.
-    List(Vec<String>),
-}
-
-impl fmt::Display for ParameterValue {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Bool(value) => value.fmt(f),
-            Self::Number(value) => value.fmt(f),
-            Self::Text(value) => value.fmt(f),
-            Self::List(items) => write!(f, "[{}]", items.join(", ")),
-        }
-    }
-}
 
 /// Why a parameter was not set.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -52,7 +27,7 @@ pub enum ParameterError {
         /// The values that it takes.
         expected: String,
         /// The value given.
-        found: ParameterValue,
+        found: String,
     },
     /// The parameter cannot change while the server runs.
     #[error("`{0}` is read once, at start-up; only the velocity limits and latency can change")]
@@ -97,30 +72,42 @@ pub(super) enum Slot<'a> {
 impl Slot<'_> {
     pub(super) fn get(&self) -> ParameterValue {
         match self {
-            Self::Number(number, _) => ParameterValue::Number(**number),
-            Self::Integer(number) => ParameterValue::Number(f64::from(**number)),
-            Self::Flag(flag) => ParameterValue::Bool(**flag),
-            Self::Text(text) => ParameterValue::Text((*text).clone()),
-            Self::List(items) => ParameterValue::List((*items).clone().unwrap_or_default()),
-            Self::Mode(mode) => ParameterValue::Text(mode.name().to_owned()),
+            Self::Number(number, _) => (**number).into(),
+            Self::Integer(number) => i64::from(**number).into(),
+            Self::Flag(flag) => (**flag).into(),
+            Self::Text(text) => text.as_str().into(),
+            Self::List(items) => (*items).clone().unwrap_or_default().into(),
+            Self::Mode(mode) => mode.name().into(),
         }
     }
 
-    /// Stores `value`, or describes the values that would fit.
+    /// Stores `value`, or describes the values that would fit. Text serves for what it spells.
     fn store(self, value: &ParameterValue) -> Result<(), String> {
-        let text = value.to_string();
+        let text = spell(value);
         let word = text.trim().to_lowercase();
-        match (self, value) {
-            (Self::Number(slot, range), _) => *slot = range.check(word.parse().ok())?,
-            (Self::Integer(slot), _) => *slot = word.parse().or(Err("a whole number"))?,
-            (Self::Flag(slot), _) => *slot = word.parse().or(Err("true or false"))?,
-            (Self::Mode(slot), _) => *slot = super::StopMode::from_name(&word)?,
-            (Self::List(slot), ParameterValue::List(items)) => *slot = Some(items.clone()),
-            (Self::List(_), _) => return Err("a list".into()),
-            (Self::Text(_), ParameterValue::List(_)) => return Err("text".into()),
-            (Self::Text(slot), _) => *slot = text,
+        match self {
+            Self::Number(slot, range) => *slot = range.check(word.parse().ok())?,
+            Self::Integer(slot) => *slot = word.parse().or(Err("a whole number"))?,
+            Self::Flag(slot) => *slot = word.parse().or(Err("true or false"))?,
+            Self::Mode(slot) => *slot = super::StopMode::from_name(&word)?,
+            Self::List(slot) => *slot = Some(value.as_strings().ok_or("a list of texts")?.to_vec()),
+            Self::Text(_) if is_list(value) => return Err("text".into()),
+            Self::Text(slot) => *slot = text,
         }
         Ok(())
+    }
+}
+
+fn is_list(value: &ParameterValue) -> bool {
+    value.type_name().ends_with("array")
+}
+
+/// The value as a file has it, but for `2.0`, which is `2`.
+fn spell(value: &ParameterValue) -> String {
+    match value {
+        ParameterValue::Double(number) => number.to_string(),
+        list if is_list(list) => format!("[{list}]"),
+        _ => value.to_string(),
     }
 }
 
@@ -137,7 +124,7 @@ pub(super) trait Table {
         slots.swap_remove(at).1.store(value).map_err(|expected| ParameterError::Invalid {
             name: name.to_owned(),
             expected,
-            found: value.clone(),
+            found: spell(value),
         })
     }
 }

@@ -1,11 +1,10 @@
 //! The `--ros-args` part of a command line. Nothing here touches the network.
 
-mod yaml;
-
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::ParameterValue;
+use tickwood_params::{NoValue, ParameterValue, addresses};
+
 use crate::names::{NameKind, Names, Remap, check_name, check_namespace, check_node_name};
 
 /// Why `--ros-args`, a parameter file or a ROS name was refused.
@@ -96,7 +95,7 @@ impl RosArgs {
             match option {
                 "-r" | "--remap" => parsed.add_rule(value()?.as_ref())?,
                 "-p" | "--param" => parsed.add_parameter(value()?.as_ref())?,
-                "--params-file" => parsed.overrides.extend(yaml::read(value()?.as_ref().as_ref())?),
+                "--params-file" => parsed.add_file(value()?.as_ref().as_ref())?,
                 "-e" | "--enclave" | "--log-level" | "--log-config-file" | "--log-file-name" => {
                     value()?;
                 }
@@ -131,10 +130,10 @@ impl RosArgs {
 
     /// The parameters given for a node, with nested keys joined by dots.
     ///
-    /// A later argument beats an earlier one. Within a file, a node's own section beats wildcards.
+    /// A later argument beats an earlier one. So does a later section of a file.
     pub fn parameters(&self, node: &Names) -> BTreeMap<String, ParameterValue> {
         let full_name = node.full_name();
-        let applying = self.overrides.iter().filter(|given| matches(&given.nodes, &full_name));
+        let applying = self.overrides.iter().filter(|given| addresses(&given.nodes, &full_name));
         applying.map(|given| (given.name.clone(), given.value.clone())).collect()
     }
 
@@ -167,10 +166,37 @@ impl RosArgs {
 
     fn add_parameter(&mut self, text: &str) -> Result<(), ArgsError> {
         let (node, name, value) = split_rule(text)?;
-        let value = yaml::value(value)
-            .map_err(|reason| ArgsError::InvalidValue { name: name.to_owned(), reason })?;
+        let value = tickwood_params::parse_value(value).map_err(|why| ArgsError::InvalidValue {
+            name: name.to_owned(),
+            reason: why.to_string(),
+        })?;
         let nodes = format!("/**/{}", node.unwrap_or_default());
         self.overrides.push(Override { nodes, name: name.to_owned(), value });
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: &Path) -> Result<(), ArgsError> {
+        let refuse = |line: Option<u64>, why: String| {
+            let line = line.map(|line| format!("line {line}: ")).unwrap_or_default();
+            ArgsError::ParamsFile { path: path.to_owned(), reason: line + &why }
+        };
+        for entry in
+            tickwood_params::read(path).map_err(|why| refuse(why.line(), why.to_string()))?
+        {
+            let why = match (entry.parameter(), entry.value.clone()) {
+                (Some((nodes, name)), Ok(value)) => {
+                    self.overrides.push(Override { nodes: nodes.into(), name: name.into(), value });
+                    continue;
+                }
+                (None, Err(NoValue::Blank)) => continue,
+                (Some((_, name)), Err(why)) => format!("parameter `{name}` {why}"),
+                (None, _) if entry.key.starts_with("ros__parameters.") => {
+                    "`ros__parameters` needs a node name or `/**` above it".to_owned()
+                }
+                (None, _) => format!("`{}` is not under `NODE: ros__parameters:`", entry.key),
+            };
+            return Err(refuse(Some(entry.line), why));
+        }
         Ok(())
     }
 }
@@ -188,20 +214,4 @@ fn split_rule(text: &str) -> Result<(Option<&str>, &str, &str), ArgsError> {
 fn is_log_switch(option: &str) -> bool {
     let log = option.strip_prefix("--enable-").or_else(|| option.strip_prefix("--disable-"));
     matches!(log, Some("rosout-logs" | "stdout-logs" | "external-lib-logs"))
-}
-
-/// Whether a node's full name fits a pattern in which `*` is one part and `**` is any number.
-fn matches(pattern: &str, full_name: &str) -> bool {
-    let parts: Vec<_> = full_name.split('/').filter(|part| !part.is_empty()).collect();
-    // `reached[n]`: the pattern so far can consume exactly `n` parts.
-    let mut reached = vec![false; parts.len() + 1];
-    reached[0] = true;
-    for word in pattern.split('/').filter(|word| !word.is_empty()) {
-        let step = |n: usize| match word {
-            "**" => reached[..=n].contains(&true),
-            _ => n > 0 && reached[n - 1] && (word == "*" || word == parts[n - 1]),
-        };
-        reached = (0..=parts.len()).map(step).collect();
-    }
-    reached[parts.len()]
 }

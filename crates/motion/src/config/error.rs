@@ -89,27 +89,33 @@ pub(crate) enum Problem {
          and separate numbers that have decimal commas with `;`"
     )]
     ExtraCells { found: usize, expected: usize },
+    #[error("a quote that opens in this row is not closed before the next row")]
+    OpenQuote,
+    #[error("no row of numbers within the limit of {0} lines of titles and comments")]
+    TooManyTitles(usize),
     #[error(
-        "cannot tell the columns and units from `{0}`; write a header such as \
-         `x [mm],y [mm],theta [deg]` in its place"
+        "the unit of `{0}` is not one that is converted: m, cm or mm, and rad or deg for theta"
     )]
-    UnclearHeader(String),
+    UnknownUnit(String),
     #[error(
-        "`{0}` names units or an order that the rows are not read in; if it describes them, \
-         write a header such as `x [mm],y [mm],theta [deg]`"
+        "`{0}` names `{1}`, but the rows would be read in metres and radians; give the units \
+         in a header, such as `x [m],y [m],theta [rad]` or `x [mm],y [mm],theta [deg]`"
     )]
-    IgnoredRemark(String),
-    #[error("`{0}` is skipped as a title; repair it if it is a row, or start it with `#`")]
-    RowLikeTitle(String),
+    TitleNamesUnit(String, String),
     #[error(
-        "theta is {0}, which looks like degrees but is read as radians; \
-         name the column `theta [deg]` or `theta [rad]`"
+        "theta is {0}, which looks like degrees, but the file gives no unit; \
+         write the header `x,y,theta [deg]` or `x,y,theta [rad]`"
     )]
-    LikeDegrees(f64),
-    #[error("`{0}` is read as a decimal fraction; if the mark groups thousands, remove it")]
-    LikeThousands(String),
-    #[error("the header has no {0} column")]
-    MissingColumn(&'static str),
+    Degrees(f64),
+    #[error("`{0}` may be a fraction or thousands; remove the mark, or add a fourth decimal")]
+    Thousands(String),
+    #[error("the quaternion's length is {0:.3}, not 1")]
+    NotAQuaternion(f64),
+    #[error(
+        "the header has no {0} column: `{1}`; name the columns, as in `x,y,theta` or \
+         `x [mm],y [mm],yaw [deg]`"
+    )]
+    MissingColumn(String, String),
     #[error("the header has two {0} columns")]
     DuplicateColumn(&'static str),
 }

@@ -46,7 +46,7 @@ pub struct Mission {
     pub pursuit: PursuitParameters,
     /// The simulated base's parameters.
     pub simulator: SimulatorParameters,
-    /// Settings that had no effect and paths that may be misread, each as `file:line: cause`.
+    /// Settings that had no effect, each as `file:line: cause`.
     pub warnings: Vec<String>,
 }
 
@@ -78,12 +78,9 @@ impl Mission {
         reader.apply(&mut mission.pursuit, &entries, PursuitParameters::tolerates)?;
         mission.paths = match &mission.pursuit.path_files {
             Some(files) if files.iter().any(|file| !file.is_empty()) => {
-                Paths::from_list(folder, files, &mut reader.warnings)?
+                Paths::from_list(folder, files)?
             }
-            _ => Paths::from_directory(
-                &folder.join("path").join("trajectory"),
-                &mut reader.warnings,
-            )?,
+            _ => Paths::from_directory(&folder.join("path").join("trajectory"))?,
         };
 
         let entries = reader.node("simulation", "simulator")?;
@@ -107,7 +104,7 @@ impl Mission {
         if let Some(files) = &self.pursuit.path_files
             && Some(files) != files_before.as_ref()
         {
-            self.paths = Paths::from_list(folder, files, &mut self.warnings)?;
+            self.paths = Paths::from_list(folder, files)?;
         }
         Ok(())
     }

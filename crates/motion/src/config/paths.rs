@@ -5,6 +5,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tickwood::{Binding, Blueprint, Diagnostic};
+
 use super::csv;
 use super::error::{ConfigError, Place, Problem};
 use crate::Pose;
@@ -54,6 +56,22 @@ impl Paths {
         &self.files
     }
 
+    /// A warning for each literal `path_index` in `tree` whose goal would be rejected.
+    pub fn check(&self, tree: &Blueprint) -> Vec<Diagnostic> {
+        let followers = tree.nodes().filter(|node| {
+            matches!(node.id(), "FollowPath" | "FollowPathAction") && !node.is_substituted()
+        });
+        let warnings = followers.filter_map(|node| {
+            let port = node.ports().find(|port| port.name() == "path_index")?;
+            let Binding::Literal(index) = port.binding() else { return None };
+            let why = self.drivable(index.trim().parse().ok()?).err()?;
+            let warning =
+                Diagnostic::warning("no-path", format!("`{}` will fail: {why}", node.name()));
+            Some(warning.at(node.span()))
+        });
+        warnings.collect()
+    }
+
     pub(crate) fn drivable(&self, index: i32) -> Result<&[Pose], NoPath> {
         match self.get(index) {
             Some([]) => Err(NoPath::Empty(index)),
@@ -78,20 +96,13 @@ impl Paths {
 
     /// Reads `files`, numbered by their place in the list. Absent ones leave a gap, and so does
     /// `""`, which is how ROS 2 files write an empty list.
-    pub(super) fn from_list(
-        folder: &Path,
-        files: &[String],
-        warnings: &mut Vec<String>,
-    ) -> Result<Self, ConfigError> {
+    pub(super) fn from_list(folder: &Path, files: &[String]) -> Result<Self, ConfigError> {
         let named = (0..).zip(files).filter(|(_, file)| !file.is_empty());
-        Self::read(named.map(|(index, file)| (index, folder.join(file))), warnings)
+        Self::read(named.map(|(index, file)| (index, folder.join(file))))
     }
 
     /// Reads every `N.csv` in `directory`.
-    pub(super) fn from_directory(
-        directory: &Path,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self, ConfigError> {
+    pub(super) fn from_directory(directory: &Path) -> Result<Self, ConfigError> {
         let listing = match directory.read_dir() {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             listing => listing.and_then(|entries| entries.map(|e| Ok(e?.path())).collect()),
@@ -105,18 +116,15 @@ impl Paths {
                 return Err(Place::new(&file, None).error(Problem::DuplicatePath { index, other }));
             }
         }
-        Self::read(files, warnings)
+        Self::read(files)
     }
 
-    fn read(
-        files: impl IntoIterator<Item = (i32, PathBuf)>,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self, ConfigError> {
+    fn read(files: impl IntoIterator<Item = (i32, PathBuf)>) -> Result<Self, ConfigError> {
         let mut paths = Self::default();
         for (index, file) in files {
             match tickwood_source::read(&file, MAX_FILE_BYTES).and_then(|text| text.lenient()) {
                 Ok(text) => {
-                    paths.insert(index, csv::parse(&text, &file, warnings)?);
+                    paths.insert(index, csv::parse(&text, &file)?);
                     paths.files.push(file);
                 }
                 Err(error) if error.is_not_found() => drop(paths.absent.insert(index, file)),

@@ -30,6 +30,14 @@ fn every_way_of_saving_a_path_gives_the_same_points() {
         "east,north,rotation\n0,0.5,0\n1.25,-2,1.5",
         "Survey, in mm, final\nx_mm,y_mm,theta\n0,500,0\n1250,-2000,1.5",
         "x,y,theta\n-,-,-\n0,0.5,0\n1.25,-2,1.5",
+        "robotY,robotX,robotYaw\n0.5,0,0\n-2,1.25,1.5",
+        "x_world,y_world,yaw_angle\n0,0.5,0\n1.25,-2,1.5",
+        "goal_x,x,y,vel_y,pitch_angle,tool_yaw\n9,0,0.5,9,9,0\n9,1.25,-2,9,9,1.5",
+        "pos_x,pos_y,yaw,odom_x,y_odom,theta1\n0,0.5,0,9,9,9\n1.25,-2,1.5,9,9,9",
+        "#,x,y,theta\n1,0,0.5,0\n2,1.25,-2,1.5",
+        "Lab, hall, final\n# x,y,theta\n# start, turn, stop\n# 9,9,9\n0,0.5,0\n1.25,-2,1.5",
+        "x,y,note,theta\n0,0.5,\"gate #3,\nleft\",0\n1.25,-2,,1.5",
+        "x_mm;y_mm;theta\n0,000;500,000;0\n1250,000;-2000,000;1,5",
         "####,,\n0,0.5,0\n### leg 2\n1.25,-2,1.5",
         "x,y,theta\nm,m,rad\n0,0.5,0\nx,y,theta\n1.25,-2,1.5\n",
     ] {
@@ -73,17 +81,33 @@ fn a_damaged_row_is_an_error_with_its_line() {
         ("0,0,0\n####,1,0\n2,0,0", 2, "x is `####`"),
         ("x,y,theta\nN/A,N/A,N/A\n2,0,0", 2, "found `N/A,N/A,N/A`"),
         ("\"0,0,0\"\n\"1,0,0\"", 1, "expected a row"),
-        ("east (mm),north (mm),rotation\n0,0,0", 1, "cannot tell the columns"),
-        ("x [in],y [in],theta\n0,0,0", 1, "cannot tell the columns"),
-        ("yaw,east,north\n0,0,0", 1, "cannot tell the columns"),
-        ("x [yd],y [yd],theta\n0,0,0", 1, "cannot tell the columns"),
-        ("x [deg],y [deg],theta\n0,0,0", 1, "cannot tell the columns"),
-        ("robotY,robotX,robotYaw\n0,0,0", 1, "cannot tell the columns"),
-        ("# x_in,y_in,theta\n0,0,0", 1, "cannot tell the columns"),
-        ("Path 3 (units: mm / deg)\nx,y,theta\n0,0,0", 1, "units from `Path 3 (units: mm"),
+        ("x [in],y [in],theta\n0,0,0", 1, "no x or y column"),
+        ("yaw,east,north\n0,0,0", 1, "no x or y column"),
+        ("x [yd],y [yd],theta\n0,0,0", 1, "no x or y column"),
+        ("x [deg],y [deg],theta\n0,0,0", 1, "the unit of `x [deg]`"),
+        ("# x_in,y_in,theta\n0,0,0", 1, "no x or y column"),
+        ("Path 3 (units: mm / deg)\nx,y,theta\n0,0,0", 1, "`Path 3 (units: mm / deg)` names `mm`"),
         ("O.0,O.0,0\n1,1,0", 1, "x is `O.0`"),
         ("Path 3\n?,?,0\n1,1,0", 2, "x is `?`"),
         ("#REF!,#REF!,#REF!\n1,1,0", 1, "x is `#REF!`"),
+        ("# x, y, v\n0,0,1.5", 1, "no theta column"),
+        ("# x y v\n0,0,1.5", 1, "no theta column"),
+        ("Lap 2\nx,y,steering_angle,yaw_rate\n0,0,1,1", 2, "no theta column"),
+        ("vel_x;vel_y;yaw\n0;0;1", 1, "no x or y column"),
+        ("lat (WGS 84),lon (WGS 84),alt\n48,11,2", 1, "no x or y or theta column"),
+        ("# time speed load\n0 1 2", 1, "no x or y or theta column"),
+        ("# lat lon alt\n48,11,2", 1, "names `latitude`"),
+        ("# surveyed in mm\n1,2,0", 1, "names `mm`"),
+        ("x,y,theta # cm\n1,2,0", 1, "names `cm`"),
+        ("Path 3, degrees\nx_mm,y_mm,yaw\n1,2,0", 1, "names `degrees`"),
+        ("x_mm;y_mm;yaw\n1000;2000;0\n1.250;0;0", 3, "`1.250` may be"),
+        ("x_mm,y_mm,yaw\n1000,2000,0\n0,\"1,250\",0", 3, "`1,250` may be"),
+        ("none,none,0\n1,2,0", 1, "x is `none`"),
+        ("0,oops\n1,2,0", 1, "y is `oops`"),
+        ("1,2,0\n\n# turn\n2,2,30.5", 4, "theta is 30.5, which looks like degrees"),
+        ("0,0,4\n1,0,6\n2,0,8", 3, "looks like degrees"),
+        ("x,y,qz,qw\n0,0,0,0", 2, "length is 0.000"),
+        ("x,y,theta,note\n0,0,0,\"open\n1,0,0,a\n2,0,0,b", 2, "not closed"),
         ("x,y\n0,0\n", 1, "no theta column"),
         ("x,y,yaw,theta\n0,0,0,0\n", 1, "two theta columns"),
     ] {
@@ -94,15 +118,9 @@ fn a_damaged_row_is_an_error_with_its_line() {
     }
 }
 
-fn read_with_warnings(text: &str) -> (Vec<Pose>, Vec<String>) {
-    let mission = crate::load(&[("path/trajectory/0.csv", text)], None);
-    let mission = mission.unwrap_or_else(|error| panic!("{text:?}: {error}"));
-    (mission.paths.get(0).unwrap().to_vec(), mission.warnings)
-}
-
 #[test]
 fn units_and_order_are_read_however_the_header_spells_them() {
-    let expected = (vec![Pose::new(2.0, 1.0, std::f64::consts::PI)], vec![]);
+    let expected = [Pose::new(2.0, 1.0, std::f64::consts::PI)];
     for text in [
         "x (millimeters),y (Centimetres),theta (degrees)\n2000,100,180",
         "xMm,yMm,thetaDeg\n2000,1000,180",
@@ -117,7 +135,7 @@ fn units_and_order_are_read_however_the_header_spells_them() {
         "Path 3 (units: mm / deg)\nx_mm,y_mm,yaw_deg\n2000,1000,180",
         "x,y,theta\nmm,mm,deg\n2000,1000,180",
     ] {
-        assert_eq!(read_with_warnings(text), expected, "{text:?}");
+        assert_eq!(read(text).unwrap_or_else(|e| panic!("{text:?}: {e}")), expected, "{text:?}");
     }
 }
 
@@ -135,33 +153,41 @@ fn ordinary_titles_and_comments_make_no_difference() {
     ] {
         for rows in ["0,0.5,0\n1.25,-2,1.5", "x;y;theta\n0;0,5;0\n1,25;-2;1,5"] {
             for text in [format!("{title}\n{rows}"), format!("# {title}\n{rows}")] {
-                assert_eq!(read_with_warnings(&text), (EXPECTED.to_vec(), vec![]), "{text:?}");
+                assert_eq!(
+                    read(&text).unwrap_or_else(|e| panic!("{text:?}: {e}")),
+                    EXPECTED,
+                    "{text:?}"
+                );
             }
         }
     }
     for title in ["turns 90 deg", "# y and x and yaw were surveyed"] {
         let text = format!("{title}\n0 0.5 0\n1.25 -2 1.5");
-        assert_eq!(read_with_warnings(&text), (EXPECTED.to_vec(), vec![]), "{text:?}");
+        assert_eq!(read(&text).unwrap_or_else(|e| panic!("{text:?}: {e}")), EXPECTED, "{text:?}");
     }
 }
 
 #[test]
-fn a_doubtful_file_is_read_plainly_with_a_warning() {
-    for (text, warning) in [
-        ("# surveyed in mm\n1,2,0", "0.csv:1: `surveyed in mm` names units"),
-        ("\n# was: y,x,theta\n1,2,0", "0.csv:2: `was: y,x,theta` names units or an order"),
-        ("# x[mm] y[mm] yaw\nx,y,theta\n1,2,0", "0.csv:1: `x[mm] y[mm] yaw` names units"),
-        ("x,y,theta # cm\n1,2,0", "0.csv:1: `cm` names units"),
-        ("x_mm;y_mm;yaw\n1000;2000;0\n1.250;0;0", "0.csv:3: `1.250` is read as a decimal"),
-        ("x_mm,y_mm,yaw\n1000,2000,0\n0,\"1,250\",0", "0.csv:3: `1,250` is read as a decimal"),
-        ("none,none,0\n1,2,0", "0.csv:1: `none,none,0` is skipped"),
-        ("1,2,0\n2,2,30\n3,2,180", "0.csv:2: theta is 30, which looks like degrees"),
-    ] {
-        let (points, warnings) = read_with_warnings(text);
-        assert_eq!(points[0], Pose::new(1.0, 2.0, 0.0));
-        assert!(matches!(&warnings[..], [only] if only.contains(warning)), "{warnings:?}");
+fn radians_may_add_up_to_several_turns() {
+    for text in ["x,y,yaw_rad\n0,0,90", "0,0,6\n0,0,7.5\n0,0,9", "0,0,3.14\n0,0,6.28\n0,0,9.42"] {
+        assert!(read(text).unwrap().last().unwrap().theta >= 9.0, "{text}");
     }
-    for radians in ["x,y,yaw_rad\n0,0,90", "0,0,6\n0,0,7.5\n0,0,9", "0,0,6.28\n1,0,0"] {
-        assert_eq!(read_with_warnings(radians).1, [""; 0]);
+}
+
+#[test]
+fn a_quaternion_gives_the_yaw() {
+    let ros = ["position.x", "position.y", "orientation.x", "orientation.y", "orientation.z"];
+    let ros = format!("%time,field.pose.{},field.pose.orientation.w", ros.join(",field.pose."));
+    for text in [
+        format!("{ros}\n17,2,1,0,0,-0.5,0.8660254"),
+        "qw qz y x camera_yaw\n-0.8660254 0.5 1 2 3".to_owned(),
+        // Pitched by 60° as well.
+        "x,y,q_x,q_y,q_z,q_w\n2,1,0.25,0.4330127,-0.4330127,0.75".to_owned(),
+    ] {
+        let [Pose { x, y, theta }] = read(&text).unwrap()[..] else { panic!("{text}") };
+        assert!(
+            (x, y) == (2.0, 1.0) && (theta.to_degrees() + 60.0).abs() < 1e-4,
+            "{text}: {theta}"
+        );
     }
 }

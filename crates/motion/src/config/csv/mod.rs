@@ -1,180 +1,147 @@
-//! Reads `x,y,theta` rows as people and spreadsheets save them.
+//! Reads path files, by the rules in `docs/missions.md`.
 //!
-//! Text above the first row is a title or a header. Below it, every line is a row, a comment or
+//! The data begins at the first line of numbers. From there on, every line is a row, a comment or
 //! blank: a row that cannot be read is an error, because skipping it would bend the path.
 
 mod cells;
-mod doubts;
-mod layout;
+mod columns;
+mod header;
 mod words;
 
+use std::f64::consts::{PI, TAU};
 use std::path::Path;
 
-use self::cells::{cells, excerpt, is_numeric, number, separator_of, split_comment};
-use self::layout::{AXES, Layout};
-use self::words::THETA;
+use self::cells::{cells, excerpt, number, rows, separator_of, split_comment};
+use self::columns::{Columns, name_x_and_y};
+use self::words::Field;
 use super::error::{ConfigError, Place, Problem};
 use crate::Pose;
 
-/// In order of precedence: a comma is a decimal mark in files that use `;` or tabs.
-const SEPARATORS: [char; 5] = [';', '\t', '|', ',', ' '];
 /// Wide enough for UTM coordinates.
 pub(super) const MAX_COORDINATE: f64 = 1e8;
+const MAX_TITLE_LINES: usize = 10_000;
 
-pub(super) fn parse(
-    text: &str,
-    file: &Path,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Pose>, ConfigError> {
-    let text = text.replace("\r\n", "\n");
-    let lines = || (1..).zip(text.split(['\n', '\r']).map(split_comment));
-    let sample = lines().find_map(|(_, (row, _))| Some((row, separator_of(row)?)));
-    let (sample, separator) = sample.unwrap_or(("", ','));
-    let error = |line, problem: Problem| Place::new(file, Some(line)).error(problem);
-    let mut table = Table::new(separator, cells(sample, separator).len());
-    for (line, (row, comment)) in lines() {
-        table.read(line, row, comment).map_err(|problem| error(line, problem))?;
+/// A problem, and its line.
+type Fault = (u64, Problem);
+
+pub(super) fn parse(text: &str, file: &Path) -> Result<Vec<Pose>, ConfigError> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    read(&text).map_err(|(line, problem)| Place::new(file, Some(line)).error(problem))
+}
+
+fn read(text: &str) -> Result<Vec<Pose>, Fault> {
+    let mut above = Vec::new();
+    for (line, text_line) in (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty()) {
+        let row = split_comment(text_line).0;
+        if let Some(separator) = separator_of(row) {
+            let columns = header::read(&above, separator, cells(row, separator).len())?;
+            return read_data(text, line, separator, columns);
+        }
+        if above.len() == MAX_TITLE_LINES {
+            return Err((line, Problem::TooManyTitles(MAX_TITLE_LINES)));
+        }
+        above.push((line, text_line));
     }
-    if let Some((line, problem)) = table.unclear {
-        return Err(error(line, problem));
-    }
-    let Some(first_row) = table.first_row else {
-        return match lines().find(|(_, (row, _))| is_numeric(row)) {
-            Some((line, (row, _))) => Err(error(line, Problem::NotARow(excerpt(row)))),
-            None => Ok(Vec::new()),
-        };
+    let starts_with_digit = |row: &str| {
+        row.trim_start_matches([' ', '"', '-', '(', '[']).starts_with(|c: char| c.is_ascii_digit())
     };
-    for (line, (row, comment)) in lines().take_while(|&(line, _)| line <= first_row) {
-        let is_title = line != first_row && table.header != Some(line);
-        let comment = if row.trim().is_empty() && !is_title { "" } else { comment };
-        for remark in [if is_title { row } else { "" }, comment] {
-            let doubt = doubts::check_remark(remark, &table.layout, table.has_header_row);
-            let doubt = doubt.map_err(|problem| error(line, problem))?;
-            table.doubt = table.doubt.or(doubt.map(|problem| (line, problem)));
-        }
+    match above.iter().find(|(_, text)| starts_with_digit(text)) {
+        Some(&(line, text)) => Err((line, Problem::NotARow(excerpt(text)))),
+        None => Ok(Vec::new()),
     }
-    let doubts = table.doubt.into_iter().chain(table.degrees).chain(table.grouped);
-    warnings.extend(doubts.map(|(line, problem)| error(line, problem).to_string()));
-    Ok(table.points)
 }
 
-struct Table {
-    separator: char,
-    /// How many cells the first line of numbers has.
-    width: usize,
-    layout: Layout,
-    /// The line above the data from which the layout comes.
-    header: Option<u64>,
-    has_header_row: bool,
-    first_row: Option<u64>,
-    /// A line above the data that says the columns are not plain, with no header after it.
-    unclear: Option<(u64, Problem)>,
-    /// The first title or comment that may be more than that.
-    doubt: Option<(u64, Problem)>,
-    /// The first yaw that looks like degrees.
-    degrees: Option<(u64, Problem)>,
-    /// The first number that may have its thousands grouped.
-    grouped: Option<(u64, Problem)>,
-    points: Vec<Pose>,
-}
-
-impl Table {
-    fn new(separator: char, width: usize) -> Self {
-        Self {
-            separator,
-            width,
-            layout: Layout::PLAIN,
-            header: None,
-            has_header_row: false,
-            first_row: None,
-            unclear: None,
-            doubt: None,
-            degrees: None,
-            grouped: None,
-            points: Vec::new(),
+fn read_data(
+    text: &str,
+    first: u64,
+    separator: u8,
+    mut columns: Columns,
+) -> Result<Vec<Pose>, Fault> {
+    // The reader would skip an empty line without counting it.
+    let lines = text.lines().skip(first as usize - 1).map(|line| split_comment(line).0);
+    let data: String =
+        lines.flat_map(|row| [if row.is_empty() { " " } else { row }, "\n"]).collect();
+    let (mut points, mut yaws, mut marks) = (Vec::new(), Vec::new(), Marks::default());
+    for (line, cells) in rows(&data, separator).filter(|(_, cells)| !cells.is_empty()) {
+        let line = line + first - 1;
+        let mut later_lines = cells.iter().flat_map(|cell| cell.lines().skip(1));
+        if later_lines.any(|text| separator_of(text).is_some()) {
+            return Err((line, Problem::OpenQuote));
         }
-    }
-
-    fn read(&mut self, line: u64, row: &str, comment: &str) -> Result<(), Problem> {
-        let cells = cells(row, self.separator);
-        let is_above_data = self.points.is_empty();
-        if cells.is_empty() {
-            if is_above_data && !comment.is_empty() {
-                self.read_comment(line, comment)?;
+        let point = match columns.read(&cells) {
+            Ok(point) => point,
+            // Files that were joined repeat their header.
+            Err(_) if name_x_and_y(&cells) => {
+                columns = Columns::from_header(&cells).map_err(|why| (line, why))?;
+                continue;
             }
-        } else if self.is_data(&cells) {
-            self.push(line, self.layout.read(&cells)?);
-            if let Some(cell) = doubts::grouped_cell(&cells, &self.layout, self.separator) {
-                self.grouped.get_or_insert_with(|| (line, Problem::LikeThousands(excerpt(cell))));
+            Err(_) => {
+                let row = cells.join(&char::from(separator).to_string());
+                return Err((line, unreadable(&columns, &cells, &row)));
             }
-        } else if let Some(layout) = Layout::from_header(&cells)? {
-            self.adopt(line, layout);
-            self.has_header_row = true;
-        } else if is_above_data && self.layout.take_units(&cells)? {
-            return Ok(());
-        } else if !is_above_data || (self.has_header_row && cells.len() >= AXES.len()) {
-            return Err(Problem::NotARow(excerpt(row)));
-        } else {
-            self.read_title(line, row, &cells)?;
-        }
-        Ok(())
-    }
-
-    /// NumPy writes its header as a comment, and people describe the columns in one.
-    fn read_comment(&mut self, line: u64, comment: &str) -> Result<(), Problem> {
-        // Words between spaces are as likely prose, unless there is one for each column.
-        let listed = Layout::from_header(&cells(comment, self.separator)).ok().flatten();
-        let layout = match listed.filter(|_| self.separator != ' ') {
-            _ if self.has_header_row => None,
-            None => Layout::from_remark(comment, self.width)?,
-            listed => listed,
         };
-        if let Some(layout) = layout {
-            self.adopt(line, layout);
+        if columns.scale(Field::Theta).is_none() {
+            yaws.push((line, point.theta));
         }
-        Ok(())
+        for field in [Field::X, Field::Y].into_iter().filter(|&f| columns.scale(f) == Some(0.001)) {
+            marks.note(line, columns.cell(field, &cells), separator);
+        }
+        points.push(point);
+    }
+    degrees(&yaws).or(marks.ambiguous()).map_or(Ok(points), Err)
+}
+
+/// Why `cells`, which are the text `row`, are no point.
+fn unreadable(columns: &Columns, cells: &[String], row: &str) -> Problem {
+    let has_value = cells.iter().any(|cell| number(cell).is_some() || cell.starts_with('#'));
+    columns
+        .read(cells)
+        .err()
+        .filter(|_| has_value)
+        .unwrap_or_else(|| Problem::NotARow(excerpt(row)))
+}
+
+/// The first yaw that cannot be in radians. Those pass a full turn only by adding up steps of at
+/// most half a turn, and are then not all whole numbers.
+fn degrees(yaws: &[(u64, f64)]) -> Option<Fault> {
+    const SLACK: f64 = 0.1;
+    const MOST_TURNS: f64 = 7.0;
+    let are_whole = yaws.iter().all(|(_, yaw)| yaw.fract() == 0.0);
+    let mut previous = yaws.first()?.1.clamp(-TAU, TAU);
+    yaws.iter().find_map(|&(line, yaw)| {
+        let step = (yaw - std::mem::replace(&mut previous, yaw)).abs();
+        let is_degrees = are_whole || step > PI + SLACK || yaw.abs() > MOST_TURNS * TAU;
+        (is_degrees && yaw.abs() > TAU + SLACK).then_some((line, Problem::Degrees(yaw)))
+    })
+}
+
+/// What the commas and the points in columns of millimetres may mean.
+#[derive(Default)]
+struct Marks {
+    /// The first number like `1,250`, whose mark may group thousands.
+    grouped: [Option<Fault>; 2],
+    /// Whether a number like `0,000` or `2,5` shows that the mark is decimal.
+    is_decimal: [bool; 2],
+}
+
+impl Marks {
+    fn note(&mut self, line: u64, cell: &str, separator: u8) {
+        // A point groups thousands only in the locales that separate with `;`.
+        let marks = if separator == b';' { ",." } else { "," };
+        for (at, mark) in marks.chars().enumerate() {
+            match cell.trim_start_matches(['-', '+', '−']).split_once(mark) {
+                Some((high, low))
+                    if (1..=3).contains(&high.len()) && high != "0" && low.len() == 3 =>
+                {
+                    self.grouped[at]
+                        .get_or_insert_with(|| (line, Problem::Thousands(excerpt(cell))));
+                }
+                parts => self.is_decimal[at] |= parts.is_some(),
+            }
+        }
     }
 
-    fn read_title(&mut self, line: u64, row: &str, cells: &[&str]) -> Result<(), Problem> {
-        if doubts::is_damaged_row(cells) {
-            let problem = self.layout.read(cells).err();
-            self.unclear.get_or_insert((line, problem.unwrap_or(Problem::NotARow(excerpt(row)))));
-        } else if self.has_header_row {
-            return Ok(());
-        } else if let Some(layout) = Layout::from_remark(row, self.width)? {
-            self.adopt(line, layout);
-        } else if doubts::is_unclear_header(cells) {
-            self.unclear = Some((line, Problem::UnclearHeader(excerpt(row))));
-        } else if self.separator != ' ' && matches!(cells, [_, _, theta] if number(theta).is_some())
-        {
-            self.doubt.get_or_insert((line, Problem::RowLikeTitle(excerpt(row))));
-        }
-        Ok(())
-    }
-
-    /// Whatever stands above a header is a title.
-    fn adopt(&mut self, line: u64, layout: Layout) {
-        self.layout = layout;
-        if self.points.is_empty() {
-            (self.header, self.unclear, self.doubt) = (Some(line), None, None);
-        }
-    }
-
-    fn push(&mut self, line: u64, point: Pose) {
-        let previous = self.points.last().map(|previous| previous.theta);
-        if self.layout.columns[THETA].scale.is_none()
-            && doubts::looks_like_degrees(previous, point.theta)
-        {
-            self.degrees.get_or_insert((line, Problem::LikeDegrees(point.theta)));
-        }
-        self.first_row.get_or_insert(line);
-        self.points.push(point);
-    }
-
-    /// Whether the cells are meant as a point, if a damaged one. A title may hold one number.
-    fn is_data(&self, cells: &[&str]) -> bool {
-        let numbers = cells.iter().filter(|cell| number(cell).is_some()).count();
-        let has_x = cells.get(self.layout.columns[0].index).is_some_and(|x| number(x).is_some());
-        has_x || numbers > 1
+    fn ambiguous(self) -> Option<Fault> {
+        self.grouped.into_iter().zip(self.is_decimal).find_map(|(it, sure)| it.filter(|_| !sure))
     }
 }

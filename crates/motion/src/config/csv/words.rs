@@ -1,95 +1,130 @@
-//! The words by which path files name axes and units.
+//! The words by which path files name columns and units.
 
 use std::f64::consts::PI;
 
-pub(super) const THETA: usize = 2;
+/// What a column holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Field {
+    X,
+    Y,
+    Theta,
+    Qx,
+    Qy,
+    Qz,
+    Qw,
+}
 
-/// A unit, with the factor that converts it to metres or radians.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Unit {
+    /// This many metres.
     Length(f64),
+    /// This many radians.
     Angle(f64),
-    /// One that is not converted, mostly because its name has other meanings.
+    /// A unit that is not converted.
     Other,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Word {
-    Axis(usize),
-    Unit(Unit),
-    /// Says nothing, like the `pos` of `pos_x`.
-    Filler,
-    /// `in`: inches, unless a unit follows.
-    In,
-    /// Announces units.
-    Units,
-    /// Announces columns.
-    Columns,
-    Unknown,
+/// Words that may stand anywhere in a name, and say nothing.
+const FILLERS: &str = "pos position pose coord coordinate ref map";
+/// Prefixes that may also follow the name.
+const FRAMES: &str = "odom world global local robot base";
+/// Prefixes that make `x` or `yaw` another quantity.
+const NOT_A_POSE: &str = "v vel velocity speed a acc accel acceleration twist linear angular rate \
+    d delta err error std sigma var cov cmd gyro steer steering wheel";
+const QUATERNION: &str = "q quat quaternion ori orientation rot rotation";
+
+pub(super) fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known == word)
 }
 
-impl Word {
-    fn of(word: &str) -> Self {
-        let spelling = word.strip_suffix('s').filter(|rest| rest.len() > 2).unwrap_or(word);
-        match spelling.replace("metre", "meter").as_str() {
-            "x" | "px" => Self::Axis(0),
-            "y" | "py" => Self::Axis(1),
-            "theta" | "θ" | "th" | "yaw" | "heading" | "angle" | "psi" | "phi" => {
-                Self::Axis(THETA)
-            }
-            "m" | "meter" => Self::Unit(Unit::Length(1.0)),
-            "cm" | "centimeter" => Self::Unit(Unit::Length(0.01)),
-            "mm" | "millimeter" => Self::Unit(Unit::Length(0.001)),
-            "rad" | "radian" => Self::Unit(Unit::Angle(1.0)),
-            "deg" | "degree" => Self::Unit(Unit::Angle(PI / 180.0)),
-            "inch" | "inche" | "ft" | "feet" | "km" | "kilometer" | "dm" | "um" | "µm" | "μm"
-            | "pixel" | "mrad" | "grad" | "gon" => Self::Unit(Unit::Other),
-            "pos" | "position" | "pose" | "map" | "ref" | "coord" | "coordinate" => Self::Filler,
-            "in" => Self::In,
-            "unit" => Self::Units,
-            "column" | "col" | "format" | "field" | "header" | "order" | "layout" => Self::Columns,
-            _ => Self::Unknown,
-        }
-    }
-
-    /// The two words of `ypos`, `posy` or `yawdeg`.
-    fn glued(word: &str) -> Option<[Self; 2]> {
-        const LONGEST_FIRST_WORD: usize = 10;
-        word.char_indices().skip(1).take(LONGEST_FIRST_WORD).find_map(|(at, _)| {
-            let pair = [Self::of(&word[..at]), Self::of(&word[at..])];
-            let is_name = matches!(
-                pair,
-                [Self::Axis(_), Self::Unit(_) | Self::Filler] | [Self::Filler, Self::Axis(_)]
-            );
-            is_name.then_some(pair)
-        })
-    }
+fn field(word: &str) -> Option<Field> {
+    Some(match word.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "x" | "px" => Field::X,
+        "y" | "py" => Field::Y,
+        "theta" | "θ" | "th" | "yaw" | "heading" | "angle" | "psi" | "phi" => Field::Theta,
+        "qx" => Field::Qx,
+        "qy" => Field::Qy,
+        "qz" => Field::Qz,
+        "qw" => Field::Qw,
+        _ => return None,
+    })
 }
 
-/// The words of `text`, without measurements such as `300 mm`, which say nothing of the columns.
-pub(super) fn words(text: &str) -> Vec<Word> {
+pub(super) fn unit(word: &str) -> Option<Unit> {
+    let singular = word.strip_suffix('s').filter(|rest| rest.len() > 2).unwrap_or(word);
+    Some(match singular.replace("metre", "meter").as_str() {
+        "m" | "meter" => Unit::Length(1.0),
+        "cm" | "centimeter" => Unit::Length(0.01),
+        "mm" | "millimeter" => Unit::Length(0.001),
+        "rad" | "radian" => Unit::Angle(1.0),
+        "deg" | "degree" => Unit::Angle(PI / 180.0),
+        "inch" | "inche" | "ft" | "feet" | "km" | "kilometer" | "dm" | "µm" | "μm" | "pixel"
+        | "mrad" | "grad" | "gon" => Unit::Other,
+        _ => return None,
+    })
+}
+
+/// The lower-case words of `text`, parted at signs and capitals: `PosY [°]` is `pos y deg`.
+pub(super) fn words(text: &str) -> Vec<String> {
     let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in text.chars() {
-        if c == '°' || (c.is_uppercase() && previous.is_lowercase()) {
-            spaced.push(' ');
-        }
+    for (previous, c) in std::iter::once(' ').chain(text.chars()).zip(text.chars()) {
+        spaced.extend((c.is_uppercase() && previous.is_lowercase()).then_some(' '));
         spaced.push(c);
-        previous = c;
     }
-    let spaced = spaced.to_lowercase().replace('°', "deg ");
-    let mut words = Vec::new();
-    let mut follows_number = false;
-    for piece in spaced.split_inclusive(|c: char| !c.is_alphanumeric()) {
-        let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
-        match Word::of(word) {
-            _ if word.is_empty() => {}
-            Word::Unit(_) if follows_number => words.push(Word::Unknown),
-            Word::Unknown if let Some(pair) = Word::glued(word) => words.extend(pair),
-            known => words.push(known),
+    let spaced = spaced.to_lowercase().replace('°', " deg ");
+    spaced.split(|c: char| !c.is_alphanumeric()).flat_map(unglue).map(str::to_owned).collect()
+}
+
+/// The two words of `ypos`, `posy` or `yawdeg`, or else the word itself.
+fn unglue(word: &str) -> impl Iterator<Item = &str> {
+    let cuts = (1..word.len().min(11)).filter_map(|at| word.split_at_checked(at));
+    let is_name = |&(head, tail): &(&str, &str)| match field(head) {
+        Some(_) => unit(tail).is_some() || is_among(tail, FILLERS),
+        None => is_among(head, FILLERS) && field(tail).is_some(),
+    };
+    let (head, tail) = cuts.into_iter().find(is_name).unwrap_or((word, ""));
+    [head, tail].into_iter().filter(|word| !word.is_empty())
+}
+
+/// A header's cell that is known.
+#[derive(Clone, Copy)]
+pub(super) struct Name {
+    pub(super) field: Field,
+    pub(super) unit: Option<Unit>,
+    /// Whether it yields to a plainer name: beside `x`, a `goal_x` is just another column.
+    pub(super) is_qualified: bool,
+}
+
+impl Name {
+    /// Reads `[prefix] name [unit]`, such as `X`, `pose.position.y`, `tool_x [mm]` or `yawDeg`.
+    pub(super) fn of(column: usize, cell: &str) -> Option<Self> {
+        let mut words = words(cell);
+        words.retain(|word| !is_among(word, FILLERS));
+        let unit = words.last().and_then(|word| unit(word));
+        if unit.is_some() {
+            words.pop();
+            words.pop_if(|word| word == "in");
         }
-        follows_number = piece.ends_with([' ', '-'])
-            && word.chars().last().map_or(follows_number, |c| c.is_ascii_digit());
+        let frame = words.pop_if(|word| is_among(word, FRAMES));
+        let name = words.pop()?;
+        let field = match (words.last(), column, name.as_str()) {
+            (Some(last), _, "x" | "y" | "z" | "w") if is_among(last, QUATERNION) => {
+                words.pop();
+                field(&format!("q{name}"))?
+            }
+            // Only in this order is it clear which way the yaw turns.
+            (None, 0, "east" | "easting") => Field::X,
+            (None, 1, "north" | "northing") => Field::Y,
+            (None, 2, "rotation") => Field::Theta,
+            _ => field(&name)?,
+        };
+        words.retain(|word| self::field(word) != Some(field));
+        // `pitch_angle` is no yaw.
+        let is_other = |word: &String| name == "angle" || is_among(word, NOT_A_POSE);
+        let is_qualified = !words.is_empty()
+            || frame.is_some()
+            || name.ends_with(char::is_numeric)
+            || is_among(&name, "east easting north northing rotation");
+        (!words.iter().any(is_other)).then_some(Self { field, unit, is_qualified })
     }
-    words
 }

@@ -132,6 +132,18 @@ fn a_file_in_the_tree_folder_has_the_missions_paths_and_move_index() {
 }
 
 #[test]
+fn a_literal_index_of_no_path_is_reported_before_anything_moves() {
+    let sandbox =
+        mission(r#"<Sequence><FollowPath path_index="0"/><FollowPath path_index="4"/></Sequence>"#);
+    let early = sandbox.run("run . --fast --time-limit 0.01");
+    assert!(early.stderr.contains("`FollowPath` will fail: there is no path 4"), "{early:?}");
+    fs::write(sandbox.0.path().join("path/trajectory/4.csv"), "x,y,theta\n").unwrap();
+    let run = sandbox.run("run . --fast");
+    assert!(run.stderr.contains("will fail: path 4 has no points"), "{run:?}");
+    assert!(run.code == 1 && run.stdout.contains("rejected"), "{run:?}");
+}
+
+#[test]
 fn an_error_names_its_node_and_stops_the_robot() {
     for driver in [r#"<FollowPath path_index="1"/>"#, r#"<PublishVelocity linear_x="0.5"/>"#] {
         let fault = r#"<Delay delay_msec="1000"><Script name="oops" code="a = b"/></Delay>"#;

@@ -78,6 +78,10 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let mut registry = load::registry();
     tickwood_motion::register(&mut registry, robot.bus());
     let blueprint = args.tree.load_on(&document, registry, robot.bus())?;
+    // A robot's own server may have paths that the folder lacks.
+    if !args.ros || !mission.paths.files().is_empty() {
+        output::report(&mission.paths.check(&blueprint));
+    }
     let (tree, recorder) = match &args.record {
         Some(file) => Recorder::start(&document, &blueprint, file)
             .map(|(tree, recorder)| (tree, Some(recorder)))

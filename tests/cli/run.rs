@@ -175,7 +175,8 @@ fn the_time_limit_halts_the_tree_and_stops_the_robot() {
 
 #[test]
 fn a_tree_that_leaves_the_robot_driving_ends_with_a_warning() {
-    let run = mission(r#"<PublishVelocity linear_x="0.5"/>"#).run("run . --fast");
+    let run =
+        mission(r#"<PublishVelocity linear_x="0.5" keep_command="true"/>"#).run("run . --fast");
     assert_eq!(run.code, 0);
     assert_eq!(run.stderr, "warning: the robot is left driving, at 0.5 m/s and 0 rad/s\n");
 }

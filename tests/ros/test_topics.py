@@ -14,7 +14,7 @@ def test_a_tree_hears_the_start_signal_and_publishes_a_velocity(rig, vendor):
     node = rig.node(vendor)
     velocities, start = node.subscription("/r1/cmd_vel", ros.Twist), node.publisher("/start", ros.Bool)
     # A peer may announce its subscriber a heartbeat later than its publisher.
-    tree = '<Sequence><WaitStart/><Sleep msec="3000"/><PublishVelocity linear_x="0.25" angular_z="-1"/></Sequence>'
+    tree = '<Sequence><WaitStart/><Sleep msec="3000"/><PublishVelocity linear_x="0.25" angular_z="-1" keep_command="true"/></Sequence>'
     run = rig.run(tree, "--ros-args", "-r", "__ns:=/r1")
     until("the publisher", velocities.matched)
     until("the tree to end", lambda: start.write(ros.Bool(True)) or not run.running)

@@ -40,9 +40,13 @@ pub struct FollowPathResult {
     pub success: bool,
 }
 
-/// A failure is only logged: the control loop must go on, if only to stop the robot.
 pub(crate) fn send<T: Encode>(publisher: &Publisher<T>, message: &T) {
-    if let Err(error) = publisher.publish(message) {
+    warn_if_unsent(publisher.publish(message));
+}
+
+/// A failure is only logged: the control loop must go on, if only to stop the robot.
+pub(crate) fn warn_if_unsent(sent: Result<(), tickwood_transport::Error>) {
+    if let Err(error) = sent {
         log::warn!("a message was not published: {error}");
     }
 }

@@ -1,15 +1,17 @@
 //! Typed endpoints over a transport.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::action::{ActionClient, Tracker, Unconfirmed};
 use crate::cdr::{Decode, Reader};
+use crate::commands::{Commands, Owner};
 use crate::raw::Transport;
 use crate::{Action, Error, Local, lock};
 
-/// Makes publishers, subscribers, clients and servers, and knows every goal that they have sent.
+/// Makes publishers, subscribers, clients and servers, and knows every goal that they have sent and
+/// every velocity that a leaf has left in force.
 ///
 /// Make one per transport and clone it, so that [`drain`](Self::drain) covers all goals.
 #[derive(Clone)]
@@ -17,12 +19,19 @@ pub struct Bus {
     pub(crate) transport: Arc<dyn Transport>,
     /// By action name and type.
     trackers: Arc<Mutex<BTreeMap<[String; 2], Arc<Tracker>>>>,
+    pub(crate) commands: Arc<Commands>,
+    stamped_velocity: Arc<OnceLock<bool>>,
 }
 
 impl Bus {
     /// A bus over `transport`.
     pub fn new(transport: Arc<dyn Transport>) -> Self {
-        Self { transport, trackers: Arc::default() }
+        Self {
+            transport,
+            trackers: Arc::default(),
+            commands: Arc::default(),
+            stamped_velocity: Arc::default(),
+        }
     }
 
     /// A bus over a new [`Local`] transport.
@@ -38,6 +47,17 @@ impl Bus {
     /// ROS time, for stamps.
     pub fn now(&self) -> Duration {
         self.transport.now()
+    }
+
+    /// Makes later [velocity publishers](Self::velocity_publisher) send `TwistStamped`, or else
+    /// `Twist`, whatever the subscribers take. Only the first call counts.
+    pub fn set_stamped_velocity(&self, is_stamped: bool) {
+        self.stamped_velocity.get_or_init(|| is_stamped);
+    }
+
+    /// What [`set_stamped_velocity`](Self::set_stamped_velocity) has chosen.
+    pub fn stamped_velocity(&self) -> Option<bool> {
+        self.stamped_velocity.get().copied()
     }
 
     /// A client of the action `name`. It does not wait for a server.
@@ -66,11 +86,33 @@ impl Bus {
         self.trackers().iter().flat_map(|tracker| tracker.unconfirmed()).collect()
     }
 
-    /// Cancels every goal, and blocks until all have ended or `patience` of real time is over.
+    /// Whether a goal may be running, or a leaf's velocity or other command is in force.
+    pub fn is_driving(&self) -> bool {
+        !self.commands.is_empty() || !self.unconfirmed().is_empty()
+    }
+
+    /// Cancels every goal, without waiting. Any thread may call it.
+    pub fn cancel_goals(&self) {
+        self.trackers().iter().for_each(Tracker::cancel_all);
+    }
+
+    /// Follows each velocity that a leaf has left in force with a zero, and each other command with
+    /// its stop message, kept ones too. Any thread may call it.
+    pub fn withdraw_commands(&self) {
+        self.withdraw(|_| true);
+    }
+
+    pub(crate) fn withdraw(&self, chosen: impl Fn(Owner) -> bool) {
+        self.commands.withdraw(chosen, || self.now());
+    }
+
+    /// Withdraws the commands that are not kept, cancels every goal, and blocks until all have
+    /// ended or `patience` of real time is over.
     /// Returns those that may still be running. Call it before the process exits.
     pub fn drain(&self, patience: Duration) -> Vec<Unconfirmed> {
         let (started, trackers) = (Instant::now(), self.trackers());
-        trackers.iter().for_each(Tracker::cancel_all);
+        self.withdraw(|owner| matches!(owner, Owner::Branch(_)));
+        self.cancel_goals();
         for tracker in &trackers {
             tracker.wait_until_idle(patience.saturating_sub(started.elapsed()));
         }

@@ -7,6 +7,7 @@
 pub mod action;
 mod bus;
 pub mod cdr;
+mod commands;
 pub mod leaves;
 mod local;
 pub mod msgs;
@@ -14,16 +15,19 @@ mod peer;
 pub mod raw;
 mod service;
 mod topic;
+mod velocity;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
 pub use bus::Bus;
+pub use commands::StopMessage;
 pub use local::Local;
 pub use peer::Peer;
 pub use raw::{Availability, Guard, Qos};
 pub use service::{Call, CallError, Client, Reply};
 pub use topic::{Inbox, Publisher};
+pub use velocity::VelocityPublisher;
 
 use crate::cdr::{Body, Decode, Encode};
 

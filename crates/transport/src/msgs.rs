@@ -35,6 +35,7 @@ messages! {
     #[derive(Copy)] Pose2D = "geometry_msgs/msg/Pose2D" { x: f64, y: f64, theta: f64 }
     #[derive(Copy)] Pose = "geometry_msgs/msg/Pose" { position: Point, orientation: Quaternion }
     #[derive(Copy)] Twist = "geometry_msgs/msg/Twist" { linear: Vector3, angular: Vector3 }
+    TwistStamped = "geometry_msgs/msg/TwistStamped" { header: Header, twist: Twist }
     PoseStamped = "geometry_msgs/msg/PoseStamped" { header: Header, pose: Pose }
     PoseWithCovariance = "geometry_msgs/msg/PoseWithCovariance" { pose: Pose, covariance: Covariance }
     PoseWithCovarianceStamped = "geometry_msgs/msg/PoseWithCovarianceStamped" { header: Header, pose: PoseWithCovariance }

@@ -12,6 +12,7 @@ use tickwood::Registry;
 use tickwood_transport::{Bus, leaves};
 
 use crate::FollowPathAction;
+use crate::wire::VELOCITY_TOPIC;
 
 /// Adds `FollowPath`, `FollowPathAction`, `WaitStart`, `ActionSelection`, `SetBlackboardEntry`,
 /// `ComputeDistance` and `PublishVelocity`, which reach the robot through `bus`.
@@ -41,6 +42,9 @@ pub fn register(registry: &mut Registry, bus: &Bus) {
         .description("Writes the planar distance between two poses.")
         .pure();
     registry
-        .add("PublishVelocity", publish_velocity::definition(bus.clone()))
-        .description("Publishes one Twist on `cmd_vel`, and a zero one if the tree is halted.");
+        .add(
+            "PublishVelocity",
+            leaves::velocity::<publish_velocity::PublishVelocity>(bus, VELOCITY_TOPIC),
+        )
+        .description("Publishes one velocity on `cmd_vel`, and a zero when its branch stops.");
 }

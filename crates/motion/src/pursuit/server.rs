@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use tickwood_transport::action::{ActionServer, ActiveGoal, GoalRequest};
 use tickwood_transport::msgs::{
-    Float64, Int32, Odometry, Path, Pose2D, PoseStamped, PoseWithCovarianceStamped, Twist,
+    Float64, Int32, Odometry, Path, Pose2D, PoseStamped, PoseWithCovarianceStamped,
 };
-use tickwood_transport::{Bus, Error, Inbox, Publisher, Qos};
+use tickwood_transport::{Bus, Error, Inbox, Publisher, Qos, VelocityPublisher};
 
 use super::route::Detour;
-use crate::wire::{VELOCITY_TOPIC, map_header, send};
+use crate::wire::{VELOCITY_TOPIC, map_header, send, warn_if_unsent};
 use crate::{
     Abort, Controller, FollowPathAction, FollowPathResult, Mission, ParameterError, ParameterValue,
     Paths, Pose, Step, Velocity,
@@ -70,7 +70,7 @@ pub struct PursuitServer {
     poses: Inbox<PoseWithCovarianceStamped>,
     planar_poses: Inbox<Pose2D>,
     odometry: Inbox<Odometry>,
-    velocity: Publisher<Twist>,
+    velocity: VelocityPublisher,
     shown_path: Publisher<Path>,
     distance: Publisher<Float64>,
     index: Publisher<Int32>,
@@ -94,7 +94,7 @@ impl PursuitServer {
             poses: bus.inbox(&parameters.pose_topic, Qos::BEST_EFFORT)?,
             planar_poses: bus.inbox("/robot_pose", Qos::BEST_EFFORT)?,
             odometry: bus.inbox(&parameters.odometry_topic, Qos::BEST_EFFORT)?,
-            velocity: bus.publisher(VELOCITY_TOPIC, Qos::DEFAULT)?,
+            velocity: bus.velocity_publisher(VELOCITY_TOPIC)?,
             shown_path: bus.publisher("pure_pursuit_path", Qos::LATCHED)?,
             distance: bus.publisher("distance_to_goal", Qos::DEFAULT)?,
             index: bus.publisher("current_follow_path_index", Qos::LATCHED)?,
@@ -120,6 +120,8 @@ impl PursuitServer {
     /// Rejections and aborts are warnings in the log too, as the action cannot carry a reason.
     pub fn step(&mut self, now: Duration) -> Vec<GoalReport> {
         self.listen(now);
+        // An error here recurs, and is told, when there is a command to send.
+        let _ = self.velocity.follow_subscribers();
         let mut reports = Vec::new();
         // Cancellation comes first, so that a goal sent right after it finds the server free.
         if self.is_cancelled() {
@@ -191,7 +193,7 @@ impl PursuitServer {
             None => {}
         }
         match step {
-            Step::Drive(command) => send(&self.velocity, &command.into()),
+            Step::Drive(command) => self.command(command),
             Step::Arrived => return self.finish(now, GoalEnd::Arrived),
             Step::Aborted(cause) => return self.finish(now, GoalEnd::Aborted(cause)),
             Step::Idle => {}
@@ -216,8 +218,12 @@ impl PursuitServer {
         Some(GoalReport { path, duration: now.saturating_sub(started), end })
     }
 
+    fn command(&self, velocity: Velocity) {
+        warn_if_unsent(self.velocity.publish(&velocity.into()));
+    }
+
     fn stand_down(&self) {
-        send(&self.velocity, &Velocity::ZERO.into());
+        self.command(Velocity::ZERO);
         send(&self.index, &NO_PATH);
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwood_transport::msgs::{
-    Bool, Covariance, Odometry, PoseWithCovariance, PoseWithCovarianceStamped, Twist,
+    Bool, Covariance, Odometry, PoseWithCovariance, PoseWithCovarianceStamped, Twist, TwistStamped,
     TwistWithCovariance,
 };
 use tickwood_transport::{Bus, Error, Inbox, Publisher, Qos};
@@ -18,11 +18,17 @@ const START_PERIOD: Duration = Duration::from_millis(100);
 pub struct SimulatedBase {
     bus: Bus,
     base: Base,
-    commands: Inbox<Twist>,
+    commands: Commands,
     poses: Publisher<PoseWithCovarianceStamped>,
     odometry: Publisher<Odometry>,
     start: Publisher<Bool>,
     next_start: Duration,
+}
+
+/// Like a real base, it takes one type.
+enum Commands {
+    Plain(Inbox<Twist>),
+    Stamped(Inbox<TwistStamped>),
 }
 
 impl SimulatedBase {
@@ -31,7 +37,10 @@ impl SimulatedBase {
         Ok(Self {
             bus: bus.clone(),
             base: Base::new(mission.initial_pose, mission.simulator.clone()),
-            commands: bus.inbox(VELOCITY_TOPIC, Qos::DEFAULT)?,
+            commands: match bus.stamped_velocity() {
+                Some(true) => Commands::Stamped(bus.inbox(VELOCITY_TOPIC, Qos::DEFAULT)?),
+                _ => Commands::Plain(bus.inbox(VELOCITY_TOPIC, Qos::DEFAULT)?),
+            },
             poses: bus.publisher(&mission.pursuit.pose_topic, Qos::DEFAULT)?,
             odometry: bus.publisher(&mission.pursuit.odometry_topic, Qos::DEFAULT)?,
             start: bus.publisher(START_TOPIC, Qos::DEFAULT)?,
@@ -68,7 +77,11 @@ impl SimulatedBase {
 
     /// Takes the latest command, as if it had come at the previous call, and moves on to `now`.
     pub(super) fn advance_to(&mut self, now: Duration) {
-        if let Some(command) = self.commands.take_latest() {
+        let latest = match &self.commands {
+            Commands::Plain(inbox) => inbox.take_latest(),
+            Commands::Stamped(inbox) => inbox.take_latest().map(|message| message.twist),
+        };
+        if let Some(command) = latest {
             self.base.command(command.into());
         }
         self.base.advance_to(now);

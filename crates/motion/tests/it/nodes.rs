@@ -71,10 +71,13 @@ fn published(xml: &str) -> [Vec<Velocity>; 2] {
 }
 
 #[test]
-fn publish_velocity_is_followed_by_zero_only_if_the_run_breaks_off() {
+fn publish_velocity_is_followed_by_zero_however_the_run_ends() {
     let go = r#"<PublishVelocity linear_x="0.5" angular_z="-1"/>"#;
     let (moving, zero) = (Velocity::new(0.5, 0.0, -1.0), Velocity::ZERO);
-    assert_eq!(published(go), [vec![moving], vec![]]);
+    assert_eq!(published(go), [vec![moving, zero], vec![]]);
+    let kept = go.replace("/>", r#" keep_command="true"/>"#);
+    assert_eq!(published(&kept), [vec![moving], vec![]]);
+    assert_eq!(published(&format!("{kept}<Hang/>")), [vec![moving], vec![zero]]);
     assert_eq!(published(&format!("{go}<Hang/>")), [vec![moving], vec![zero]]);
     assert_eq!(published(&format!("{go}<PublishVelocity/><Hang/>")), [vec![moving, zero], vec![]]);
     for error in [

@@ -30,6 +30,8 @@ pub(super) struct Entry {
     latched: Option<bool>,
     best_effort: Option<bool>,
     depth: Option<NonZeroU16>,
+    /// The message that follows a publisher's others when their branch stops.
+    pub(super) stop: Option<Value>,
 }
 
 /// Gives a field's port another name.
@@ -82,6 +84,9 @@ impl Entry {
         };
         if self.resend_on_change.is_some() && self.action.is_none() {
             return Err("`resend_on_change` is for actions only".into());
+        }
+        if self.stop.is_some() && self.publish.is_none() {
+            return Err("`stop` is for publishers only".into());
         }
         if (self.latched.or(self.best_effort).is_some() || self.depth.is_some())
             && role.kind() != "msg"

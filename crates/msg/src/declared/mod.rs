@@ -31,6 +31,7 @@ struct Declaration {
     ros_type: String,
     description: Option<String>,
     sections: Vec<Arc<Section>>,
+    stop: Option<Value>,
 }
 
 impl Declarations {
@@ -119,7 +120,9 @@ impl Declaration {
             ports::rename(&mut sections, name, rename, &mut names)
                 .map_err(|why| format!("port `{name}`: {why}"))?;
         }
+        let stop = entry.stop.as_ref().map(|stop| sections[0].message.conform(stop)).transpose();
         Ok(Self {
+            stop: stop.map_err(|why| format!("`stop`: {why}"))?,
             id: id.to_owned(),
             role,
             ros_name: ros_name.to_owned(),
@@ -165,9 +168,9 @@ impl Declaration {
             }),
             Role::Publish(qos) => {
                 let clock = bus.clone();
-                leaves::publisher_as(bus, name, ros_type, qos, ports, move |setup| PublisherNode {
-                    message: Sender::bind(&first, setup),
-                    bus: clock.clone(),
+                let stop = self.stop.clone().map(|stop| nodes::stop_message(first.clone(), stop));
+                leaves::publisher_with_stop(bus, name, ros_type, qos, stop, ports, move |setup| {
+                    PublisherNode { message: Sender::bind(&first, setup), bus: clock.clone() }
                 })
             }
             Role::Subscribe(qos) => {

@@ -7,7 +7,7 @@ use tickwood::{Context, Error, Input, Outcome, Output, PortValue, Result, Setup}
 use tickwood_transport::cdr::Body;
 use tickwood_transport::leaves::{ActionLeaf, PublisherLeaf, ServiceLeaf, SubscriberLeaf};
 use tickwood_transport::msgs::Time;
-use tickwood_transport::{Bus, Untyped};
+use tickwood_transport::{Bus, StopMessage, Untyped};
 
 use super::entry::stored;
 use super::ports::Section;
@@ -257,17 +257,33 @@ pub(super) struct PublisherNode {
 impl PublisherLeaf for PublisherNode {
     type Message = Body;
 
-    /// Receivers discard what seems old, so a header without a stamp gets the present time.
     fn message(&mut self, cx: &mut Context) -> Result<Body> {
         let mut message = self.message.value(cx)?;
-        if let Some(Value::Message(stamp)) = message.get_mut("header.stamp")
-            && let [(_, Value::Int(sec @ 0)), (_, Value::Int(nanosec @ 0))] = &mut stamp[..]
-        {
-            let now = Time::from(self.bus.now());
-            (*sec, *nanosec) = (now.sec.into(), now.nanosec.into());
-        }
+        stamp(&mut message, self.bus.now().into());
         self.message.encode(&message)
     }
+}
+
+/// Receivers discard what seems old, so a header without a stamp gets the present time.
+fn stamp(message: &mut Value, now: Time) {
+    if let Some(Value::Message(stamp)) = message.get_mut("header.stamp")
+        && let [(_, Value::Int(sec @ 0)), (_, Value::Int(nanosec @ 0))] = &mut stamp[..]
+    {
+        (*sec, *nanosec) = (now.sec.into(), now.nanosec.into());
+    }
+}
+
+/// Follows any message of `section` but `stop` itself with `stop`.
+pub(super) fn stop_message(section: Arc<Section>, stop: Value) -> StopMessage {
+    Arc::new(move |command, now| {
+        let (mut command, mut stop) =
+            (section.message.decode(command.reader()).ok()?, stop.clone());
+        stamp(&mut stop, now.into());
+        if let (Some(header), Some(same)) = (command.get_mut("header"), stop.get("header")) {
+            header.clone_from(same);
+        }
+        (command != stop).then(|| section.message.body_of(&stop).ok())?
+    })
 }
 
 impl SubscriberLeaf for Receiver {

@@ -191,3 +191,28 @@ fn the_examples_set_bool_leaves_map_their_words() {
         [("loc", true), ("loc", false), ("map", false), ("map", true)]
     );
 }
+
+#[test]
+fn a_declared_stop_message_follows_any_other_when_the_branch_stops() {
+    let (bus, mut registry, _server) = rig();
+    let (_folder, mut interfaces) = folder(&[("demo/action/Go.action", GO)]);
+    let pump = "Pump: {publish: pump, type: std_msgs/msg/Float64, stop: {data: -1}}";
+    Declarations::from_text(pump, &mut interfaces).unwrap().register(&mut registry, &bus);
+    let inbox = bus.inbox::<Float64>("pump", Qos::DEFAULT).unwrap();
+    for (body, expected) in [
+        (r#"<Pump data="3"/><AlwaysFailure/>"#, &[3.0, -1.0][..]),
+        (r#"<Pump data="3"/><Pump data="-1"/>"#, &[3.0, -1.0]),
+        (r#"<Pump data="3" keep_command="true"/>"#, &[3.0]),
+    ] {
+        tree(&registry, body).tick().unwrap();
+        let heard: Vec<_> = std::iter::from_fn(|| inbox.take()).map(|it| it.data).collect();
+        assert_eq!(heard, expected, "{body}");
+    }
+    for (faulty, cause) in [
+        (pump.replace("data", "date"), "`stop`: "),
+        (pump.replace("publish", "subscribe"), "publishers only"),
+    ] {
+        let error = Declarations::from_text(&faulty, &mut interfaces).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}

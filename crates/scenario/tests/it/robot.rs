@@ -28,7 +28,7 @@ fn a_scenario_can_put_an_obstacle_in_the_way() {
 fn a_robot_that_is_left_driving_is_not_at_rest() {
     let keys = "expect: {at_rest: true}";
     assert_eq!(
-        failures(r#"<PublishVelocity linear_x="0.5"/>"#, keys),
+        failures(r#"<PublishVelocity linear_x="0.5" keep_command="true"/>"#, keys),
         ["the robot is still moving"]
     );
     let halted = format!(r#"<ForceSuccess><Timeout msec="800">{DRIVE}</Timeout></ForceSuccess>"#);

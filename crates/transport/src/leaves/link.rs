@@ -28,8 +28,8 @@ pub(super) fn ports() -> Vec<Port> {
     LinkPorts::ports().into_iter().map(mark).collect()
 }
 
-/// How long a node waits for a server before it says so.
-const QUIET_WAIT: Duration = Duration::from_secs(5);
+/// How long a node waits for a server or a publisher before it says so.
+pub(super) const QUIET_WAIT: Duration = Duration::from_secs(5);
 
 /// One node's connection to its server.
 pub(super) struct Link<C> {

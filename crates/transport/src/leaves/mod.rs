@@ -33,12 +33,12 @@ mod service;
 mod subscriber;
 
 pub use self::action::{ActionLeaf, action, action_as};
-pub use self::publisher::{PublisherLeaf, publisher, publisher_as};
+pub use self::publisher::{PublisherLeaf, publisher, publisher_as, publisher_with_stop, velocity};
 pub use self::service::{ServiceLeaf, service, service_as};
 pub use self::subscriber::{SubscriberLeaf, subscriber, subscriber_as};
 
 /// The ports that these leaves add to a node's own, which must not use these names.
-pub const RESERVED_PORTS: [&str; 8] = [
+pub const RESERVED_PORTS: [&str; 10] = [
     "server_name",
     "wait_for_service_timeout",
     "server_timeout",
@@ -47,6 +47,8 @@ pub const RESERVED_PORTS: [&str; 8] = [
     "message_timeout",
     "max_age",
     "fresh",
+    "keep_message",
+    "keep_command",
 ];
 
 impl From<crate::Error> for tickwood::Error {

@@ -1,15 +1,22 @@
-//! The publisher leaf.
+//! The publisher leaf. A message that leaves something moving belongs to the branch that sent it.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use tickwood::{Context, Definition, OrFail, Outcome, Port, Ports, Result, Setup};
+use tickwood::{Context, Definition, Input, OrFail, Outcome, Port, Ports, Result, Setup};
 
 use super::endpoint::{Endpoint, Open, Target};
+use super::link::optional;
 use crate::cdr::Encode;
-use crate::{Bus, Message, Publisher, Qos, lock};
+use crate::commands::{Outlet, Owner, Sender};
+use crate::msgs::Twist;
+use crate::{Bus, Error, Message, Qos, StopMessage, lock, raw, velocity};
 
 /// Maps a node's ports to a message. The node is synchronous: it publishes and succeeds.
+///
+/// A `Twist` or `TwistStamped` that is not zero is followed by a zero when the node's
+/// [branch stops](Setup::on_branch_stop), unless a newer message has replaced it or the node's port
+/// `keep_command` is true.
 pub trait PublisherLeaf: Send + 'static {
     /// The topic's type.
     type Message: Encode + 'static;
@@ -33,40 +40,123 @@ pub fn publisher_as<L: PublisherLeaf>(
     topic: &str,
     ros_type: &str,
     qos: Qos,
+    ports: Vec<Port>,
+    build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
+) -> Definition {
+    publisher_with_stop(bus, topic, ros_type, qos, None, ports, build)
+}
+
+/// Like [`publisher_as`], for commands of any type: `stop` follows them as a zero follows a
+/// velocity.
+pub fn publisher_with_stop<L: PublisherLeaf>(
+    bus: &Bus,
+    topic: &str,
+    ros_type: &str,
+    qos: Qos,
+    stop: Option<StopMessage>,
     mut ports: Vec<Port>,
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
     let target = Target::new(topic, &["topic_name"], &mut ports);
-    let (bus, ros_type) = (bus.clone(), ros_type.to_owned());
+    let stop = stop.or_else(|| velocity::stop_for(ros_type));
+    let ros_type = ros_type.to_owned();
+    let advertise = move |bus: &Bus, topic: &str| bus.transport.advertise(topic, &ros_type, qos);
+    definition(bus, target, advertise, stop, true, ports, build)
+}
+
+/// A node that publishes velocities in the [type that the subscribers take](crate::VelocityPublisher).
+/// An error of its leaf is an error of the tree.
+pub fn velocity<L: PublisherLeaf<Message = Twist> + Ports>(bus: &Bus, topic: &str) -> Definition {
+    let mut ports = L::ports();
+    let target = Target::new(topic, &[], &mut ports);
+    let advertise = |bus: &Bus, topic: &str| Ok(Box::new(bus.velocity_publisher(topic)?) as _);
+    definition(bus, target, advertise, velocity::stop_for(Twist::TYPE), false, ports, L::bind)
+}
+
+fn definition<L: PublisherLeaf>(
+    bus: &Bus,
+    target: Target,
+    advertise: impl Fn(&Bus, &str) -> Result<Box<dyn raw::Publisher>, Error> + Send + Sync + 'static,
+    stop: Option<StopMessage>,
+    errors_fail: bool,
+    mut ports: Vec<Port>,
+    build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
+) -> Definition {
+    let has_stop = stop.is_some();
     // One for all nodes, so that a latched topic holds only the last message of any of them.
-    let shared = Mutex::new(HashMap::new());
-    let open: Open<_> = Arc::new(move |topic| {
-        let advertise = || bus.publisher_as(topic, &ros_type, qos);
-        lock(&shared).entry(topic.to_owned()).or_insert_with(advertise).clone()
+    let (shared, on) = (Mutex::new(HashMap::new()), bus.clone());
+    let open: Open<_> = Arc::new(move |name| {
+        let outlet = || {
+            let (topic, stop) = (on.transport.resolve(name), stop.clone());
+            Ok(Arc::new(Outlet { topic, publisher: advertise(&on, name)?, stop }))
+        };
+        lock(&shared).entry(name.to_owned()).or_insert_with(outlet).clone()
     });
-    Definition::action(ports, move |setup| Node {
-        leaf: build(setup),
-        has_failed: false,
-        publisher: target.open(setup, open.clone()),
-    })
+    if has_stop {
+        ports.extend(CommandPorts::ports());
+    }
+    let (kept, on) = (Owner::Kept(Sender::new()), bus.clone());
+    let mut definition = Definition::action(ports, move |setup| {
+        let (branch, bus) = (Owner::Branch(Sender::new()), on.clone());
+        if has_stop {
+            setup.on_branch_stop(move || bus.withdraw(|owner| owner == branch));
+        }
+        Node {
+            leaf: build(setup),
+            bus: on.clone(),
+            outlet: target.open(setup, open.clone()),
+            keep: has_stop.then(|| CommandPorts::bind(setup).keep_command).flatten(),
+            branch,
+            kept,
+            errors_fail,
+            has_failed: false,
+        }
+    });
+    if has_stop {
+        let bus = bus.clone();
+        definition.on_tree_halt(move || bus.withdraw(|owner| owner == kept));
+    }
+    definition
+}
+
+#[derive(Ports)]
+struct CommandPorts {
+    /// Whether the command outlasts its branch and a tree that finishes. A halted tree still stops it.
+    keep_command: Option<Input<bool>>,
 }
 
 struct Node<L: PublisherLeaf> {
     leaf: L,
-    publisher: Endpoint<Publisher<L::Message>>,
+    bus: Bus,
+    outlet: Endpoint<Arc<Outlet>>,
+    keep: Option<Input<bool>>,
+    branch: Owner,
+    kept: Owner,
+    errors_fail: bool,
     /// A node that keeps failing warns once.
     has_failed: bool,
 }
 
+impl<L: PublisherLeaf> Node<L> {
+    fn read(&mut self, cx: &mut Context) -> Result<(L::Message, Owner)> {
+        self.outlet.update(cx)?;
+        let is_kept = optional(&mut self.keep, cx)? == Some(true);
+        Ok((self.leaf.message(cx)?, if is_kept { self.kept } else { self.branch }))
+    }
+}
+
 impl<L: PublisherLeaf> tickwood::Action for Node<L> {
     fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
-        let message = self.publisher.update(cx).and_then(|()| self.leaf.message(cx));
-        let had_failed = std::mem::replace(&mut self.has_failed, message.is_err());
-        if let (Err(error), false) = (&message, had_failed) {
-            log::warn!("`{}` published nothing: {}", cx.node().path(), error.kind());
+        let mut read = self.read(cx);
+        if self.errors_fail {
+            let had_failed = std::mem::replace(&mut self.has_failed, read.is_err());
+            if let (Err(error), false) = (&read, had_failed) {
+                log::warn!("`{}` published nothing: {}", cx.node().path(), error.kind());
+            }
+            read = read.or_fail();
         }
-        let message = message.or_fail()?;
-        self.publisher.get()?.publish(&message)?;
+        let (message, owner) = read?;
+        self.bus.commands.send(self.outlet.get()?, &message, owner)?;
         Ok(Outcome::Success)
     }
 }

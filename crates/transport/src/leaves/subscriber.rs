@@ -5,17 +5,20 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use tickwood::{
-    Context, Definition, Input, OrFail, Outcome, Port, Ports, Result, Setup, StatefulAction,
+    Context, Definition, Input, OrFail, Outcome, Port, Ports, Result, Setup, StatefulAction, Status,
 };
 
 use super::endpoint::{Endpoint, Open, Target};
-use super::link::optional;
+use super::link::{QUIET_WAIT, optional};
 use crate::cdr::{self, Decode, Reader};
-use crate::{Bus, Guard, Message, Qos, lock, raw, remember};
+use crate::{Bus, Guard, Message, Peer, Qos, lock, raw, remember};
 
 /// Maps a topic's newest message to a node's ports.
 ///
-/// The node listens from the moment its tree is built, and is RUNNING until it has a message.
+/// The node listens from the moment its tree is built, and is RUNNING until it has a message that
+/// counts. A message stops counting when its publisher is gone, unless the node was waiting for it,
+/// or it is a one-shot: its publisher's only message, on a topic that is not latched, which counts
+/// once.
 pub trait SubscriberLeaf: Send + 'static {
     /// The topic's type.
     type Message: Send + Sync + 'static;
@@ -50,11 +53,15 @@ pub fn subscriber_as<L: SubscriberLeaf>(
         let mailbox = Arc::new(Mutex::new(Mailbox { newest: None, count: 0, waker: None }));
         let (filled, decode, bus, name) =
             (mailbox.clone(), decode.clone(), heard_on.clone(), topic.to_owned());
-        let on_message: raw::OnMessage = Arc::new(move |body, _| match decode(body) {
+        let on_message: raw::OnMessage = Arc::new(move |body, from: &Peer| match decode(body) {
             Ok(message) => {
-                let newest = Some((Arc::new(message), bus.now()));
+                let (message, arrived) = (Arc::new(message), bus.now());
                 let mut mailbox = lock(&filled);
-                (mailbox.newest, mailbox.count) = (newest, mailbox.count + 1);
+                let is_first = mailbox.newest.as_ref().is_none_or(|last| last.publisher != *from);
+                let is_one_shot = is_first && !qos.latched;
+                mailbox.newest =
+                    Some(Letter { message, arrived, publisher: from.clone(), is_one_shot });
+                mailbox.count += 1;
                 let waker = mailbox.waker.take();
                 drop(mailbox);
                 waker.into_iter().for_each(Waker::wake);
@@ -69,6 +76,8 @@ pub fn subscriber_as<L: SubscriberLeaf>(
         leaf: build(setup),
         ports: SubscriberPorts::bind(setup),
         bus: bus.clone(),
+        silent_since: None,
+        has_warned: false,
         subscription: target.open(setup, open.clone()),
     })
 }
@@ -81,11 +90,20 @@ struct SubscriberPorts {
     max_age: Option<Input<Duration>>,
     /// Whether only a message that arrives after the node's start counts.
     fresh: Option<Input<bool>>,
+    /// Whether a message still counts after its publisher is gone.
+    keep_message: Option<Input<bool>>,
+}
+
+struct Letter<T> {
+    message: Arc<T>,
+    arrived: Duration,
+    publisher: Peer,
+    /// It may be an event from a publisher that leaves at once, and has not been read.
+    is_one_shot: bool,
 }
 
 struct Mailbox<T> {
-    /// With the time of its arrival.
-    newest: Option<(Arc<T>, Duration)>,
+    newest: Option<Letter<T>>,
     count: u64,
     /// Set only while the node waits, so that a fast topic does not drive the tick rate.
     waker: Option<Waker>,
@@ -101,11 +119,17 @@ struct Node<L: SubscriberLeaf> {
     ports: SubscriberPorts,
     bus: Bus,
     subscription: Endpoint<Subscription<L::Message>>,
+    /// When it began to look in vain.
+    silent_since: Option<Duration>,
+    /// It has said why no message counts, and none has counted since.
+    has_warned: bool,
 }
 
 struct Run {
-    /// This many messages came too early to count.
-    ignored: u64,
+    /// This many messages came before it.
+    earlier: u64,
+    is_fresh: bool,
+    keeps: bool,
     max_age: Duration,
     deadline: Option<Duration>,
 }
@@ -118,7 +142,9 @@ impl<L: SubscriberLeaf> StatefulAction for Node<L> {
         let mailbox = &self.subscription.get()?.mailbox;
         let is_fresh = optional(&mut self.ports.fresh, cx)?.unwrap_or(false);
         Ok(Run {
-            ignored: if is_fresh { lock(mailbox).count } else { 0 },
+            earlier: lock(mailbox).count,
+            is_fresh,
+            keeps: optional(&mut self.ports.keep_message, cx)?.unwrap_or(false),
             max_age: optional(&mut self.ports.max_age, cx)?.unwrap_or(Duration::MAX),
             deadline: optional(&mut self.ports.message_timeout, cx)?
                 .map(|wait| cx.now().saturating_add(wait)),
@@ -128,14 +154,49 @@ impl<L: SubscriberLeaf> StatefulAction for Node<L> {
     fn poll(&mut self, run: &mut Run, cx: &mut Context) -> Result<Poll<Outcome>> {
         let now = self.bus.now();
         let mut mailbox = lock(&self.subscription.get()?.mailbox);
-        if let Some((message, arrived)) = mailbox.newest.clone()
-            && mailbox.count > run.ignored
-            && now.saturating_sub(arrived) <= run.max_age
+        let is_awaited = mailbox.count > run.earlier;
+        let mut is_orphaned = false;
+        if let Some(letter) = &mut mailbox.newest
+            && (is_awaited || !run.is_fresh)
+            && now.saturating_sub(letter.arrived) <= run.max_age
         {
-            drop(mailbox);
-            return self.leaf.message(&message, cx).map(Poll::Ready);
+            let is_one_shot = std::mem::take(&mut letter.is_one_shot);
+            if is_awaited || is_one_shot || run.keeps || !letter.publisher.is_gone() {
+                let message = letter.message.clone();
+                drop(mailbox);
+                (self.silent_since, self.has_warned) = (None, false);
+                return self.leaf.message(&message, cx).map(Poll::Ready);
+            }
+            is_orphaned = true;
         }
         remember(&mut mailbox.waker, cx.waker());
-        Ok(run.deadline.map_or(Poll::Pending, |end| cx.poll_until(end).map(|()| Outcome::Failure)))
+        drop(mailbox);
+        let is_over = run.deadline.is_some_and(|end| cx.poll_until(end).is_ready());
+        self.explain(is_orphaned, is_over && cx.status() == Status::Running, cx);
+        Ok(if is_over { Poll::Ready(Outcome::Failure) } else { Poll::Pending })
+    }
+}
+
+impl<L: SubscriberLeaf> Node<L> {
+    /// Says, once, why no message counts, if the cause is a missing publisher.
+    fn explain(&mut self, is_orphaned: bool, has_timed_out: bool, cx: &Context) {
+        if self.has_warned {
+            return;
+        }
+        let silence = cx.now().saturating_sub(*self.silent_since.get_or_insert(cx.now()));
+        let (node, topic) = (cx.node(), self.subscription.name());
+        if is_orphaned {
+            log::warn!(
+                "`{}` no longer counts the last message of `{topic}`: its publisher is gone",
+                node.path()
+            );
+        } else if (has_timed_out || silence >= QUIET_WAIT)
+            && !self.bus.transport.has_publisher(topic)
+        {
+            log::warn!("`{}` is waiting on `{topic}`, which nobody publishes", node.path());
+        } else {
+            return;
+        }
+        self.has_warned = true;
     }
 }

@@ -3,9 +3,11 @@
 mod action;
 mod action_leaf;
 mod cdr;
+mod commands;
 mod endpoints;
 mod faulty_server;
 mod other_leaves;
+mod publisher_loss;
 mod rig;
 mod soak;
 mod user_reports;

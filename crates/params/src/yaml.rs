@@ -22,8 +22,8 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Yaml>, Error> {
     };
     serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
         let message = error.render_with_formatter(&UserMessageFormatter);
-        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        Error::Syntax { line: error.location().map(|at| at.line()), message: cause.to_owned() }
+        let message = tickwood_source::yaml_cause(&message).to_owned();
+        Error::Syntax { line: error.location().map(|at| at.line()), message }
     })
 }
 

@@ -12,9 +12,13 @@
 //! # Ok::<(), tickwood_source::Error>(())
 //! ```
 
+mod yaml;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+
+pub use yaml::yaml_cause;
 
 /// Why a file gives no text. The caller names the file.
 #[derive(Debug, thiserror::Error)]

@@ -114,9 +114,9 @@ fn is_ros_name(name: &str) -> bool {
 pub(super) fn parse(text: &str, file: &str) -> Result<Vec<(Spanned<String>, Entry)>, Error> {
     let parsed =
         serde_saphyr::from_str_with_options::<Option<Entries>>(text, conform::yaml_options());
-    let entries = parsed.map_err(|error| match error.location() {
-        Some(place) => Error::new(error.to_string()).at(format_args!("{file}:{}", place.line())),
-        None => Error::new(error.to_string()).at(file),
+    let entries = parsed.map_err(|error| {
+        let line = error.location().map(|place| format!(":{}", place.line())).unwrap_or_default();
+        Error::new(tickwood_source::yaml_cause(&error.to_string())).at(format_args!("{file}{line}"))
     })?;
     let Entries { version, nodes } = entries.unwrap_or_default();
     match version.filter(|version| version.value != VERSION) {

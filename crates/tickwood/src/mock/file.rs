@@ -123,7 +123,15 @@ impl Mocks {
         let text = tickwood_source::read(path, MAX_FILE_BYTES)
             .and_then(|text| text.strict(Comments::None))
             .map_err(|why| fault(&why))?;
-        text.parse().map_err(|why| fault(&why))
+        text.parse().map_err(|why: serde_json::Error| {
+            match text.lines().nth(why.line().saturating_sub(1)) {
+                // `expected value` alone does not show that a comment or NaN is at fault.
+                Some(line) if why.is_syntax() => {
+                    fault(&format_args!("{why}; `{:.60}` is not JSON", line.trim()))
+                }
+                _ => fault(&why),
+            }
+        })
     }
 }
 

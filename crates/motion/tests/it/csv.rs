@@ -34,6 +34,7 @@ fn every_way_of_saving_a_path_gives_the_same_points() {
         "x_world,y_world,yaw_angle\n0,0.5,0\n1.25,-2,1.5",
         "goal_x,x,y,vel_y,pitch_angle,tool_yaw\n9,0,0.5,9,9,0\n9,1.25,-2,9,9,1.5",
         "pos_x,pos_y,yaw,odom_x,y_odom,theta1\n0,0.5,0,9,9,9\n1.25,-2,1.5,9,9,9",
+        "# x (forward), y (left), theta in the map frame\n0,0.5,0\n1.25,-2,1.5",
         "#,x,y,theta\n1,0,0.5,0\n2,1.25,-2,1.5",
         "Lab, hall, final\n# x,y,theta\n# start, turn, stop\n# 9,9,9\n0,0.5,0\n1.25,-2,1.5",
         "x,y,note,theta\n0,0.5,\"gate #3,\nleft\",0\n1.25,-2,,1.5",
@@ -81,11 +82,11 @@ fn a_damaged_row_is_an_error_with_its_line() {
         ("0,0,0\n####,1,0\n2,0,0", 2, "x is `####`"),
         ("x,y,theta\nN/A,N/A,N/A\n2,0,0", 2, "found `N/A,N/A,N/A`"),
         ("\"0,0,0\"\n\"1,0,0\"", 1, "expected a row"),
-        ("x [in],y [in],theta\n0,0,0", 1, "no x or y column"),
+        ("x [in],y [in],theta\n0,0,0", 1, "the unit of `x [in]`"),
         ("yaw,east,north\n0,0,0", 1, "no x or y column"),
         ("x [yd],y [yd],theta\n0,0,0", 1, "no x or y column"),
         ("x [deg],y [deg],theta\n0,0,0", 1, "the unit of `x [deg]`"),
-        ("# x_in,y_in,theta\n0,0,0", 1, "no x or y column"),
+        ("# x_in,y_in,theta\n0,0,0", 1, "the unit of `x_in`"),
         ("Path 3 (units: mm / deg)\nx,y,theta\n0,0,0", 1, "`Path 3 (units: mm / deg)` names `mm`"),
         ("O.0,O.0,0\n1,1,0", 1, "x is `O.0`"),
         ("Path 3\n?,?,0\n1,1,0", 2, "x is `?`"),
@@ -103,6 +104,7 @@ fn a_damaged_row_is_an_error_with_its_line() {
         ("x_mm;y_mm;yaw\n1000;2000;0\n1.250;0;0", 3, "`1.250` may be"),
         ("x_mm,y_mm,yaw\n1000,2000,0\n0,\"1,250\",0", 3, "`1,250` may be"),
         ("none,none,0\n1,2,0", 1, "x is `none`"),
+        ("name x y theta\na 0 0 0", 2, "found `a 0 0 0`"),
         ("0,oops\n1,2,0", 1, "y is `oops`"),
         ("1,2,0\n\n# turn\n2,2,30.5", 4, "theta is 30.5, which looks like degrees"),
         ("0,0,4\n1,0,6\n2,0,8", 3, "looks like degrees"),
@@ -161,7 +163,8 @@ fn ordinary_titles_and_comments_make_no_difference() {
             }
         }
     }
-    for title in ["turns 90 deg", "# y and x and yaw were surveyed"] {
+    for title in ["turns 90 deg", "# to the dock", "--- --- ---", "# y and x and yaw were surveyed"]
+    {
         let text = format!("{title}\n0 0.5 0\n1.25 -2 1.5");
         assert_eq!(read(&text).unwrap_or_else(|e| panic!("{text:?}: {e}")), EXPECTED, "{text:?}");
     }

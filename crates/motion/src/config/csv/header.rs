@@ -58,11 +58,14 @@ fn find(lines: &[(u64, &str)], separator: u8, width: usize) -> Option<(u64, Vec<
     };
     let unknown = |text: &str| {
         let cells = cells(content(text), separator);
-        let has_number = |cell: &String| {
+        let is_name = |cell: &String| {
             let name = cell.split(['(', '[']).next().unwrap_or(cell);
-            name.starts_with('#') || words(name).iter().any(|word| number(word).is_some())
+            !name.starts_with('#')
+                && !is_among(&name.to_lowercase(), "the to of for from and my")
+                && !words(name).iter().any(|word| number(word).is_some())
         };
-        (cells.len() == width && !cells.iter().any(has_number)).then_some(cells)
+        (cells.len() == width && text.contains(char::is_alphabetic) && cells.iter().all(is_name))
+            .then_some(cells)
     };
     let last = |test: &dyn Fn(&str) -> Option<Vec<String>>| {
         lines.iter().rev().find_map(|&(line, text)| Some((line, test(text)?)))

@@ -42,10 +42,11 @@ fn read(text: &str) -> Result<Vec<Pose>, Fault> {
         }
         above.push((line, text_line));
     }
-    let starts_with_digit = |row: &str| {
+    let is_like_row = |row: &str| {
         row.trim_start_matches([' ', '"', '-', '(', '[']).starts_with(|c: char| c.is_ascii_digit())
+            || row.split_whitespace().filter_map(number).count() > 2
     };
-    match above.iter().find(|(_, text)| starts_with_digit(text)) {
+    match above.iter().find(|(_, text)| is_like_row(split_comment(text).0)) {
         Some(&(line, text)) => Err((line, Problem::NotARow(excerpt(text)))),
         None => Ok(Vec::new()),
     }

@@ -25,7 +25,7 @@ pub(super) enum Unit {
 }
 
 /// Words that may stand anywhere in a name, and say nothing.
-const FILLERS: &str = "pos position pose coord coordinate ref map";
+const FILLERS: &str = "pos position pose coord coordinate ref map in the frame forward left ccw";
 /// Prefixes that may also follow the name.
 const FRAMES: &str = "odom world global local robot base";
 /// Prefixes that make `x` or `yaw` another quantity.
@@ -99,12 +99,10 @@ impl Name {
     /// Reads `[prefix] name [unit]`, such as `X`, `pose.position.y`, `tool_x [mm]` or `yawDeg`.
     pub(super) fn of(column: usize, cell: &str) -> Option<Self> {
         let mut words = words(cell);
+        let is_inches = words.last()? == "in";
         words.retain(|word| !is_among(word, FILLERS));
-        let unit = words.last().and_then(|word| unit(word));
-        if unit.is_some() {
-            words.pop();
-            words.pop_if(|word| word == "in");
-        }
+        let unit = words.pop_if(|word| unit(word).is_some()).and_then(|word| unit(&word));
+        let unit = if is_inches { Some(Unit::Other) } else { unit };
         let frame = words.pop_if(|word| is_among(word, FRAMES));
         let name = words.pop()?;
         let field = match (words.last(), column, name.as_str()) {

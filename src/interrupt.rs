@@ -1,80 +1,85 @@
-//! Signals, as a flag that lets a command stop its robots before it exits.
+//! Lets a command stop its robots before it exits, and exit even if a tick or a reader is stuck.
 
-use std::ffi::c_int;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+use std::thread;
 use std::time::Duration;
 
 use anyhow::Context;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::flag;
-use signal_hook::iterator::Signals;
-use tickwood::Handle;
+use tickwood_runtime::{Cause, Stop, Watchdog, Watching};
+use tickwood_transport::Bus;
 
 use crate::exit::{CommandResult, Exit, OrExit};
-use crate::output;
+use crate::{options, output};
 
 /// How long a signal lets the last output wait for its reader.
 const LAST_WORDS: Duration = Duration::from_secs(5);
 
-static CAUGHT: OnceLock<Interrupt> = OnceLock::new();
+static CAUGHT: OnceLock<Stop> = OnceLock::new();
 
+#[derive(clap::Args)]
+pub(crate) struct StallOptions {
+    /// Stop a moving robot, and exit, when one tick lasts this long [default: 2]
+    #[arg(long, value_name = "SECONDS", value_parser = options::positive_seconds)]
+    stall_limit: Option<Duration>,
+}
+
+/// The one stop of this process.
 #[derive(Clone)]
-pub(crate) struct Interrupt(Arc<AtomicBool>);
+pub(crate) struct Interrupt(pub(crate) &'static Stop);
 
 impl Interrupt {
-    /// From now on the signals only raise the flag. A repeated one does not end the process
-    /// either, since launchers forward Ctrl-C to children that have had it already.
+    /// From now on the signals only request the stop.
     pub(crate) fn catch() -> CommandResult<Self> {
-        let raised = Arc::new(AtomicBool::new(false));
-        for signal in stopping_signals() {
-            flag::register(signal, raised.clone()).context("cannot catch signals").or_error()?;
+        let is_first = CAUGHT.get().is_none();
+        let stop = CAUGHT.get_or_init(Stop::new);
+        if is_first {
+            stop.on_signals().context("cannot catch signals").or_error()?;
+            output::stop_waiting().or_error()?;
         }
-        output::stop_waiting().or_error()?;
-        CAUGHT.get_or_init(|| Self(raised.clone()));
-        Ok(Self(raised))
-    }
-
-    /// Has the signals halt a tree, even one that waits on a clock that stands still.
-    pub(crate) fn halts(&self, tree: Handle) -> CommandResult<()> {
-        let signals = Signals::new(stopping_signals());
-        let mut signals = signals.context("cannot catch signals").or_error()?;
-        if self.is_raised() {
-            tree.halt();
-        }
-        let watch = move || signals.forever().for_each(|_| tree.halt());
-        std::thread::Builder::new().name("signals".into()).spawn(watch).map(drop).or_error()
+        Ok(Self(stop))
     }
 
     pub(crate) fn is_raised(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.is_requested()
     }
 
     pub(crate) fn wait(&self) {
-        while !self.is_raised() {
-            std::thread::sleep(Duration::from_millis(50));
+        self.0.wait();
+    }
+
+    /// The exit status that it causes, once it is raised.
+    pub(crate) fn exit(&self) -> Exit {
+        match self.0.cause() {
+            Some(Cause::Stall) => Exit::Error,
+            _ => Exit::Interrupted,
         }
+    }
+
+    /// Stops what `bus` drives without the tick thread. On a virtual clock no tick is too long.
+    pub(crate) fn guard(
+        &self,
+        bus: &Bus,
+        options: &StallOptions,
+        is_virtual: bool,
+    ) -> CommandResult<Watching> {
+        let limit = options.stall_limit.unwrap_or(Watchdog::DEFAULT_STALL_LIMIT);
+        let watchdog = Watchdog::new(self.0, bus).stall_limit((!is_virtual).then_some(limit));
+        let interrupt = self.clone();
+        let give_up = move |_| {
+            robots_have_stopped();
+            drop(output::Flush);
+            signal_hook::low_level::exit(interrupt.exit() as i32)
+        };
+        watchdog.start(give_up).context("cannot start the watchdog").or_error()
     }
 }
 
 /// Lets a signal, earlier or later, end a process that is stuck on output which nobody reads.
 pub(crate) fn robots_have_stopped() {
-    let Some(interrupt) = CAUGHT.get() else { return };
-    let _ = std::thread::Builder::new().name("exit".into()).spawn(|| {
+    let Some(interrupt) = CAUGHT.get().map(Interrupt) else { return };
+    let _ = thread::Builder::new().name("exit".into()).spawn(move || {
         interrupt.wait();
-        std::thread::sleep(LAST_WORDS);
-        signal_hook::low_level::exit(Exit::Interrupted as c_int)
+        thread::sleep(LAST_WORDS);
+        signal_hook::low_level::exit(interrupt.exit() as i32)
     });
-}
-
-/// A dropped SSH session must stop the robot too, but a handler would undo `nohup`.
-fn stopping_signals() -> impl Iterator<Item = c_int> {
-    let ends_on_hangup = ignored_signals().is_some_and(|mask| mask & (1 << (SIGHUP - 1)) == 0);
-    [SIGINT, SIGQUIT, SIGTERM].into_iter().chain(ends_on_hangup.then_some(SIGHUP))
-}
-
-fn ignored_signals() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
-    u64::from_str_radix(mask.trim(), 16).ok()
 }

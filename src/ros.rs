@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tickwood_ros::{Error, Node, RosArgs};
+use tickwood_ros::{Error, Node, Parameter, RosArgs};
 
 use crate::exit::{CommandResult, OrExit};
 use crate::{options, output};
+
+/// Nav2's parameter for the type of `cmd_vel`. Without it, the subscribers decide.
+const STAMPED: &str = "enable_stamped_cmd_vel";
 
 #[derive(clap::Args)]
 pub(crate) struct RosOptions {
@@ -33,6 +36,11 @@ impl RosOptions {
             started => started.or_refuse()?,
         };
         node.set_cancel_timeout(self.cancel_timeout.unwrap_or(Node::DEFAULT_CANCEL_TIMEOUT));
+        if node.parameters().given().contains_key(STAMPED) {
+            let parameter = Parameter::new(STAMPED, false).read_only();
+            let is_stamped = node.parameters().declare(parameter).or_refuse()? == true.into();
+            node.bus().set_stamped_velocity(is_stamped);
+        }
         if node.clock().is_simulated() {
             output::note("use_sim_time is set: time passes only while /clock is published");
         }

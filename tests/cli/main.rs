@@ -10,6 +10,7 @@ mod plan_trees;
 mod replay;
 mod run;
 mod show;
+mod stopping;
 mod test;
 mod trace;
 mod verify;

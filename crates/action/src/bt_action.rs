@@ -23,10 +23,13 @@ pub struct BtAction {
     registry: Registry,
     clock: Arc<dyn Clock>,
     monitors: Monitors,
+    on_new_tree: Option<TreeHook>,
     configured: Option<Configured>,
     run: Option<Run>,
     finalized: bool,
 }
+
+type TreeHook = Box<dyn Fn(&mut Tree) + Send + Sync>;
 
 /// What lasts from configure to cleanup.
 struct Configured {
@@ -48,6 +51,7 @@ impl BtAction {
             registry: Registry::new(),
             clock: Arc::new(RealClock::new()),
             monitors: Monitors::default(),
+            on_new_tree: None,
             configured: None,
             run: None,
             finalized: false,
@@ -116,6 +120,11 @@ impl BtAction {
         self.monitors.give_way.push(Arc::new(condition));
     }
 
+    /// Hands the tree of each later activation to `hook` before its first tick, to be watched.
+    pub fn on_new_tree(&mut self, hook: impl Fn(&mut Tree) + Send + Sync + 'static) {
+        self.on_new_tree = Some(Box::new(hook));
+    }
+
     /// Its state in the lifecycle.
     pub fn state(&self) -> State {
         match (&self.configured, &self.run) {
@@ -180,6 +189,7 @@ impl BtAction {
         let tree = built.map_err(|_| Error::Panic)?.with_clock(self.clock.clone());
         let mut run = Run::new(tree, &configured.blackboard, arguments)?;
         self.monitors.attach(run.tree_mut(), &self.name, &self.settings)?;
+        self.on_new_tree.iter().for_each(|hook| hook(run.tree_mut()));
         self.run = Some(run);
         Ok(())
     }

@@ -81,6 +81,9 @@ impl Run {
                 return Progress::Finished { success: false, status: error.to_string() };
             }
         };
+        if returned == Status::Idle {
+            return Progress::Finished { success: false, status: "the tree was halted".into() };
+        }
         let message =
             self.entry(MESSAGE).map(Value::to_string).filter(|message| !message.is_empty());
         let status =

@@ -64,6 +64,7 @@ impl<'r> Checker<'r> {
     fn lint(&self, document: &Document, blueprint: &Blueprint) -> Vec<Diagnostic> {
         let mut findings = unwritten::check(blueprint, document, &self.given);
         findings.extend(text_order::check(blueprint));
+        findings.extend(crate::stale_guards::check(blueprint));
         findings
     }
 }

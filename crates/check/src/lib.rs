@@ -18,6 +18,7 @@ mod control_flow;
 mod drawing;
 mod endings;
 mod models;
+mod stale_guards;
 mod text_order;
 mod unwritten;
 mod usage;

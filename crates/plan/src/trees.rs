@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
-use tickwood::{Diagnostics, Document, Registry, VirtualClock};
+use tickwood::{Diagnostics, Document, Registry, Tree, VirtualClock};
 use tickwood_action::{BtAction, Progress};
 
 use crate::pddl::Task;
@@ -45,12 +45,15 @@ pub struct Trees {
     /// Each action's file, and the nodes that it may use.
     trees: BTreeMap<String, (PathBuf, Registry)>,
     clock: VirtualClock,
+    on_new_tree: Option<TreeHook>,
     idle: Vec<BtAction>,
     /// Each with the time of its next tick.
     running: BTreeMap<StepId, (BtAction, Duration)>,
     /// The steps that could not be started: when, and why.
     refused: BTreeMap<StepId, (Duration, String)>,
 }
+
+type TreeHook = Arc<dyn Fn(&mut Tree) + Send + Sync>;
 
 impl Trees {
     /// Finds the trees of `task`'s actions, and makes sure that each loads with the registry
@@ -79,7 +82,21 @@ impl Trees {
             trees.insert(action, (file, registry));
         }
         let (clock, idle, running, refused) = Default::default();
-        Ok(Self { folder: folder.to_owned(), trees, clock, idle, running, refused })
+        Ok(Self {
+            folder: folder.to_owned(),
+            trees,
+            clock,
+            on_new_tree: None,
+            idle,
+            running,
+            refused,
+        })
+    }
+
+    /// Hands the tree of each step to `hook` before its first tick, to be watched. Call it before
+    /// the first step.
+    pub fn on_new_tree(&mut self, hook: impl Fn(&mut Tree) + Send + Sync + 'static) {
+        self.on_new_tree = Some(Arc::new(hook));
     }
 
     /// Makes sure that every step of `plan` has a tree.
@@ -102,6 +119,9 @@ impl Trees {
                 action.settings_mut().bt_xml_file.clone_from(file);
                 action.registry_mut().clone_from(registry);
                 action.set_clock(Arc::new(self.clock.clone()));
+                if let Some(hook) = self.on_new_tree.clone() {
+                    action.on_new_tree(move |tree| hook(tree));
+                }
                 action.configure()?;
                 action
             }

@@ -9,8 +9,8 @@ use tickwood_action::{BtAction, Performer, State, Transition};
 use tickwood_ros::Parameter;
 
 use crate::declared::DeclaredLeaves;
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::interrupt::Interrupt;
+use crate::exit::{CommandResult, OrExit};
+use crate::interrupt::{Interrupt, StallOptions};
 use crate::ros::RosOptions;
 use crate::{load, output};
 
@@ -25,6 +25,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     declared: DeclaredLeaves,
     #[command(flatten)]
+    stall: StallOptions,
+    #[command(flatten)]
     ros: RosOptions,
 }
 
@@ -32,12 +34,15 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let interrupt = Interrupt::catch()?;
     // The node outlives the performer, to send its last words and see its goals end.
     let node = args.ros.open("bt_action")?;
+    let _watchdog = interrupt.guard(node.bus(), &args.stall, false)?;
     let mut action = BtAction::new(node.names().name());
     *action.registry_mut() = load::registry();
     tickwood_motion::register(action.registry_mut(), node.bus());
     args.declared.register(action.registry_mut(), node.bus())?;
     let signal = interrupt.clone();
     action.give_way_when(move || signal.is_raised());
+    let stop = interrupt.0;
+    action.on_new_tree(|tree| stop.watch(tree));
     action.set_clock(Arc::new(node.clock()));
     let mut performer = Performer::new(action, node.bus()).or_error()?;
 
@@ -57,7 +62,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         let due = performer.poll(started.elapsed());
         performer.wait(due.saturating_sub(started.elapsed()).min(LONGEST_WAIT));
     }
-    Ok(Exit::Interrupted)
+    Ok(interrupt.exit())
 }
 
 /// Tells of a faulty tree now, rather than in the middle of a plan. It may still be put right.

@@ -11,9 +11,11 @@ use tickwood_plan::{
     TreesError, ValidPlan,
 };
 use tickwood_ros::Node;
+use tickwood_runtime::Watching;
 
 use crate::declared::DeclaredLeaves;
 use crate::exit::{CommandResult, OrExit};
+use crate::interrupt::{Interrupt, StallOptions};
 use crate::load;
 use crate::options::positive_seconds;
 use crate::ros::RosOptions;
@@ -24,6 +26,7 @@ const STOPPING_POLL: Duration = Duration::from_millis(10);
 #[command(next_help_heading = "Performers")]
 #[command(mut_arg("ros_args", |arg| arg.requires("ros").conflicts_with_all(["trees", "fast"])))]
 #[command(mut_arg("cancel_timeout", |arg| arg.hide(true)))]
+#[command(mut_arg("stall_limit", |arg| arg.requires("trees").conflicts_with("ros")))]
 #[command(mut_arg("ros_nodes", |arg| arg.requires("trees").conflicts_with("ros")))]
 pub(super) struct CrewArgs {
     /// Perform each action with the tree DIR/ACTION.xml, instead of only waiting for its duration
@@ -37,6 +40,8 @@ pub(super) struct CrewArgs {
     /// Stand in for the trees' nodes as this file of mocks says
     #[arg(long, value_name = "FILE", requires = "trees", conflicts_with = "ros")]
     mocks: Option<PathBuf>,
+    #[command(flatten)]
+    stall: StallOptions,
     /// Run on a virtual clock, without waiting
     #[arg(long)]
     fast: bool,
@@ -108,6 +113,7 @@ impl Crew {
     /// Where the simulated robot comes to rest, if it has moved.
     pub(super) fn dismiss(self) -> Option<Pose> {
         let Self::Local(mut simulation) = self else { return None };
+        drop(simulation.watchdog.take());
         simulation.robot.settle(drop);
         Some(simulation.robot.pose()).filter(|pose| *pose != simulation.start)
     }
@@ -119,6 +125,7 @@ pub(super) struct Simulation {
     robot: SimulatedRobot,
     start: Pose,
     now: Duration,
+    watchdog: Option<Watching>,
 }
 
 impl Simulation {
@@ -142,11 +149,14 @@ impl Simulation {
             }
             Ok(registry)
         };
-        let trees = Trees::open(folder, task, nodes_for).or_else(|error| match error {
+        let mut trees = Trees::open(folder, task, nodes_for).or_else(|error| match error {
             TreesError::Load(findings) => Err(findings).or_refuse(),
             other => Err(other).or_refuse(),
         })?;
-        Ok(Self { trees, start: robot.pose(), robot, now: Duration::ZERO })
+        let interrupt = Interrupt::catch()?;
+        let watchdog = Some(interrupt.guard(robot.bus(), &args.stall, args.fast)?);
+        trees.on_new_tree(move |tree| interrupt.0.watch(tree));
+        Ok(Self { trees, start: robot.pose(), robot, now: Duration::ZERO, watchdog })
     }
 }
 

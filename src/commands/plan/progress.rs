@@ -37,7 +37,11 @@ impl Progress {
     /// Explains why the goal was not reached, and picks the exit status.
     pub(super) fn give_up(&self, error: &MissionError) -> Exit {
         output::note(format_args!("error: {error}"));
-        if matches!(error, MissionError::Interrupted) { Exit::Interrupted } else { Exit::Failed }
+        if matches!(error, MissionError::Interrupted) {
+            self.interrupt.exit()
+        } else {
+            Exit::Failed
+        }
     }
 
     pub(super) fn suggest_other_planner(&self) {

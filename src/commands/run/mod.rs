@@ -12,13 +12,14 @@ use anyhow::Context;
 use tickwood::{Document, Pacer, ScopeId, Status, TickBudget, Tree};
 use tickwood_motion::Mission;
 use tickwood_replay::Recorder;
+use tickwood_runtime::Cause;
 
 use self::progress::Progress;
 use self::robot::Robot;
 use self::summary::{Ending, Summary};
 use self::witness::Witness;
 use crate::exit::{CommandResult, OrExit};
-use crate::interrupt::{self, Interrupt};
+use crate::interrupt::{self, Interrupt, StallOptions};
 use crate::load::{self, TreeArgs};
 use crate::ros::RosOptions;
 use crate::{monitoring, options, output};
@@ -57,6 +58,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u16).range(1..))]
     tick_budget: Option<u16>,
     #[command(flatten)]
+    stall: StallOptions,
+    #[command(flatten)]
     monitoring: monitoring::Options,
     /// Talk to the ROS 2 graph instead of the simulator
     #[arg(long, conflicts_with_all = ["fast", "poses", "plot"], help_heading = "ROS 2")]
@@ -94,7 +97,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let monitors = args.monitoring.attach(&mut tree, args.fast, Some(&mission), &interrupt)?;
     let mut witness =
         Witness::new(&mission, &monitors, args.poses.as_deref(), args.plot.as_deref())?;
-    interrupt.halts(tree.handle())?;
+    interrupt.0.watch(&mut tree);
+    let watchdog = interrupt.guard(robot.bus(), &args.stall, args.fast)?;
 
     let started = tree.clock().now();
     let ending = drive(&mut tree, &mut robot, &mut witness, args.time_limit);
@@ -104,8 +108,13 @@ pub(crate) fn execute(args: Args) -> CommandResult {
             output::report([&error.to_diagnostic()]);
             Ending::Error
         }
-        (Ok(ending), Ok(())) => ending,
+        (Ok(ending), Ok(())) => match interrupt.0.cause() {
+            Some(Cause::Stall) => Ending::Stalled,
+            Some(Cause::Signal) => Ending::Interrupted,
+            None => ending,
+        },
     };
+    drop(watchdog);
     robot.stop(&mut witness);
 
     let saved = witness.save().and(recorder.map_or(Ok(()), |it| Ok(it.finish()?)));

@@ -38,7 +38,7 @@ impl Robot {
         }
     }
 
-    /// The mission's value, unless `--ros-args` sets it. No other parameter has a use in a run.
+    /// The mission's value, unless `--ros-args` sets it. A run declares no further parameter.
     pub(super) fn move_index(&self, mission: &Mission) -> CommandResult<String> {
         let Self::Ros(node) = self else { return Ok(mission.move_index.to_string()) };
         let parameter = Parameter::new(MOVE_INDEX, i64::from(mission.move_index)).read_only();

@@ -17,6 +17,7 @@ pub(super) enum Ending {
     Finished(Status),
     TimeLimit,
     Interrupted,
+    Stalled,
     Error,
 }
 
@@ -26,7 +27,7 @@ impl Ending {
             Self::Finished(Status::Success) => Exit::Success,
             Self::Finished(_) | Self::TimeLimit => Exit::Failed,
             Self::Interrupted => Exit::Interrupted,
-            Self::Error => Exit::Error,
+            Self::Stalled | Self::Error => Exit::Error,
         }
     }
 }
@@ -37,6 +38,7 @@ impl Display for Ending {
             Self::Finished(status) => status.as_str(),
             Self::TimeLimit => "halted at the time limit",
             Self::Interrupted => "interrupted",
+            Self::Stalled => "halted by a stalled tick",
             Self::Error => "halted by an error",
         })
     }

@@ -1,0 +1,34 @@
+//! The signals that ask a program to stop.
+
+use std::ffi::c_int;
+use std::io;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::{Cause, Stop};
+
+impl Stop {
+    /// From now on SIGINT, SIGQUIT, SIGTERM and SIGHUP only request this stop. A repeated one does
+    /// not end the process either, since launchers forward Ctrl-C to children that have had it.
+    ///
+    /// # Errors
+    /// The system refuses the handlers or their thread.
+    pub fn on_signals(&self) -> io::Result<()> {
+        let (mut signals, stop) = (Signals::new(stopping_signals())?, self.clone());
+        let listen = move || signals.forever().for_each(|_| stop.request(Cause::Signal));
+        std::thread::Builder::new().name("signals".into()).spawn(listen).map(drop)
+    }
+}
+
+/// A dropped SSH session must stop the robot too, but a handler would undo `nohup`.
+fn stopping_signals() -> impl Iterator<Item = c_int> {
+    let ends_on_hangup = ignored_signals().is_some_and(|mask| mask & (1 << (SIGHUP - 1)) == 0);
+    [SIGINT, SIGQUIT, SIGTERM].into_iter().chain(ends_on_hangup.then_some(SIGHUP))
+}
+
+fn ignored_signals() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
+    u64::from_str_radix(mask.trim(), 16).ok()
+}

@@ -1,0 +1,112 @@
+//! A request to stop, and the trees that it interrupts.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use tickwood::{Activity, Blueprint, Handle, Tree};
+
+/// Why a program stops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// Ctrl-C, or another signal.
+    Signal,
+    /// A tick stalled while the robot was moving.
+    Stall,
+}
+
+/// A request to stop, which any thread can make and none can take back. Clones are the same.
+#[derive(Clone, Debug, Default)]
+pub struct Stop(Arc<(Mutex<State>, Condvar)>);
+
+#[derive(Debug, Default)]
+struct State {
+    cause: Option<Cause>,
+    trees: Vec<Watched>,
+    ever_watched: u64,
+}
+
+#[derive(Debug)]
+struct Watched {
+    number: u64,
+    handle: Handle,
+    blueprint: Blueprint,
+}
+
+/// A tick or a halt that is under way.
+pub(crate) struct Work {
+    /// The same for as long as that tick or halt lasts.
+    pub(crate) id: (u64, u32),
+    activity: Activity,
+    blueprint: Blueprint,
+}
+
+impl Work {
+    /// Where it is now.
+    pub(crate) fn place(&self) -> String {
+        match self.activity.node.and_then(|uid| self.blueprint.node(uid)) {
+            Some(node) => format!("`{}` ({})", node.path(), node.span()),
+            None => "a log or a recording".to_owned(),
+        }
+    }
+}
+
+impl Stop {
+    /// One that has not been requested.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Has the request [interrupt](Handle::interrupt) `tree`, even if it was made already, and
+    /// lets a [`Watchdog`](crate::Watchdog) see the tree's ticks.
+    pub fn watch(&self, tree: &mut Tree) {
+        tree.track_activity();
+        let (mut state, handle) = (self.state(), tree.handle());
+        if state.cause.is_some() {
+            handle.interrupt();
+        }
+        state.ever_watched += 1;
+        let number = state.ever_watched;
+        state.trees.retain(|tree| !tree.handle.is_tree_dropped());
+        state.trees.push(Watched { number, handle, blueprint: tree.blueprint().clone() });
+    }
+
+    /// Interrupts the watched trees. Only the first request counts.
+    pub fn request(&self, cause: Cause) {
+        let mut state = self.state();
+        if state.cause.is_none() {
+            state.cause = Some(cause);
+            state.trees.iter().for_each(|tree| tree.handle.interrupt());
+            self.0.1.notify_all();
+        }
+    }
+
+    /// Why it was requested, if it was.
+    pub fn cause(&self) -> Option<Cause> {
+        self.state().cause
+    }
+
+    /// Whether it was requested.
+    pub fn is_requested(&self) -> bool {
+        self.cause().is_some()
+    }
+
+    /// Blocks until it is requested.
+    pub fn wait(&self) {
+        drop(self.0.1.wait_while(self.state(), |state| state.cause.is_none()));
+    }
+
+    pub(crate) fn work(&self) -> Vec<Work> {
+        let work = |tree: &Watched| {
+            let activity = tree.handle.activity()?;
+            Some(Work {
+                id: (tree.number, activity.beat),
+                activity,
+                blueprint: tree.blueprint.clone(),
+            })
+        };
+        self.state().trees.iter().filter_map(work).collect()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

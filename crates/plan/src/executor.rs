@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use crate::event::EventKind;
 use crate::order::Lead;
 use crate::pddl::Task;
 use crate::performer::{Performers, Report, StepId};
@@ -10,7 +11,7 @@ use crate::plan::{Call, SEPARATION, Step};
 use crate::schedule::{Outcome, Record};
 use crate::state::State;
 use crate::status::{Failure, Status, StepEvent};
-use crate::validate::{EventKind, ValidPlan};
+use crate::validate::ValidPlan;
 use crate::world::{Violation, World};
 
 /// Once a step has overrun, required overlaps get this much room, plus three times the overrun.

@@ -1,8 +1,8 @@
 //! Ground conditions, expressions and effects: no variables, no quantifiers.
 
 use std::fmt::{self, Display};
-use std::sync::Arc;
 
+use crate::atom::{Atom, Form};
 use crate::state::State;
 
 /// Forgives the rounding of sums such as `0.1 + 0.2`, relative to the operands' size.
@@ -10,25 +10,8 @@ const NUMERIC_TOLERANCE: f64 = 1e-12;
 /// Plan text has three decimals.
 const DURATION_TOLERANCE: f64 = 0.001 + 1e-9;
 
-/// A fact or a numeric fluent, identified by its text, such as `(at r2d2 kitchen)`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Atom(Arc<str>);
-
-impl Atom {
-    pub(crate) fn new(name: &str, objects: &[&str]) -> Self {
-        Self(Form(name, objects).to_string().into())
-    }
-
-    pub(crate) fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl std::borrow::Borrow<str> for Atom {
-    fn borrow(&self) -> &str {
-        &self.0
-    }
-}
+/// How far from a bound such as `(> ?duration 5)` a duration is chosen.
+pub(crate) const STRICT_MARGIN: f64 = 0.002;
 
 /// Defines an enum whose variants are PDDL keywords.
 macro_rules! keywords {
@@ -81,7 +64,7 @@ impl Operator {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Expression {
     Number(f64),
     Fluent(Atom),
@@ -122,7 +105,7 @@ impl Expression {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Condition {
     Fact(Atom),
     Same(Box<str>, Box<str>),
@@ -251,6 +234,13 @@ pub(crate) enum Change {
     Update(Update, Atom, Expression),
 }
 
+impl Change {
+    pub(crate) fn target(&self) -> &Atom {
+        let (Self::Add(atom) | Self::Delete(atom) | Self::Update(_, atom, _)) = self;
+        atom
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Effect {
     /// For an effect at the end: what must have held at the start.
@@ -282,7 +272,12 @@ impl GroundAction {
         let (mut lower, mut upper) = (None::<f64>, None::<f64>);
         for bound in self.duration.conjuncts() {
             let Condition::Compare(comparison, sides) = bound else { continue };
-            let value = sides[1].value(state, 0.0)?;
+            let value = sides[1].value(state, 0.0)?
+                + match comparison {
+                    Comparison::Greater => STRICT_MARGIN,
+                    Comparison::Less => -STRICT_MARGIN,
+                    _ => 0.0,
+                };
             match comparison {
                 Comparison::Less | Comparison::AtMost => {
                     upper = Some(upper.map_or(value, |other| other.min(value)));
@@ -291,23 +286,6 @@ impl GroundAction {
             }
         }
         Ok(lower.or(upper).unwrap_or_default())
-    }
-}
-
-/// Displays as `(head item item…)`.
-pub(crate) struct Form<'a, T>(pub(crate) &'a str, pub(crate) &'a [T]);
-
-impl<T: Display> Display for Form<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "({}", self.0)?;
-        self.1.iter().try_for_each(|item| write!(f, " {item}"))?;
-        f.write_str(")")
-    }
-}
-
-impl Display for Atom {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }
 

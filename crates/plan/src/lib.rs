@@ -21,7 +21,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod atom;
+#[cfg(feature = "performers")]
 mod auction;
+mod event;
 mod executor;
 mod formula;
 mod gantt;
@@ -36,10 +39,12 @@ mod schedule;
 mod source;
 mod state;
 mod status;
+#[cfg(feature = "performers")]
 mod trees;
 mod validate;
 mod world;
 
+#[cfg(feature = "performers")]
 pub use auction::{Auction, Patience};
 pub use executor::Executor;
 pub use gantt::Gantt;
@@ -53,6 +58,7 @@ pub use schedule::{Outcome, Record, Schedule};
 pub use source::{ReadError, Source};
 pub use state::State;
 pub use status::{Failure, Status, StepEvent};
+#[cfg(feature = "performers")]
 pub use trees::{Trees, TreesError};
 pub use validate::{InvalidPlan, ValidPlan, Validator};
 pub use world::Violation;

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::formula::Form;
-use crate::pddl::is_name;
-use crate::source::{Position, ReadError, Source};
+use crate::atom::Form;
+use crate::source::{Position, ReadError, Source, is_name};
 
 /// The gap that PDDL keeps between an event and one that depends on it.
 pub(crate) const SEPARATION: Duration = Duration::from_millis(1);
@@ -63,7 +62,7 @@ impl Plan {
         self.entries.push(Entry { call, start, duration });
     }
 
-    /// Parses a plan file, or the whole saved output of POPF or OPTIC.
+    /// Parses a plan file, or the whole saved output of POPF, OPTIC or PlanSys2's terminal.
     pub fn parse(source: &Source) -> Result<Self, ReadError> {
         let is_output = source.text().lines().any(announces_plan);
         Self::parse_lines(source, |code| !is_output || resembles_step(code))
@@ -96,11 +95,13 @@ impl Plan {
 }
 
 fn announces_plan(line: &str) -> bool {
-    line.contains("Solution Found") || line.contains("Plan found")
+    let titles = ["Solution Found", "Plan found", "The plan read from", "[Executing Plan]"];
+    line.trim().eq_ignore_ascii_case("plan:") || titles.iter().any(|title| line.contains(title))
 }
 
 fn resembles_step(code: &str) -> bool {
-    code.starts_with(|c: char| c.is_ascii_digit()) && code.contains(':') && code.contains('(')
+    let is_timed = code.starts_with(|c: char| c.is_ascii_digit()) && code.contains(['(', ')']);
+    is_timed || code.starts_with('(') && code.contains(") [")
 }
 
 fn parse_entry(code: &str) -> Result<Entry, String> {
@@ -116,13 +117,20 @@ fn parse_entry(code: &str) -> Result<Entry, String> {
         "" => None,
         start => Some(parse_seconds(start.strip_suffix(':').unwrap_or(start))?),
     };
-    let duration = match duration.trim() {
-        "" => None,
-        text => {
-            let inner = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
-            Some(parse_seconds(inner.ok_or_else(malformed)?)?)
-        }
+    let duration = duration.trim();
+    let bracketed = duration.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
+    let (start, duration) = match (start, bracketed) {
+        _ if duration.is_empty() => (start, None),
+        // PlanSys2's logger prints `(action) [start, duration]`.
+        (None, Some(both)) => match both.split_once(", ") {
+            Some((start, duration)) => (Some(parse_seconds(start)?), Some(duration)),
+            None => (None, Some(both)),
+        },
+        // Its older terminal prints `start (action) duration`.
+        (Some(_), _) => (start, Some(bracketed.unwrap_or(duration))),
+        (None, None) => return Err(malformed()),
     };
+    let duration = duration.map(parse_seconds).transpose()?;
     Ok(Entry { call: Call::new(action, words), start, duration })
 }
 

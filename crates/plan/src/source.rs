@@ -37,13 +37,17 @@ impl Source {
         &self.text
     }
 
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     pub(crate) fn locate(&self, flaw: Flaw) -> ReadError {
         ReadError { file: self.name.clone(), position: Some(flaw.position), message: flaw.message }
     }
 }
 
 /// A line and column, both counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Position {
     pub(crate) line: usize,
     pub(crate) column: usize,
@@ -85,6 +89,12 @@ impl fmt::Display for ReadError {
         }
         write!(f, ": {}", self.message)
     }
+}
+
+/// Whether a word can be a name. People use more letters than PDDL's grammar has.
+pub(crate) fn is_name(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+        && word.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
 }
 
 /// Says that `name` is not a known `kind`, and suggests a near miss.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use crate::formula::{Atom, Change, Update};
+use crate::atom::Atom;
 
 /// The true facts and the values of the numeric fluents. Displays as the lines of an `:init`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,60 +44,6 @@ impl State {
 
     pub(crate) fn defined(&self, fluent: &Atom) -> Result<f64, String> {
         self.value(fluent.as_str()).ok_or_else(|| format!("{fluent} has no value"))
-    }
-
-    /// Makes simultaneous changes: amounts are read beforehand, and an add beats a delete.
-    /// On an error nothing changes.
-    pub(crate) fn apply(
-        &mut self,
-        changes: &[&Change],
-        duration: f64,
-    ) -> Result<Vec<Write>, String> {
-        let mut updates = Vec::new();
-        for change in changes {
-            if let Change::Update(update, fluent, amount) = change {
-                updates.push((*update, fluent, amount.value(self, duration)?));
-            }
-        }
-        let mut writes = Vec::with_capacity(changes.len());
-        for (update, fluent, amount) in updates {
-            match self.update(update, fluent, amount) {
-                Ok(write) => writes.push(write),
-                Err(cause) => {
-                    self.revert(&writes);
-                    return Err(cause);
-                }
-            }
-        }
-        for change in changes {
-            if let Change::Delete(fact) = change {
-                let was = self.facts.remove(fact);
-                writes.push(Write::Fact { fact: fact.clone(), was, is: false });
-            }
-        }
-        for change in changes {
-            if let Change::Add(fact) = change {
-                let was = !self.facts.insert(fact.clone());
-                writes.push(Write::Fact { fact: fact.clone(), was, is: true });
-            }
-        }
-        Ok(writes)
-    }
-
-    fn update(&mut self, update: Update, fluent: &Atom, amount: f64) -> Result<Write, String> {
-        let is = match update {
-            Update::Assign => amount,
-            Update::Increase => self.defined(fluent)? + amount,
-            Update::Decrease => self.defined(fluent)? - amount,
-            Update::ScaleUp => self.defined(fluent)? * amount,
-            Update::ScaleDown => self.defined(fluent)? / amount,
-        };
-        if !is.is_finite() {
-            return Err(format!("{fluent} would not be a finite number"));
-        }
-        let was = self.values.insert(fluent.clone(), is);
-        let additive = matches!(update, Update::Increase | Update::Decrease);
-        Ok(Write::Value { fluent: fluent.clone(), was, is, additive })
     }
 
     /// Takes writes back, keeping what others have written since.

@@ -1,16 +1,17 @@
 //! Checks a plan by simulating it, and so finds the order of its events.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap, VecDeque};
+use std::collections::{BinaryHeap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::event::{Event, EventKind};
 use crate::formula::GroundAction;
 use crate::order::Order;
 use crate::pddl::{EXPANSION_LIMIT, Task};
 use crate::plan::{Call, Plan, SEPARATION, Step, seconds};
-use crate::state::{State, Write};
+use crate::state::State;
 use crate::world::{Violation, World};
 
 /// Events closer together than this are simultaneous.
@@ -129,22 +130,6 @@ impl<'a> Validator<'a> {
 enum Side {
     End(usize),
     Start(usize),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum EventKind {
-    /// Several steps start as one event if each keeps another's invariant true.
-    Start(Vec<usize>),
-    End(usize),
-}
-
-/// An event as it took place in the simulation.
-pub(crate) struct Event {
-    pub(crate) kind: EventKind,
-    pub(crate) time: Duration,
-    pub(crate) writes: Vec<Write>,
-    /// The open steps whose invariants read what it wrote.
-    pub(crate) watchers: BTreeSet<usize>,
 }
 
 type Fault = (usize, Violation);

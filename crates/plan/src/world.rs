@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::formula::{Atom, Effect, GroundAction};
+use crate::atom::Atom;
+use crate::formula::{Change, Effect, GroundAction, Update};
 use crate::state::{State, Write};
 
 /// Why a step cannot start, go on or end.
@@ -131,4 +132,56 @@ fn apply<'a>(
         }
     }
     state.apply(&changes, duration).map_err(Violation::Effect)
+}
+
+impl State {
+    /// Makes simultaneous changes: amounts are read beforehand, and an add beats a delete.
+    /// On an error nothing changes.
+    fn apply(&mut self, changes: &[&Change], duration: f64) -> Result<Vec<Write>, String> {
+        let mut updates = Vec::new();
+        for change in changes {
+            if let Change::Update(update, fluent, amount) = change {
+                updates.push((*update, fluent, amount.value(self, duration)?));
+            }
+        }
+        let mut writes = Vec::with_capacity(changes.len());
+        for (update, fluent, amount) in updates {
+            match self.update(update, fluent, amount) {
+                Ok(write) => writes.push(write),
+                Err(cause) => {
+                    self.revert(&writes);
+                    return Err(cause);
+                }
+            }
+        }
+        for change in changes {
+            if let Change::Delete(fact) = change {
+                let was = self.facts.remove(fact);
+                writes.push(Write::Fact { fact: fact.clone(), was, is: false });
+            }
+        }
+        for change in changes {
+            if let Change::Add(fact) = change {
+                let was = !self.facts.insert(fact.clone());
+                writes.push(Write::Fact { fact: fact.clone(), was, is: true });
+            }
+        }
+        Ok(writes)
+    }
+
+    fn update(&mut self, update: Update, fluent: &Atom, amount: f64) -> Result<Write, String> {
+        let is = match update {
+            Update::Assign => amount,
+            Update::Increase => self.defined(fluent)? + amount,
+            Update::Decrease => self.defined(fluent)? - amount,
+            Update::ScaleUp => self.defined(fluent)? * amount,
+            Update::ScaleDown => self.defined(fluent)? / amount,
+        };
+        if !is.is_finite() {
+            return Err(format!("{fluent} would not be a finite number"));
+        }
+        let was = self.values.insert(fluent.clone(), is);
+        let additive = matches!(update, Update::Increase | Update::Decrease);
+        Ok(Write::Value { fluent: fluent.clone(), was, is, additive })
+    }
 }

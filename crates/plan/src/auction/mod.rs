@@ -1,5 +1,6 @@
 //! Finds performers through PlanSys2's auction on `actions_hub`.
 
+mod patience;
 mod requester;
 
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 use tickwood_action::hub::{ActionExecution, ActionPerformerStatus, DEPTH};
 use tickwood_transport::{Bus, Error, Inbox, Publisher, Qos};
 
+pub use self::patience::Patience;
 use self::requester::Requester;
 use crate::performer::{Performers, Report, StepId};
 use crate::plan::Step;
@@ -14,22 +16,6 @@ use crate::plan::Step;
 const POLL_PERIOD: Duration = Duration::from_millis(5);
 /// A longer gap between polls is this process's own stall, which no performer is blamed for.
 const LONGEST_GAP: Duration = Duration::from_millis(500);
-
-/// How long an [`Auction`] waits for performers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Patience {
-    /// For a bid, not counting the time in which another step of the same action runs.
-    pub bid: Duration,
-    /// For feedback or a `RUNNING` status, and for a cancelled step to stop.
-    pub silence: Duration,
-}
-
-impl Default for Patience {
-    fn default() -> Self {
-        Self { bid: Duration::from_secs(30), silence: Duration::from_secs(5) }
-    }
-}
 
 /// Gives each step to the first PlanSys2 performer that bids for it, and to no other.
 pub struct Auction {

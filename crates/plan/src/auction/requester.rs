@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tickwood_action::hub::{ActionExecution, ActionPerformerStatus, Kind};
 
-use super::Patience;
+use super::patience::Patience;
 use crate::performer::{Report, StepId};
 use crate::plan::Call;
 

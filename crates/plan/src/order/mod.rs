@@ -10,10 +10,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::formula::{Atom, Change, GroundAction, Snap};
+use crate::atom::Atom;
+use crate::event::{Event, EventKind};
+use crate::formula::{Change, GroundAction, Snap};
 use crate::plan::SEPARATION;
 use crate::state::Write;
-use crate::validate::{Event, EventKind};
 
 /// Beyond this many events, a group is waited for through one junction, to keep edges linear.
 const JUNCTION_THRESHOLD: usize = 8;

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::bits::Bits;
 use super::{Lead, Order};
-use crate::validate::EventKind;
+use crate::event::EventKind;
 
 /// The edges between the nodes' ranks, a total order that agrees with every edge. A step's
 /// searches stay among the events of the steps that it overlaps.

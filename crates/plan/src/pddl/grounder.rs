@@ -3,11 +3,12 @@
 //! Loading a domain runs the same code with each variable standing for itself, so an action is
 //! checked whether or not a plan uses it.
 
-use super::domain::Schema;
+use super::schema::Schema;
 use super::sexp::Sexp;
 use super::vocabulary::{Signatures, Vocabulary, check_arity};
+use crate::atom::Atom;
 use crate::formula::{
-    Atom, Change, Comparison, Condition, Effect, Expression, GroundAction, Operator, Update,
+    Change, Comparison, Condition, Effect, Expression, GroundAction, Operator, Update,
 };
 use crate::source::{Flaw, unknown};
 
@@ -15,7 +16,7 @@ use crate::source::{Flaw, unknown};
 pub(crate) const EXPANSION_LIMIT: usize = 10_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Moment {
+enum Moment {
     Start,
     Throughout,
     End,
@@ -331,7 +332,7 @@ impl<'a> Grounder<'a> {
 }
 
 /// Recognises `(at start …)` and its kin. A predicate may be called `at`, but takes no list.
-pub(super) fn timed(sexp: &Sexp) -> Option<(Moment, &Sexp)> {
+fn timed(sexp: &Sexp) -> Option<(Moment, &Sexp)> {
     let (head, [moment, inner]) = sexp.form()? else { return None };
     inner.list()?;
     match (head, moment.word()?) {

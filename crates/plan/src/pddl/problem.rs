@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
+use super::definition::{Definition, Section};
 use super::domain::Domain;
 use super::grounder::{EXPANSION_LIMIT, Grounder};
 use super::sexp::Sexp;
-use super::{Definition, Section};
 use crate::formula::Condition;
-use crate::source::Flaw;
+use crate::source::{Flaw, Position};
 use crate::state::State;
 
 const SECTIONS: [&str; 6] = [":domain", ":requirements", ":objects", ":init", ":goal", ":metric"];
@@ -17,6 +17,8 @@ pub(super) struct Problem {
     pub(super) name: String,
     pub(super) initial: State,
     pub(super) goal: Condition,
+    pub(super) goal_position: Position,
+    pub(super) metric: Option<Sexp>,
     /// The sections that precede and follow `:init`, to restate the problem from another state.
     around_init: [String; 2],
 }
@@ -27,7 +29,7 @@ impl Problem {
         let root = Sexp::parse(text)?;
         let Definition { name, sections } = Definition::parse(&root, "problem", &SECTIONS)?;
         let mut initial = State::default();
-        let mut goal = None;
+        let (mut goal, mut metric) = (None, None);
         let (mut before, mut after) = (format!("  (:domain {})\n", domain.name), String::new());
         for Section { keyword, items, whole } in sections {
             match (keyword, items) {
@@ -46,16 +48,23 @@ impl Problem {
                     Grounder::new(&domain.vocabulary, None).condition(condition)?;
                     let mut budget = EXPANSION_LIMIT;
                     let mut grounder = Grounder::new(&domain.vocabulary, Some(&mut budget));
-                    goal = Some(grounder.condition(condition)?);
+                    goal = Some((grounder.condition(condition)?, whole.position()));
                     after += &format!("  {whole}\n");
                 }
                 (":goal", _) => return Err(whole.flaw("give one goal; join several with `and`")),
-                (":metric", _) => after += &format!("  {whole}\n"),
+                (":metric", _) => after += &format!("  {}\n", metric.insert(whole.clone())),
                 _ => {}
             }
         }
-        let goal = goal.ok_or_else(|| root.flaw("the problem has no `:goal`"))?;
-        Ok(Self { name: name.into(), initial, goal, around_init: [before, after] })
+        let (goal, goal_position) = goal.ok_or_else(|| root.flaw("the problem has no `:goal`"))?;
+        Ok(Self {
+            name: name.into(),
+            initial,
+            goal,
+            goal_position,
+            metric,
+            around_init: [before, after],
+        })
     }
 
     pub(super) fn restate(&self, state: &State) -> String {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::source::{Flaw, Position};
+use crate::source::{Flaw, Position, is_name};
 
 /// Bounds the recursion of everything that walks a formula.
 const MAX_DEPTH: usize = 100;
@@ -60,8 +60,21 @@ impl Sexp {
         }
     }
 
-    pub(super) fn line(&self) -> usize {
-        self.position.line
+    pub(super) fn position(&self) -> Position {
+        self.position
+    }
+
+    /// As text, with what `rename` makes of each word.
+    pub(super) fn renamed(&self, rename: &impl Fn(&str) -> String) -> String {
+        match &self.kind {
+            Kind::Word(word) => rename(word),
+            Kind::List(items) => {
+                format!(
+                    "({})",
+                    items.iter().map(|it| it.renamed(rename)).collect::<Vec<_>>().join(" ")
+                )
+            }
+        }
     }
 
     pub(super) fn flaw(&self, message: impl Into<String>) -> Flaw {
@@ -110,11 +123,6 @@ impl Sexp {
     }
 }
 
-pub(crate) fn is_name(word: &str) -> bool {
-    word.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-        && word.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
-}
-
 /// Blames the section that has swallowed the next one, since only `(define` stays open.
 fn unclosed(position: Position, items: &[Sexp]) -> Flaw {
     fn holds_section(sexp: &Sexp) -> bool {
@@ -146,15 +154,6 @@ fn tokens(text: &str) -> impl Iterator<Item = (Position, &str)> {
 
 impl fmt::Display for Sexp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.kind {
-            Kind::Word(word) => f.write_str(word),
-            Kind::List(items) => {
-                f.write_str("(")?;
-                for (index, item) in items.iter().enumerate() {
-                    write!(f, "{}{item}", if index == 0 { "" } else { " " })?;
-                }
-                f.write_str(")")
-            }
-        }
+        f.write_str(&self.renamed(&str::to_owned))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::sexp::{Sexp, is_name};
-use crate::source::{Flaw, unknown};
+use super::sexp::Sexp;
+use crate::source::{Flaw, is_name, unknown};
 
 const ROOT_TYPE: &str = "object";
 
@@ -14,6 +14,15 @@ pub(super) struct Typed {
     pub(super) kind: String,
 }
 
+impl Typed {
+    /// The same parameters, called `?p0`, `?p1` and so on.
+    pub(super) fn numbered(parameters: &[Self]) -> Vec<Self> {
+        let number =
+            |(at, it): (usize, &Self)| Self { name: format!("?p{at}"), kind: it.kind.clone() };
+        parameters.iter().enumerate().map(number).collect()
+    }
+}
+
 /// Parameters by the name of their predicate or function.
 pub(super) type Signatures = BTreeMap<String, Vec<Typed>>;
 
@@ -22,6 +31,8 @@ pub(super) struct Vocabulary {
     parents: BTreeMap<String, BTreeSet<String>>,
     /// The objects of each type, those of its subtypes included.
     members: BTreeMap<String, BTreeSet<String>>,
+    /// The objects, as they were declared.
+    declared: Vec<Typed>,
     pub(super) predicates: Signatures,
     pub(super) functions: Signatures,
 }
@@ -31,6 +42,7 @@ impl Vocabulary {
         Self {
             parents: BTreeMap::from([(ROOT_TYPE.into(), BTreeSet::new())]),
             members: BTreeMap::new(),
+            declared: Vec::new(),
             predicates: Signatures::new(),
             functions: Signatures::new(),
         }
@@ -48,6 +60,7 @@ impl Vocabulary {
         for (item, kind) in typed_list(items)? {
             self.check_type(item, kind)?;
             let name = item.name()?;
+            self.declared.push(Typed { name: name.into(), kind: kind.into() });
             let mut kinds = vec![ROOT_TYPE, kind];
             while let Some(kind) = kinds.pop() {
                 if self.members.entry(kind.into()).or_default().insert(name.into()) {
@@ -108,6 +121,36 @@ impl Vocabulary {
         self.members.get(kind).into_iter().flatten().map(String::as_str)
     }
 
+    /// The names of the types, objects, predicates and functions.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        let keys = self.parents.keys().chain(self.predicates.keys()).chain(self.functions.keys());
+        keys.map(String::as_str).chain(self.objects(ROOT_TYPE))
+    }
+
+    /// The types, each with one parent, and the objects. An object is declared again for a type
+    /// of which this tree does not make it a member.
+    pub(super) fn type_tree(&self) -> (Vec<Typed>, Vec<Typed>) {
+        let typed = |name: &str, kind: &str| Typed { name: name.into(), kind: kind.into() };
+        let mut tree = BTreeMap::new();
+        for (kind, parents) in self.parents.iter().filter(|(kind, _)| *kind != ROOT_TYPE) {
+            let fits =
+                |it: &&String| *it != ROOT_TYPE && lineage(&tree, it).all(|above| above != kind);
+            let parent = parents.iter().find(fits).map_or(ROOT_TYPE, String::as_str);
+            tree.insert(kind.as_str(), parent);
+        }
+        let declared = self.declared.iter().map(|it| (it.name.as_str(), it.kind.as_str()));
+        let all =
+            self.members.keys().flat_map(|kind| self.objects(kind).map(move |it| (it, &**kind)));
+        let (mut objects, mut known) = (Vec::new(), BTreeSet::new());
+        for (name, kind) in declared.chain(all) {
+            if !known.contains(&(name, kind)) {
+                known.extend(lineage(&tree, kind).map(|kind| (name, kind)));
+                objects.push(typed(name, kind));
+            }
+        }
+        (tree.iter().map(|(kind, parent)| typed(kind, parent)).collect(), objects)
+    }
+
     /// Checks that `name` is an object, and of type `kind` if one is given.
     pub(super) fn check_object(&self, name: &str, kind: Option<&str>) -> Result<(), String> {
         let is_a = |kind| self.members.get(kind).is_some_and(|members| members.contains(name));
@@ -117,6 +160,11 @@ impl Vocabulary {
             _ => Ok(()),
         }
     }
+}
+
+/// A type and those above it.
+fn lineage<'a>(tree: &BTreeMap<&'a str, &'a str>, kind: &'a str) -> impl Iterator<Item = &'a str> {
+    std::iter::successors(Some(kind), |kind| tree.get(kind).copied())
 }
 
 pub(super) fn check_arity(name: &str, parameters: &[Typed], given: usize) -> Result<(), String> {

@@ -5,15 +5,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Planner, PlannerError, PlanningProgress, repair, supervise};
-use crate::pddl::Task;
+use super::interface::{Planner, PlannerError, PlanningProgress, supervise};
+use super::{repair, unset};
+use crate::pddl::{Canonical, Task, Texts, restore};
 use crate::plan::{Call, Plan, seconds};
 use crate::state::State;
 use crate::validate::Validator;
 
 const STACK_BYTES: usize = 64 << 20;
 /// The step that `ferroplan` appends to reach a goal that has alternatives.
-const CLOSING_STEP: &str = "reach-goal";
+const CLOSING_STEP: &str = "REACH-GOAL";
 
 /// Plans in this process with `ferroplan`, on one thread.
 #[derive(Clone, Debug)]
@@ -39,10 +40,44 @@ impl Planner for EmbeddedPlanner {
             return Ok(Plan::default());
         }
         let began = Instant::now();
+        let outcome = self.valid_plan(task, from, began, progress);
+        // The steps that would do, if numbers without a value did not matter, show which one does.
+        let ignored = task.unset_functions(from);
+        if let Err(PlannerError::NoPlan(_)) = outcome
+            && !ignored.is_empty()
+        {
+            let form = Canonical { late_invariants: true, ignored, with_metric: false };
+            let steps = match self.search(write(&form, task, from)?, began.elapsed(), progress) {
+                Err(PlannerError::Interrupted) => return Err(PlannerError::Interrupted),
+                steps => steps.unwrap_or_default(),
+            };
+            if let Some(cause) = unset::first_read(task, from, &steps, &form.ignored) {
+                return Err(PlannerError::Unset(cause));
+            }
+        }
+        outcome
+    }
+}
+
+fn write(form: &Canonical, task: &Task, from: &State) -> Result<Texts, PlannerError> {
+    form.write(task, from).map_err(|error| PlannerError::Unusable(error.to_string()))
+}
+
+impl EmbeddedPlanner {
+    fn valid_plan(
+        &self,
+        task: &Task,
+        from: &State,
+        began: Instant,
+        progress: PlanningProgress,
+    ) -> Result<Plan, PlannerError> {
         let validator = Validator::new(task).starting_from(from);
+        let form = |late_invariants| Canonical { late_invariants, ..Canonical::default() };
+        let mut forms = vec![write(&form(true), task, from)?, write(&form(false), task, from)?];
+        forms.dedup();
         let mut rejected = None;
-        for domain in task.flat_domain_texts() {
-            let found = match self.search(task, domain, from, began.elapsed(), progress) {
+        for texts in forms {
+            let found = match self.search(texts, began.elapsed(), progress) {
                 Err(PlannerError::NoPlan(_)) if rejected.is_some() => break,
                 found => found?,
             };
@@ -55,15 +90,11 @@ impl Planner for EmbeddedPlanner {
         }
         Err(PlannerError::NoPlan(rejected.unwrap_or_default()))
     }
-}
 
-impl EmbeddedPlanner {
     /// Runs `ferroplan` for what is left of the time limit after `spent`.
     fn search(
         &self,
-        task: &Task,
-        domain: String,
-        from: &State,
+        texts: Texts,
         spent: Duration,
         progress: PlanningProgress,
     ) -> Result<Plan, PlannerError> {
@@ -79,11 +110,10 @@ impl EmbeddedPlanner {
             should_continue: Some(wanted.clone()),
             ..ferroplan::Options::default()
         };
-        let problem = task.problem_text(from);
         let search = thread::Builder::new()
             .name("planner".into())
             .stack_size(STACK_BYTES)
-            .spawn(move || ferroplan::solve(&domain, &problem, &options))
+            .spawn(move || ferroplan::solve(&texts.domain, &texts.problem, &options))
             .map_err(|error| unusable(&error))?;
         let finished =
             supervise(self.time_limit, spent, progress, || search.is_finished().then_some(()));
@@ -98,11 +128,8 @@ impl EmbeddedPlanner {
             return Err(self.explain(&solution.notes.join("; ")));
         };
         let mut plan = Plan::default();
-        for step in found.steps {
-            let call = Call::new(&step.action, &step.args);
-            if call.action() == CLOSING_STEP && task.actions().all(|own| own != CLOSING_STEP) {
-                continue;
-            }
+        for step in found.steps.iter().filter(|it| !it.action.eq_ignore_ascii_case(CLOSING_STEP)) {
+            let call = Call::new(&restore(&step.action), step.args.iter().map(|it| restore(it)));
             plan.push(step.time.and_then(seconds), call, step.duration.and_then(seconds));
         }
         Ok(plan)
@@ -114,7 +141,7 @@ impl EmbeddedPlanner {
             return PlannerError::TimeLimit(self.time_limit);
         }
         PlannerError::NoPlan(match notes.split_once("unsolvable at grounding: ") {
-            Some((_, cause)) => cause.to_owned(),
+            Some((_, cause)) => restore(cause).to_lowercase(),
             None => "the built-in planner has run out of things to try".to_owned(),
         })
     }

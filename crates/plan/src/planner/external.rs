@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use super::{Planner, PlannerError, PlanningProgress, supervise};
-use crate::pddl::Task;
+use super::interface::{Planner, PlannerError, PlanningProgress, supervise};
+use crate::pddl::{Canonical, Task, Texts, restore};
 use crate::plan::Plan;
 use crate::source::Source;
 use crate::state::State;
@@ -39,11 +39,11 @@ impl ExternalPlanner {
         Ok(Self { words, time_limit })
     }
 
-    fn spawn(&self, folder: &Path, task: &Task, from: &State) -> io::Result<Running> {
+    fn spawn(&self, folder: &Path, texts: &Texts) -> io::Result<Running> {
         let path = |name| folder.join(name).display().to_string();
         let (domain, problem, plan) = (path("domain.pddl"), path("problem.pddl"), path("plan"));
-        fs::write(&domain, task.domain_text())?;
-        fs::write(&problem, task.problem_text(from))?;
+        fs::write(&domain, &texts.domain)?;
+        fs::write(&problem, &texts.problem)?;
         let fill = |word: &String| {
             word.replace(DOMAIN, &domain).replace(PROBLEM, &problem).replace(PLAN, &plan)
         };
@@ -69,13 +69,25 @@ impl Planner for ExternalPlanner {
         let program = &self.words[0];
         let unusable =
             |error| PlannerError::Unusable(format!("cannot run the planner `{program}`: {error}"));
+        // The user's own text keeps their line numbers, and what only that planner makes use of.
+        let is_renamed = !task.has_standard_names();
+        let texts = match is_renamed {
+            true => Canonical { with_metric: true, ..Canonical::default() }
+                .write(task, from)
+                .map_err(|error| PlannerError::Unusable(error.to_string()))?,
+            false => Texts { domain: task.domain_text().into(), problem: task.problem_text(from) },
+        };
         let folder = tempfile::tempdir().map_err(unusable)?;
-        let mut running = self.spawn(folder.path(), task, from).map_err(unusable)?;
+        let mut running = self.spawn(folder.path(), &texts).map_err(unusable)?;
         let status = supervise(self.time_limit, Duration::ZERO, progress, || {
             running.0.try_wait().transpose()
         })?
         .map_err(unusable)?;
-        let read = |name| Source::read(folder.path().join(name));
+        let read = |name| {
+            let source = Source::read(folder.path().join(name));
+            source
+                .map(|it| if is_renamed { Source::new(it.name(), &restore(it.text())) } else { it })
+        };
         let writes_file = self.words.iter().any(|word| word.contains(PLAN));
         let plan = match writes_file {
             true if !folder.path().join("plan").exists() => Plan::default(),

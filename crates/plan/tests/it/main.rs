@@ -1,6 +1,8 @@
 //! Tests of the public interface.
 
+#[cfg(feature = "performers")]
 mod auction;
+mod canonical;
 mod execution;
 mod planners;
 mod properties;

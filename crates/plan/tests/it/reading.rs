@@ -81,6 +81,23 @@ fn a_planners_whole_output_gives_its_last_plan() {
 }
 
 #[test]
+fn plans_are_read_as_plansys2_prints_them() {
+    for printed in [
+        "0\t(go a)\t4\n4.001\t(go b)\t1.5",
+        "ROS2 Planning System console.\n> get plan\nplan: \n0 (go a) 4\n4.001 (go b) 1.5\n> ",
+        "plan: \n0:\t(old a)\t[1]\n> get plan\nplan: \n0:\t(go a)\t[4]\n4.001:\t(go b)\t[1.5]",
+        "The plan read from \"p.txt\" is \n0:\t(go a)\t[4]\n4.001:\t(go b)\t[1.5]",
+        "[INFO] [logger]: [Executing Plan] Executing Plan with 2 actions\n\t(go a) [0, 4]\n\t(go b) [4.001, 1.5]",
+    ] {
+        assert_eq!(plan(printed), plan("0: (go a) [4]\n4.001: (go b) [1.5]"), "{printed}");
+    }
+    for line in ["0 (a) 4,5", "0 a) 4", "(a) [0,5]"] {
+        let error = Plan::parse(&Source::new("plan", &format!("plan:\n{line}"))).unwrap_err();
+        assert_eq!(error.line(), Some(2), "{line}");
+    }
+}
+
+#[test]
 fn a_malformed_step_is_never_skipped() {
     for line in ["0,5: (a) [1]", "-1: (a) [1]", "0: (a) [nan]", "1e30: (a)", "0: (a) (b)", "go a"] {
         let error = Plan::parse(&Source::new("plan", &format!("(a)\n{line}"))).unwrap_err();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tickwood::{
     Binding, Blackboard, Context, Direction, Entry, EntryId, Error, Json, NodeInfo, PortInfo,
-    PortValue, Result, ScopeId, Value,
+    PortValue, Result, ScopeId, Type, Value,
 };
 
 use crate::format::{Inputs, Stored, Write};
@@ -77,7 +77,7 @@ impl Write {
 
     pub(crate) fn apply(&self, entry: EntryId, blackboard: &mut Blackboard) -> Result<()> {
         if let Some(type_name) = &self.type_name {
-            blackboard.declare(entry, type_name);
+            blackboard.declare(entry, Type::named(type_name));
         }
         let value = match &self.value {
             None => {

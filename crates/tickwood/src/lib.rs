@@ -75,7 +75,8 @@ pub use node::{
 pub use observer::{Observer, ObserverId, Transition};
 pub use pacer::Pacer;
 pub use port::{
-    Code, EntryName, EntryRef, InOut, Input, Inputs, Output, Outputs, Port, PortField, Ports, Setup,
+    Code, DynamicPort, EntryName, EntryRef, InOut, Input, Inputs, Output, Outputs, Port, PortField,
+    Ports, Setup,
 };
 pub use registry::Registry;
 pub use script::{Assertion, AssertionError, Operand, Script, SyntaxError, Truth};
@@ -86,4 +87,4 @@ pub use tickwood_derive::{Inputs, Outputs, Ports};
 pub use tickwood_xml as xml;
 pub use tickwood_xml::{Diagnostic, Diagnostics, Direction, Document, NodeKind};
 pub use tree::Tree;
-pub use value::{Object, PortValue, Value};
+pub use value::{ForeignType, Object, Opaque, PortValue, Type, Value};

@@ -9,7 +9,7 @@ pub use layout::{EntryId, ScopeId};
 pub(crate) use layout::{Enums, Key, Layout};
 pub(crate) use slot::Slot;
 
-use crate::{Error, ErrorKind, Json, PortValue, Result, Value, value::number};
+use crate::{Error, ErrorKind, Json, PortValue, Result, Type, Value, value::number};
 
 /// The entries of one tree and of all its subtrees.
 ///
@@ -58,6 +58,11 @@ impl<'a> Entry<'a> {
     }
 
     /// The type that a port or a write has fixed.
+    pub fn value_type(self) -> Option<Type> {
+        self.slot.fixed
+    }
+
+    /// The name of that type.
     pub fn type_name(self) -> Option<String> {
         self.slot.fixed.map(|fixed| fixed.name())
     }
@@ -203,11 +208,17 @@ impl Blackboard {
         self.overwrite(entry, &value)
     }
 
-    /// Gives a new entry the type that [`Entry::type_name`] calls `type_name`, if that is a number,
-    /// `bool` or text. An entry that a port or a write has made keeps its type.
-    pub fn declare(&mut self, entry: EntryId, type_name: &str) {
+    /// Creates an entry, of `value_type` or of any. One that a port or a write has made keeps its type.
+    pub fn declare(&mut self, entry: EntryId, value_type: Option<Type>) {
         if let Some(slot) = self.slots.get_mut(entry.index()) {
-            slot.declare(crate::value::Type::named(type_name));
+            slot.declare(value_type);
+        }
+    }
+
+    /// Counts a write to an entry whose [`Opaque`](crate::Opaque) was changed in place.
+    pub fn mark_written(&mut self, entry: EntryId) {
+        if let Some(slot) = self.slots.get_mut(entry.index()) {
+            slot.touch(self.now);
         }
     }
 

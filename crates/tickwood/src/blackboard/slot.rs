@@ -138,6 +138,13 @@ impl Blackboard {
         Ok(())
     }
 
+    /// `value` as the type `wanted`. A text may also name an enum.
+    pub(crate) fn convert(&self, value: &Value, wanted: Type) -> Result<Value, String> {
+        wanted
+            .convert(value)
+            .or_else(|why| wanted.convert(&self.layout.enum_named(value).ok_or(why)?))
+    }
+
     #[cold]
     pub(crate) fn type_error(&self, entry: EntryId, reason: String) -> Error {
         ErrorKind::Type { key: self.layout.owner(entry).1.to_owned(), reason }.into()

@@ -11,7 +11,7 @@ use crate::{
     error::excerpt,
     port::Role,
     script::Parsed,
-    value::number,
+    value::{number, unreadable},
 };
 
 /// The key in `{key}`; `port` itself for `{=}`.
@@ -111,7 +111,7 @@ impl Reader<'_> {
         let parsed = match (&port.parser, port.fixed) {
             (Some(parse), _) => parse(text).map_err(|why| {
                 let type_name = port.model.type_name.as_deref().unwrap_or_default();
-                format!("cannot read `{}` as {type_name}: {why}", excerpt(text))
+                unreadable(text, type_name, &why)
             }),
             (None, Some(fixed)) => {
                 fixed.convert(&written).or_else(|why| fixed.convert(named.as_ref().ok_or(why)?))

@@ -2,6 +2,7 @@
 
 mod by_value;
 mod code;
+mod dynamic;
 mod entry;
 mod fields;
 
@@ -9,6 +10,7 @@ use std::{fmt, sync::Arc};
 
 pub use by_value::{Inputs, Outputs};
 pub use code::Code;
+pub use dynamic::DynamicPort;
 pub use entry::{EntryName, EntryRef};
 pub use fields::{InOut, Input, Output};
 use tickwood_xml::PortModel;
@@ -137,8 +139,15 @@ impl Port {
         self
     }
 
-    /// Gives a port of [`Value`]s a type that is known only at run time. `parse` reads its literals
-    /// at load, or says what it expected.
+    /// Gives a [`DynamicPort`] its type, which its literals and its entry must then have.
+    #[must_use]
+    pub fn with_type(mut self, value_type: Type) -> Self {
+        (self.model.type_name, self.fixed) = (Some(value_type.name()), Some(value_type));
+        self
+    }
+
+    /// Checks the literals of a port of [`Value`]s, and leaves the type of its entry open. `parse`
+    /// reads them at load, or says what it expected.
     #[must_use]
     pub fn parsed_by(
         mut self,

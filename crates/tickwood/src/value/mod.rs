@@ -3,11 +3,12 @@
 pub(crate) mod number;
 mod port_value;
 mod standard;
+mod types;
 
 use std::{any::Any, fmt, fmt::Write};
 
 pub use port_value::PortValue;
-pub(crate) use port_value::Type;
+pub use types::{ForeignType, Opaque, Type};
 
 use crate::{Json, error::excerpt};
 
@@ -24,7 +25,7 @@ pub enum Value {
     Bool(bool),
     /// A text. Typed ports parse it when they read it.
     Text(String),
-    /// A list, or a user's own type.
+    /// A list, a user's own type, or an [`Opaque`].
     Object(Object),
 }
 
@@ -36,9 +37,9 @@ impl Value {
     pub fn to<T: PortValue>(&self) -> Result<T, String> {
         match (T::from_value(self), self) {
             (Some(value), _) => Ok(value),
-            (None, Self::Text(text)) => T::parse(text).map_err(|why| {
-                format!("cannot read `{}` as {}: {why}", excerpt(text), T::type_name())
-            }),
+            (None, Self::Text(text)) => {
+                T::parse(text).map_err(|why| unreadable(text, &T::type_name(), &why))
+            }
             (None, Self::Object(_))
                 if let Some(json @ (Json::Array(_) | Json::Object(_))) = self.downcast_ref() =>
             {
@@ -128,6 +129,10 @@ impl Value {
     }
 }
 
+pub(crate) fn unreadable(text: &str, type_name: &str, why: &str) -> String {
+    format!("cannot read `{}` as {type_name}: {why}", excerpt(text))
+}
+
 impl Clone for Value {
     #[inline]
     fn clone(&self) -> Self {
@@ -161,7 +166,8 @@ impl fmt::Display for Value {
     }
 }
 
-/// A boxed [`PortValue`]. Two are equal if their types and their JSON forms are.
+/// A boxed [`PortValue`]. Two are equal if their types and their JSON forms are; an [`Opaque`]
+/// equals only its copies.
 #[derive(Debug)]
 pub struct Object(Box<dyn Erased>);
 
@@ -180,7 +186,10 @@ impl Clone for Object {
 
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
-        self.0.name() == other.0.name() && self.0.json() == other.0.json()
+        match (self.0.identity(), other.0.identity()) {
+            (None, None) => self.0.name() == other.0.name() && self.0.json() == other.0.json(),
+            (own, other) => own == other,
+        }
     }
 }
 
@@ -189,6 +198,10 @@ trait Erased: Any + fmt::Debug + Send + Sync {
     fn json(&self) -> Json;
     fn copy(&self) -> Object;
     fn copy_into(&self, target: &mut Object);
+
+    fn identity(&self) -> Option<*const ()> {
+        None
+    }
 }
 
 impl<T: PortValue> Erased for T {

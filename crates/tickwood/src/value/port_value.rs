@@ -1,6 +1,6 @@
 //! The types that ports carry.
 
-use std::{any::TypeId, fmt};
+use std::fmt;
 
 use super::{Object, Value};
 use crate::Json;
@@ -64,92 +64,5 @@ pub trait PortValue: Clone + fmt::Debug + Send + Sync + 'static {
     /// declines is parsed.
     fn from_value(value: &Value) -> Option<Self> {
         value.downcast_ref().cloned()
-    }
-}
-
-/// A [`PortValue`] type, known at run time.
-#[derive(Clone, Copy)]
-pub(crate) struct Type(&'static Operations);
-
-struct Operations {
-    id: TypeId,
-    name: fn() -> String,
-    convert: fn(&Value) -> Result<Value, String>,
-    from_json: fn(&Json) -> Result<Value, String>,
-}
-
-impl Type {
-    #[inline]
-    pub(crate) fn of<T: PortValue>() -> Self {
-        Self(
-            const {
-                &Operations {
-                    id: TypeId::of::<T>(),
-                    name: T::type_name,
-                    convert: |value| value.to().map(T::into_value),
-                    from_json: |json| T::from_json(json).map(T::into_value),
-                }
-            },
-        )
-    }
-
-    /// `None` for [`Value`], which fixes no type.
-    #[inline]
-    pub(crate) fn fixed<T: PortValue>() -> Option<Self> {
-        (TypeId::of::<T>() != TypeId::of::<Value>()).then(Self::of::<T>)
-    }
-
-    /// The type that a `TreeNodesModel` means by `name`, for those that need no registration.
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Some(match name.trim().trim_start_matches("std::") {
-            "bool" => Self::of::<bool>(),
-            "short" | "int16_t" => Self::of::<i16>(),
-            "unsigned short" | "uint16_t" => Self::of::<u16>(),
-            "int" | "int32_t" => Self::of::<i32>(),
-            "unsigned" | "unsigned int" | "uint32_t" => Self::of::<u32>(),
-            "long" | "int64_t" => Self::of::<i64>(),
-            "unsigned long" | "uint64_t" | "size_t" => Self::of::<u64>(),
-            "float" => Self::of::<f32>(),
-            "double" => Self::of::<f64>(),
-            "string" => Self::of::<String>(),
-            _ => return None,
-        })
-    }
-
-    pub(crate) fn is_text(self) -> bool {
-        self.0.id == TypeId::of::<String>()
-    }
-
-    pub(crate) fn is_number(self) -> bool {
-        let signed = [Self::of::<i8>(), Self::of::<i16>(), Self::of::<i32>(), Self::of::<i64>()];
-        let unsigned = [Self::of::<u8>(), Self::of::<u16>(), Self::of::<u32>(), Self::of::<u64>()];
-        signed.contains(&self)
-            || unsigned.contains(&self)
-            || [Self::of::<f32>(), Self::of::<f64>()].contains(&self)
-    }
-
-    pub(crate) fn name(self) -> String {
-        (self.0.name)()
-    }
-
-    pub(crate) fn convert(self, value: &Value) -> Result<Value, String> {
-        (self.0.convert)(value)
-    }
-
-    pub(crate) fn read_json(self, json: &Json) -> Result<Value, String> {
-        (self.0.from_json)(json)
-    }
-}
-
-impl PartialEq for Type {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.0.id == other.0.id
-    }
-}
-
-impl fmt::Debug for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name())
     }
 }

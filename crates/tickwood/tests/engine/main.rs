@@ -5,6 +5,7 @@ mod branches;
 mod builtin;
 mod conformance;
 mod errors;
+mod foreign_types;
 mod leaves;
 mod limits;
 mod mocks;

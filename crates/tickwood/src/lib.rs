@@ -59,7 +59,7 @@ mod value;
 #[doc = include_str!("../../../docs/library.md")]
 struct Guide;
 
-pub use blackboard::{Blackboard, Entry, EntryId, ScopeId};
+pub use blackboard::{Blackboard, Entry, EntryId, JournalMark, ScopeId};
 pub use blueprint::Blueprint;
 pub use budget::{Overrun, TickBudget};
 pub use clock::{Clock, RealClock, VirtualClock};

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Blackboard, Child, Error, Field, NodeId, NodeInfo, Result, State, Status, Tree, Value,
+    Blackboard, Child, EntryId, Error, Field, NodeId, NodeInfo, Result, State, Status, Tree, Value,
     blackboard::Slot,
     node::{Mode, Reader, Runtime, Watch, Writer},
     value::Type,
@@ -97,9 +97,13 @@ impl Tree {
             state.status = child.status();
             child.node.state(&mut state);
         });
-        let slots = &mut self.runtime.blackboard.slots;
+        let Blackboard { slots, writes, .. } = &mut self.runtime.blackboard;
         if let Mode::Restoring(reader) = &mut state.mode {
-            slots.iter_mut().for_each(|slot| read_entry(reader, &snapshot.types, slot));
+            for (slot, entry) in slots.iter_mut().zip((0..).map(EntryId)) {
+                if read_entry(reader, &snapshot.types, slot) {
+                    slot.touch(entry, writes);
+                }
+            }
         }
         for watch in &snapshot.watches {
             if let Some(slot) = slots.get_mut(watch.entry.index()) {
@@ -182,12 +186,13 @@ fn with_entries(mut writer: Writer, blackboard: &Blackboard) -> Snapshot {
     }
 }
 
-fn read_entry(reader: &mut Reader<'_>, types: &[Type], slot: &mut Slot) {
+/// Tells whether the value may have changed.
+fn read_entry(reader: &mut Reader<'_>, types: &[Type], slot: &mut Slot) -> bool {
     let header = reader.number();
     slot.declared = header & 8 != 0;
     slot.fixed = Option::<usize>::from_number(header >> 4).and_then(|at| types.get(at).copied());
     slot.value = match header & 7 {
-        EMPTY if slot.value.is_none() => return,
+        EMPTY if slot.value.is_none() => return false,
         REAL => Some(Value::Real(Field::from_number(reader.number()))),
         INT => Some(Value::Int(Field::from_number(reader.number()))),
         BOOL => Some(Value::Bool(Field::from_number(reader.number()))),
@@ -195,12 +200,12 @@ fn read_entry(reader: &mut Reader<'_>, types: &[Type], slot: &mut Slot) {
             let length = usize::from_number(reader.number());
             let text = reader.bytes.split_off(..length).unwrap_or_default();
             if matches!(&slot.value, Some(Value::Text(same)) if same.as_bytes() == text) {
-                return;
+                return false;
             }
             Some(Value::Text(String::from_utf8_lossy(text).into_owned()))
         }
         OBJECT => reader.objects.next().cloned(),
         _ => None,
     };
-    slot.version += 1;
+    true
 }

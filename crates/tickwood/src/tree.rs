@@ -95,7 +95,7 @@ impl Tree {
         if self.poisoned {
             return Err(ErrorKind::Poisoned.into());
         }
-        self.runtime.blackboard.now = self.clock.now();
+        self.runtime.blackboard.writes.now = self.clock.now();
         self.runtime.wake_at = None;
         let writes = match self.runtime.handle.has_mail().then(|| self.runtime.handle.take_mail()) {
             Some(mail) if mail.halt => {
@@ -132,7 +132,7 @@ impl Tree {
                 let blackboard = &runtime.blackboard;
                 runtime
                     .observers
-                    .each(|observer| observer.tick_started(blackboard.now, blackboard));
+                    .each(|observer| observer.tick_started(blackboard.writes.now, blackboard));
                 runtime.observers.ask_who_intercepts();
             }
             let status = root.tick_in(runtime)?;
@@ -188,7 +188,7 @@ impl Tree {
         }
         self.runtime.handle.end_interrupt();
         let now = self.clock.now();
-        self.runtime.blackboard.now = now;
+        self.runtime.blackboard.writes.now = now;
         let mut result = self.tell(|observer, blackboard| observer.halt_started(blackboard));
         result = result.and(self.root.sweep(&mut self.runtime));
         self.runtime.stop_branch(NodeId::ROOT);
@@ -226,7 +226,7 @@ impl Tree {
     /// The earliest time for which a node or a [`Handle`] has asked for a tick since the last one.
     pub fn next_wakeup(&self) -> Option<Duration> {
         if self.runtime.handle.has_mail() {
-            Some(self.runtime.blackboard.now)
+            Some(self.runtime.blackboard.writes.now)
         } else {
             self.runtime.wake_at
         }

@@ -1,13 +1,16 @@
 //! The entries that a tree's nodes share.
 
+mod journal;
 mod layout;
 mod slot;
 
 use std::{sync::Arc, time::Duration};
 
+pub use journal::JournalMark;
 pub use layout::{EntryId, ScopeId};
 pub(crate) use layout::{Enums, Key, Layout};
 pub(crate) use slot::Slot;
+use slot::Writes;
 
 use crate::{Error, ErrorKind, Json, PortValue, Result, Type, Value, value::number};
 
@@ -20,8 +23,7 @@ pub struct Blackboard {
     /// Shared with the blueprint until a new key is written.
     pub(crate) layout: Arc<Layout>,
     pub(crate) slots: Vec<Slot>,
-    /// The time of the current tick.
-    pub(crate) now: Duration,
+    pub(crate) writes: Writes,
     /// Buffers for the texts that scripts pass around.
     pub(crate) spare_texts: Vec<String>,
     /// Grows with the texts, and is counted anew when it reaches their limit.
@@ -84,7 +86,7 @@ impl Blackboard {
         Self {
             layout,
             slots: Vec::new(),
-            now: Duration::ZERO,
+            writes: Writes::default(),
             spare_texts: Vec::new(),
             text_estimate: 0,
         }
@@ -197,7 +199,7 @@ impl Blackboard {
         let slot = self.slot_mut(entry)?;
         if json.is_null() {
             slot.value = None;
-            slot.version += 1;
+            self.mark_written(entry);
             return Ok(());
         }
         let value = match slot.demands() {
@@ -218,15 +220,32 @@ impl Blackboard {
     /// Counts a write to an entry whose [`Opaque`](crate::Opaque) was changed in place.
     pub fn mark_written(&mut self, entry: EntryId) {
         if let Some(slot) = self.slots.get_mut(entry.index()) {
-            slot.touch(self.now);
+            slot.touch(entry, &mut self.writes);
         }
     }
 
     /// Forgets an entry's value and type.
     pub fn unset(&mut self, entry: EntryId) {
         if let Some(slot) = self.slots.get_mut(entry.index()) {
-            slot.forget();
+            *slot = Slot { version: slot.version, born: slot.version + 1, ..Slot::default() };
+            slot.touch(entry, &mut self.writes);
         }
+    }
+
+    /// Starts the journal that [`Blackboard::written_since`] reads, unless it runs already.
+    pub fn keep_journal(&mut self) {
+        self.writes.journal.get_or_insert_default();
+    }
+
+    /// The entries that were written or removed since `mark`, each once, in the order of their last
+    /// changes. `mark` moves to the present. The time it takes depends on these entries alone.
+    pub fn written_since(
+        &self,
+        mark: &mut JournalMark,
+    ) -> impl Iterator<Item = Entry<'_>> + use<'_> {
+        let journal = self.writes.journal.as_deref();
+        let written = journal.map(|journal| journal.since(std::mem::replace(mark, journal.now)));
+        written.into_iter().flatten().filter_map(|id| self.entry(id))
     }
 
     /// The entries that `scope` itself holds and that have a value, as a JSON object.
@@ -257,20 +276,19 @@ impl Blackboard {
     /// Makes every entry what it is in `backup`, a clone of this blackboard or of that of another
     /// tree from the same blueprint. Each entry with a value counts as written anew.
     pub fn restore(&mut self, backup: &Self) {
-        for index in 0..self.slots.len() {
-            let slot = &mut self.slots[index];
-            let (scope, key) = self.layout.owner(EntryId(index as u32));
+        for entry in (0..self.slots.len() as u32).map(EntryId) {
+            let (scope, key) = self.layout.owner(entry);
             if backup.find(scope, key).is_none_or(|saved| saved.value().is_none()) {
-                slot.forget();
+                self.unset(entry);
             }
         }
         for saved in backup.entries() {
-            let (entry, now) = (self.entry_id(saved.scope(), saved.key()), self.now);
+            let entry = self.entry_id(saved.scope(), saved.key());
             let slot = &mut self.slots[entry.index()];
             (slot.declared, slot.fixed) = (saved.slot.declared, saved.slot.fixed);
             if saved.value().is_some() {
                 slot.value.clone_from(&saved.slot.value);
-                slot.touch(now);
+                slot.touch(entry, &mut self.writes);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Blackboard, EntryId, Key};
+use super::{Blackboard, EntryId, Key, journal::Journal};
 use crate::{Error, ErrorKind, PortValue, Result, Value, limits, value::Type};
 
 #[derive(Clone, Debug, Default)]
@@ -19,11 +19,23 @@ pub(crate) struct Slot {
     pub(crate) declared: bool,
 }
 
+/// What each write is noted with.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Writes {
+    /// The time of the current tick.
+    pub(crate) now: Duration,
+    pub(super) journal: Option<Box<Journal>>,
+}
+
 impl Slot {
+    /// Counts a change of this slot, which is that of `entry`.
     #[inline]
-    pub(crate) fn touch(&mut self, now: Duration) {
+    pub(crate) fn touch(&mut self, entry: EntryId, writes: &mut Writes) {
         self.version += 1;
-        self.stamp = now;
+        self.stamp = writes.now;
+        if let Some(journal) = &mut writes.journal {
+            journal.note(entry);
+        }
     }
 
     /// Declares the entry, unless it exists already.
@@ -31,10 +43,6 @@ impl Slot {
         if !self.declared {
             (self.declared, self.fixed) = (true, fixed);
         }
-    }
-
-    pub(crate) fn forget(&mut self) {
-        *self = Self { version: self.version + 1, born: self.version + 1, ..Self::default() };
     }
 
     /// Text converts on every read, so an entry of text takes any value.
@@ -47,6 +55,11 @@ impl Slot {
     }
 }
 
+#[cold]
+fn foreign_entry() -> Error {
+    Error::other("the entry belongs to another tree")
+}
+
 impl Blackboard {
     #[inline]
     pub(crate) fn slot(&self, entry: EntryId) -> Option<&Slot> {
@@ -55,9 +68,7 @@ impl Blackboard {
 
     #[inline]
     pub(crate) fn slot_mut(&mut self, entry: EntryId) -> Result<&mut Slot> {
-        self.slots
-            .get_mut(entry.index())
-            .ok_or_else(|| Error::other("the entry belongs to another tree"))
+        self.slots.get_mut(entry.index()).ok_or_else(foreign_entry)
     }
 
     #[inline]
@@ -74,7 +85,7 @@ impl Blackboard {
     ) -> Option<R> {
         let slot = self.slots.get_mut(entry.index())?;
         let result = change(slot.value.as_mut()?.downcast_mut()?);
-        slot.touch(self.now);
+        slot.touch(entry, &mut self.writes);
         Some(result)
     }
 
@@ -84,7 +95,7 @@ impl Blackboard {
             && let Some(stored) = slot.value.as_mut().and_then(Value::downcast_mut)
         {
             *stored = value;
-            slot.touch(self.now);
+            slot.touch(key.entry, &mut self.writes);
             return Ok(());
         }
         self.store(key, value.into_value(), Type::fixed::<T>())
@@ -97,12 +108,11 @@ impl Blackboard {
         if let Some(fixed) = slot.demands().filter(|&fixed| Some(fixed) != from) {
             value = fixed.convert(&value).map_err(|reason| self.type_error(key.entry, reason))?;
         }
-        let now = self.now;
-        let slot = self.slot_mut(key.entry)?;
+        let slot = &mut self.slots[key.entry.index()];
         // As in BehaviorTree.CPP, a typed entry that holds a real stays real, unless remapped.
         let model = slot.value.as_ref().filter(|_| key.direct && slot.fixed.is_some());
         slot.value = Some(model.and_then(|model| value.stored_like(model)).unwrap_or(value));
-        slot.touch(now);
+        slot.touch(key.entry, &mut self.writes);
         Ok(())
     }
 
@@ -118,15 +128,14 @@ impl Blackboard {
 
     /// Writes a copy of `value` as it is.
     pub(crate) fn overwrite(&mut self, entry: EntryId, value: &Value) -> Result<()> {
-        let now = self.now;
-        let slot = self.slot_mut(entry)?;
+        let slot = self.slots.get_mut(entry.index()).ok_or_else(foreign_entry)?;
         let before = slot.text_bytes();
         match &mut slot.value {
             Some(stored) => stored.clone_from(value),
             empty => *empty = Some(value.clone()),
         }
         slot.declared = true;
-        slot.touch(now);
+        slot.touch(entry, &mut self.writes);
         let growth = slot.text_bytes().saturating_sub(before);
         self.text_estimate += growth;
         if self.text_estimate > limits::BLACKBOARD_TEXT_BYTES {

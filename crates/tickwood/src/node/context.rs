@@ -113,7 +113,7 @@ impl Runtime {
     #[inline(never)]
     fn announce(&mut self, node: NodeId, from: Status, to: Status) {
         let node = self.blueprint.info(node);
-        let transition = Transition { node, from, to, time: self.blackboard.now };
+        let transition = Transition { node, from, to, time: self.blackboard.writes.now };
         self.observers.each(|observer| observer.transition(&transition));
     }
 }
@@ -135,7 +135,7 @@ impl Context<'_> {
     /// The time of this tick. The clock is read once, before the root is ticked.
     #[inline]
     pub fn now(&self) -> Duration {
-        self.runtime.blackboard.now
+        self.runtime.blackboard.writes.now
     }
 
     /// This node's status: IDLE when it starts, and RUNNING when it continues.

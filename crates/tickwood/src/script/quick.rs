@@ -257,7 +257,7 @@ fn replace(
         }
         _ => return None,
     };
-    slot.touch(blackboard.now);
+    slot.touch(target, &mut blackboard.writes);
     Some(written)
 }
 

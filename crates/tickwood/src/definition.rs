@@ -12,6 +12,7 @@ use crate::{
     Action, Child, Condition, Context, Control, Decorator, ErrorKind, Leaf, NodeKind, Port, Result,
     Setup, StatefulAction, Status,
     node::{ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful},
+    structure::Properties,
 };
 
 type Build = Arc<dyn Fn(&mut Setup, Vec<Child>) -> Box<dyn Node> + Send + Sync>;
@@ -47,14 +48,9 @@ pub struct Definition {
     pub(crate) children: RangeInclusive<usize>,
     pub(crate) description: String,
     pub(crate) halt_hook: Option<HaltHook>,
-    pub(crate) synchronous: bool,
-    pub(crate) pure: bool,
     pub(crate) open: bool,
     pub(crate) shared_name: bool,
-    pub(crate) errors_as_failure: bool,
-    pub(crate) known: bool,
-    /// It takes the place of nodes of other IDs.
-    pub(crate) substitute: bool,
+    pub(crate) properties: Properties,
 }
 
 impl Definition {
@@ -74,13 +70,9 @@ impl Definition {
             },
             description: String::new(),
             halt_hook: None,
-            synchronous: false,
-            pure: false,
             open: false,
             shared_name: false,
-            errors_as_failure: false,
-            known: true,
-            substitute: false,
+            properties: Properties { known: true, ..Properties::default() },
         }
     }
 
@@ -91,7 +83,7 @@ impl Definition {
     ) -> Self {
         let any =
             Self::new(NodeKind::Action, ports, move |setup, _| Box::new(ActionNode(build(setup))));
-        Self { synchronous: true, ..any }
+        Self { properties: Properties { synchronous: true, ..any.properties }, ..any }
     }
 
     /// A [`Condition`].
@@ -102,7 +94,7 @@ impl Definition {
         let any = Self::new(NodeKind::Condition, ports, move |setup, _| {
             Box::new(ConditionNode(build(setup)))
         });
-        Self { synchronous: true, ..any }
+        Self { properties: Properties { synchronous: true, ..any.properties }, ..any }
     }
 
     /// A [`StatefulAction`].
@@ -148,7 +140,7 @@ impl Definition {
             kind,
             children: 0..=usize::MAX,
             open: true,
-            known: false,
+            properties: Properties::default(),
             ..Self::control(ports, |_| Unknown)
         }
     }
@@ -188,14 +180,14 @@ impl Definition {
     /// Turns an error or a panic in the node's tick into FAILURE, with a warning in the log,
     /// instead of halting the tree. The node is halted first.
     pub fn errors_as_failure(&mut self) -> &mut Self {
-        self.errors_as_failure = true;
+        self.properties.errors_as_failure = true;
         self
     }
 
     /// Promises that the node depends on nothing but its ports, its children and the tree's clock,
     /// and touches nothing else. Verification and replay then run it instead of standing in for it.
     pub fn pure(&mut self) -> &mut Self {
-        self.pure = true;
+        self.properties.pure = true;
         self
     }
 

@@ -1,10 +1,10 @@
 //! Errors while a tree runs. They are not FAILURE: they halt the tree.
 
-use std::{any::Any, fmt};
+use std::{any::Any, fmt, ops::Range};
 
 use tickwood_xml::{Diagnostic, Span};
 
-use crate::{NodeId, NodeInfo, Status, limits, script::SyntaxError};
+use crate::{NodeId, Outcome, Status, limits};
 
 /// The result of ticking or halting.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -80,6 +80,21 @@ pub enum ErrorKind {
     Other(Box<dyn std::error::Error + Send + Sync>),
 }
 
+/// A script that does not parse.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SyntaxError {
+    pub(crate) range: Range<usize>,
+    pub(crate) message: String,
+}
+
+impl SyntaxError {
+    /// The bytes of the script that are at fault.
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+}
+
 impl Error {
     /// An error of a user's node, from a message or from another error.
     pub fn other(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
@@ -118,9 +133,8 @@ impl Error {
 
     /// Names the node, unless one deeper in the tree is named already.
     #[cold]
-    pub(crate) fn at(mut self, node: NodeInfo<'_>) -> Self {
-        let place = || Place { node: node.uid(), path: node.path(), span: node.span().clone() };
-        self.0.place.get_or_insert_with(place);
+    pub(crate) fn at(mut self, node: NodeId, span: &Span, path: impl FnOnce() -> String) -> Self {
+        self.0.place.get_or_insert_with(|| Place { node, path: path(), span: span.clone() });
         self
     }
 
@@ -158,6 +172,20 @@ impl From<ErrorKind> for Error {
 impl From<std::io::Error> for Error {
     fn from(cause: std::io::Error) -> Self {
         Self::other(cause)
+    }
+}
+
+/// For a synchronous action whose status arrives at run time: anything but SUCCESS or FAILURE is
+/// a logic error, to which the tree adds the node's path.
+impl TryFrom<Status> for Outcome {
+    type Error = Error;
+
+    fn try_from(status: Status) -> Result<Self, Error> {
+        match status {
+            Status::Success => Ok(Self::Success),
+            Status::Failure => Ok(Self::Failure),
+            other => Err(ErrorKind::NotSynchronous(other).into()),
+        }
     }
 }
 

@@ -1,61 +1,29 @@
 //! What is known of a node without ticking it.
 
-use std::{fmt, num::NonZeroU32};
+use std::fmt;
 
 use tickwood_xml::{Attribute, PortModel, Span};
 
 use crate::{
-    Direction, EntryId, NodeKind, Port, ScopeId, Script,
-    blueprint::{Bound, Plan, Record, Template},
-    node::Guard,
+    Direction, EntryId, NodeId, NodeKind, Port, ScopeId, Script,
+    guards::Guard,
+    structure::{Bound, Record, Structure, Template},
 };
-
-/// A node's number: from 1, in document order, through subtrees, as in BehaviorTree.CPP.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
-pub struct NodeId(NonZeroU32);
-
-impl NodeId {
-    /// The outermost node.
-    pub const ROOT: Self = Self(NonZeroU32::MIN);
-
-    #[inline]
-    pub(crate) fn at(index: usize) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index as u32))
-    }
-
-    /// The number, from 1.
-    #[inline]
-    pub fn get(self) -> u32 {
-        self.0.get()
-    }
-
-    /// The node's place in [`Blueprint::nodes`](crate::Blueprint::nodes), from 0.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.get() as usize - 1
-    }
-}
-
-impl fmt::Display for NodeId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 /// A node of a [`Blueprint`](crate::Blueprint).
 #[derive(Clone, Copy)]
 pub struct NodeInfo<'a> {
-    pub(crate) plan: &'a Plan,
+    pub(crate) structure: &'a Structure,
     pub(crate) uid: NodeId,
 }
 
 impl<'a> NodeInfo<'a> {
     pub(crate) fn record(self) -> &'a Record {
-        &self.plan.records[self.uid.index()]
+        &self.structure.records[self.uid.index()]
     }
 
     pub(crate) fn template(self) -> &'a Template {
-        &self.plan.templates[self.record().template as usize]
+        &self.structure.templates[self.record().template as usize]
     }
 
     /// Its number.
@@ -77,7 +45,7 @@ impl<'a> NodeInfo<'a> {
     /// Its path as BehaviorTree.CPP spells it, such as `docking/Sequence::7`.
     pub fn path(self) -> String {
         let name = Some(self.name()).filter(|&name| name != self.id());
-        self.plan.path(self.scope(), self.id(), name, self.uid)
+        self.structure.path(self.record().scope, self.id(), name, self.uid)
     }
 
     /// Its kind. That of an unknown node comes from its model, its tag or its number of children.
@@ -97,7 +65,12 @@ impl<'a> NodeInfo<'a> {
 
     /// The scope in which its ports and scripts look up keys.
     pub fn scope(self) -> ScopeId {
-        self.record().scope
+        self.structure.scopes[self.scope_number()].id
+    }
+
+    /// The place of that scope in [`Blueprint::scopes`](crate::Blueprint::scopes).
+    pub fn scope_number(self) -> usize {
+        self.record().scope as usize
     }
 
     /// For a subtree, the scope that it opens.
@@ -126,7 +99,7 @@ impl<'a> NodeInfo<'a> {
 
     /// Its ports, given or not. A subtree has none: its attributes only remap keys.
     pub fn ports(self) -> impl Iterator<Item = PortInfo<'a>> {
-        let bounds = &self.plan.bounds[self.record().first_bound as usize..];
+        let bounds = &self.structure.bounds[self.record().first_bound as usize..];
         self.template().ports.iter().zip(bounds).map(|(port, bound)| PortInfo { port, bound })
     }
 
@@ -141,27 +114,27 @@ impl<'a> NodeInfo<'a> {
 
     /// Whether it is registered, or is a subtree that was found.
     pub fn is_known(self) -> bool {
-        self.template().definition.known
+        self.template().properties.known
     }
 
     /// Whether it is built in, or [promises](crate::Definition::pure) to reach nothing outside the tree.
     pub fn is_pure(self) -> bool {
-        self.template().definition.pure
+        self.template().properties.pure
     }
 
     /// Whether a [substitution](crate::Registry::substitute) has put another leaf in its place.
     pub fn is_substituted(self) -> bool {
-        self.template().definition.substitute
+        self.template().properties.substitute
     }
 
     /// Whether its [errors become FAILURE](crate::Definition::errors_as_failure).
     pub fn has_errors_as_failure(self) -> bool {
-        self.template().definition.errors_as_failure
+        self.template().properties.errors_as_failure
     }
 
     /// Whether it is a leaf that cannot return RUNNING by its type.
     pub fn is_synchronous(self) -> bool {
-        self.template().definition.synchronous
+        self.template().properties.synchronous
     }
 }
 
@@ -171,22 +144,21 @@ impl fmt::Debug for NodeInfo<'_> {
     }
 }
 
-impl Plan {
-    pub(crate) fn path(
-        &self,
-        mut scope: ScopeId,
-        id: &str,
-        name: Option<&str>,
-        uid: NodeId,
-    ) -> String {
+impl Structure {
+    #[inline]
+    pub(crate) fn info(&self, uid: NodeId) -> NodeInfo<'_> {
+        NodeInfo { structure: self, uid }
+    }
+
+    pub(crate) fn path(&self, mut scope: u32, id: &str, name: Option<&str>, uid: NodeId) -> String {
         let part = |id: &str, name: Option<&str>, uid| {
             name.map_or_else(|| format!("{id}::{uid}"), str::to_owned)
         };
         let mut parts = vec![part(id, name, uid)];
-        while let Some(&Some(uid)) = self.scopes.get(scope.index()) {
-            let subtree = NodeInfo { plan: self, uid };
+        while let Some(uid) = self.scopes[scope as usize].subtree {
+            let subtree = self.info(uid);
             parts.push(part(subtree.id(), subtree.template().name.as_deref(), uid));
-            scope = subtree.scope();
+            scope = subtree.record().scope;
         }
         parts.reverse();
         parts.join("/")

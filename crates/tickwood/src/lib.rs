@@ -36,21 +36,29 @@ mod blueprint;
 mod budget;
 mod builtin;
 mod clock;
+mod declaration;
 mod definition;
 mod error;
+mod future;
+mod guards;
 mod handle;
 mod info;
+mod instantiate;
 pub mod limits;
+mod link;
 mod load;
 pub mod mock;
 mod node;
+mod node_id;
 mod observer;
 mod pacer;
 mod port;
 mod registry;
 mod script;
 mod snapshot;
+mod state;
 mod status;
+mod structure;
 mod tree;
 mod value;
 
@@ -63,25 +71,26 @@ pub use blackboard::{Blackboard, Entry, EntryId, JournalMark, ScopeId};
 pub use blueprint::Blueprint;
 pub use budget::{Overrun, TickBudget};
 pub use clock::{Clock, RealClock, VirtualClock};
+pub use declaration::Port;
 pub use definition::Definition;
-pub use error::{Error, ErrorKind, OrFail, Result};
+pub use error::{Error, ErrorKind, OrFail, Result, SyntaxError};
+pub use future::sleep;
 pub use handle::{Activity, Handle};
-pub use info::{Binding, NodeId, NodeInfo, PortInfo};
+pub use info::{Binding, NodeInfo, PortInfo};
 pub use load::Analysis;
-pub use node::{
-    Action, Child, Condition, Context, Control, Decorator, Field, Leaf, State, StatefulAction,
-    sleep,
-};
+pub use node::{Action, Child, Condition, Context, Control, Decorator, Leaf, StatefulAction};
+pub use node_id::NodeId;
 pub use observer::{Observer, ObserverId, Transition};
 pub use pacer::Pacer;
 pub use port::{
-    Code, DynamicPort, EntryName, EntryRef, InOut, Input, Inputs, Output, Outputs, Port, PortField,
+    Code, DynamicPort, EntryName, EntryRef, InOut, Input, Inputs, Output, Outputs, PortField,
     Ports, Setup,
 };
 pub use registry::Registry;
-pub use script::{Assertion, AssertionError, Operand, Script, SyntaxError, Truth};
+pub use script::{Assertion, AssertionError, Operand, Script, Truth};
 pub use serde_json::Value as Json;
 pub use snapshot::Snapshot;
+pub use state::{Field, State};
 pub use status::{Outcome, Status, UnknownStatus};
 pub use tickwood_derive::{Inputs, Outputs, Ports};
 pub use tickwood_xml as xml;

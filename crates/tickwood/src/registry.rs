@@ -1,13 +1,12 @@
 //! The nodes and enums that trees may use.
 
-use std::{collections::BTreeMap, fmt, path::Path, sync::Arc};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use tickwood_xml::NodeModel;
 
 use crate::{
-    Action, Analysis, Blueprint, Condition, Context, Control, Decorator, Definition, Diagnostics,
-    Document, Inputs, Outcome, Outputs, Ports, Result, StatefulAction, blackboard::Enums, builtin,
-    load, node::AsyncAction,
+    Action, Condition, Context, Control, Decorator, Definition, Inputs, Outcome, Outputs, Ports,
+    Result, StatefulAction, blackboard::Enums, future::AsyncAction,
 };
 
 type Filter = Arc<dyn Fn(&str, &str, &str) -> bool + Send + Sync>;
@@ -17,22 +16,12 @@ type Filter = Arc<dyn Fn(&str, &str, &str) -> bool + Send + Sync>;
 /// Each `add` method returns the [`Definition`], on which options can be set.
 #[derive(Clone)]
 pub struct Registry {
-    definitions: BTreeMap<String, Definition>,
+    pub(crate) definitions: BTreeMap<String, Definition>,
     pub(crate) substitutions: Vec<(Filter, Definition)>,
     pub(crate) enums: Arc<Enums>,
 }
 
 impl Registry {
-    /// A registry of BehaviorTree.CPP's built-in nodes.
-    pub fn new() -> Self {
-        let mut registry = Self::empty();
-        builtin::register(&mut registry);
-        for definition in registry.definitions.values_mut() {
-            definition.pure();
-        }
-        registry
-    }
-
     /// A registry without any node, not even the built-in ones.
     pub fn empty() -> Self {
         Self { definitions: BTreeMap::new(), substitutions: Vec::new(), enums: Arc::default() }
@@ -122,7 +111,7 @@ impl Registry {
         matches: impl Fn(&str, &str, &str) -> bool + Send + Sync + 'static,
         mut leaf: Definition,
     ) {
-        leaf.open().substitute = true;
+        leaf.open().properties.substitute = true;
         self.substitutions.push((Arc::new(matches), leaf));
     }
 
@@ -139,42 +128,6 @@ impl Registry {
     /// The `TreeNodesModel` entry of every node, in alphabetical order.
     pub fn models(&self) -> impl Iterator<Item = NodeModel> {
         self.definitions.iter().map(|(id, definition)| definition.model(id))
-    }
-
-    /// Loads the main tree of an XML file.
-    ///
-    /// # Errors
-    /// Every reason for which it cannot run.
-    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Blueprint, Diagnostics> {
-        self.load(&Document::from_file(path)?, None)
-    }
-
-    /// Loads the main tree of an XML text.
-    ///
-    /// # Errors
-    /// Every reason for which it cannot run.
-    pub fn load_text(&self, xml: &str) -> Result<Blueprint, Diagnostics> {
-        self.load(&Document::from_text(xml)?, None)
-    }
-
-    /// Loads the tree called `tree`, or else the main one, from a document of any number of files.
-    ///
-    /// # Errors
-    /// Every reason for which it cannot run.
-    pub fn load(&self, document: &Document, tree: Option<&str>) -> Result<Blueprint, Diagnostics> {
-        load::strictly(self, document, tree)
-    }
-
-    /// Like [`Registry::load`], but carries on past faults. Unknown nodes and missing subtrees are
-    /// only warnings; ticking one is an error.
-    pub fn analyze(&self, document: &Document, tree: Option<&str>) -> Analysis {
-        load::leniently(self, document, tree)
-    }
-}
-
-impl Default for Registry {
-    fn default() -> Self {
-        Self::new()
     }
 }
 

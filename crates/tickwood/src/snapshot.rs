@@ -8,7 +8,8 @@ use std::{
 use crate::{
     Blackboard, Child, EntryId, Error, Field, NodeId, NodeInfo, Result, State, Status, Tree, Value,
     blackboard::Slot,
-    node::{Mode, Reader, Runtime, Watch, Writer},
+    node::Runtime,
+    state::{Mode, Reader, Watch, Writer},
     value::Type,
 };
 
@@ -61,10 +62,10 @@ impl Tree {
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         let bytes = Vec::with_capacity(2 * self.blueprint().nodes().len() + 64);
         let mut writer = Writer { bytes, ..Writer::default() };
-        let Runtime { paused, locals, blueprint, .. } = &self.runtime;
+        let Runtime { paused, locals, structure, .. } = &self.runtime;
         writer.number(paused.first().map_or(0, |leaf| leaf.get().into()));
         if let Some(&leaf) = paused.first() {
-            let stack = std::iter::successors(Some(blueprint.info(leaf)), |node| node.parent());
+            let stack = std::iter::successors(Some(structure.info(leaf)), |node| node.parent());
             if !stack.map(NodeInfo::uid).eq(paused.iter().copied()) {
                 return Err(Error::other("a node above the pause does not list its locals"));
             }

@@ -4,8 +4,6 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, ErrorKind};
-
 /// The state of a node. The numbers are those of BehaviorTree.CPP's logs.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
@@ -100,20 +98,6 @@ impl From<Outcome> for Status {
         match outcome {
             Outcome::Success => Self::Success,
             Outcome::Failure => Self::Failure,
-        }
-    }
-}
-
-/// For a synchronous action whose status arrives at run time: anything but SUCCESS or FAILURE is
-/// a logic error, to which the tree adds the node's path.
-impl TryFrom<Status> for Outcome {
-    type Error = Error;
-
-    fn try_from(status: Status) -> Result<Self, Error> {
-        match status {
-            Status::Success => Ok(Self::Success),
-            Status::Failure => Ok(Self::Failure),
-            other => Err(ErrorKind::NotSynchronous(other).into()),
         }
     }
 }

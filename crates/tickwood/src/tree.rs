@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use crate::{
     Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Observer, ObserverId,
-    Pacer, RealClock, Result, ScopeId, Status,
+    RealClock, Result, ScopeId, Status,
     node::{Runtime, contain, track},
 };
 
@@ -13,6 +13,7 @@ use crate::{
 pub struct Tree {
     pub(crate) root: Child,
     pub(crate) runtime: Runtime,
+    blueprint: Blueprint,
     clock: Box<dyn Clock>,
     /// Whether it was ticked since it was made or last halted.
     pub(crate) ticked: bool,
@@ -26,12 +27,12 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub(crate) fn new(blueprint: Blueprint, blackboard: Blackboard, root: Child) -> Self {
-        let (runtime, clock) = (Runtime::new(blueprint, blackboard), Box::new(RealClock::new()));
+    pub(crate) fn new(blueprint: Blueprint, runtime: Runtime, root: Child) -> Self {
         Self {
             root,
             runtime,
-            clock,
+            blueprint,
+            clock: Box::new(RealClock::new()),
             ticked: false,
             unfinished: false,
             poisoned: false,
@@ -61,7 +62,7 @@ impl Tree {
     pub fn track_activity(&mut self) {
         if !std::mem::replace(&mut self.tracked, true) {
             self.root.visit(&mut |child| {
-                let node = self.runtime.blueprint.info(child.header.uid);
+                let node = self.runtime.structure.info(child.header.uid);
                 track(
                     child,
                     !self.is_wrapped && !node.is_pure() && node.children().next().is_none(),
@@ -193,7 +194,7 @@ impl Tree {
         result = result.and(self.root.sweep(&mut self.runtime));
         self.runtime.stop_branch(NodeId::ROOT);
         if std::mem::take(&mut self.unfinished) {
-            for hook in &self.runtime.blueprint.clone().0.halt_hooks {
+            for hook in &self.blueprint.loaded.halt_hooks {
                 result = result.and(contain(&mut self.runtime, NodeId::ROOT, |_| {
                     hook();
                     Ok(())
@@ -205,22 +206,6 @@ impl Tree {
         self.runtime.forget_pause();
         self.poisoned |= matches!(result.as_ref().map_err(Error::kind), Err(ErrorKind::Panic(_)));
         result
-    }
-
-    /// Ticks every `period`, and whenever a node or a [`Handle`] asks, until the tree is no longer
-    /// RUNNING. IDLE means that a handle halted it.
-    ///
-    /// # Errors
-    /// As [`Tree::tick`].
-    pub fn run(&mut self, period: Duration) -> Result<Status> {
-        let mut pacer = Pacer::new(period);
-        loop {
-            pacer.wait(self);
-            match self.tick()? {
-                Status::Running => {}
-                end => return Ok(end),
-            }
-        }
     }
 
     /// The earliest time for which a node or a [`Handle`] has asked for a tick since the last one.
@@ -255,7 +240,7 @@ impl Tree {
 
     /// What it was made from.
     pub fn blueprint(&self) -> &Blueprint {
-        &self.runtime.blueprint
+        &self.blueprint
     }
 
     /// Its entries.

@@ -37,7 +37,7 @@ fn describe(node: NodeInfo) -> OutlineNode {
         kind: node.kind(),
         attributes,
         parent: node.parent().map(|parent| parent.uid().index()),
-        scope: node.scope().index(),
+        scope: node.scope_number(),
     }
 }
 

@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::Value;
-
 /// One blackboard entry, whichever names lead to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct EntryId(pub(crate) u32);
@@ -40,8 +38,6 @@ pub(crate) struct Key {
     pub(crate) direct: bool,
 }
 
-pub(crate) type Enums = HashMap<String, i64>;
-
 #[derive(Clone, Debug, Default)]
 struct Scope {
     /// Where names that are not listed here lead, under `_autoremap`.
@@ -53,12 +49,11 @@ struct Scope {
 pub(crate) struct Layout {
     scopes: Vec<Scope>,
     owners: Vec<(ScopeId, Arc<str>)>,
-    pub(crate) enums: Arc<Enums>,
 }
 
 impl Layout {
-    pub(crate) fn new(enums: Arc<Enums>) -> Self {
-        Self { scopes: vec![Scope::default()], owners: Vec::new(), enums }
+    pub(crate) fn new() -> Self {
+        Self { scopes: vec![Scope::default()], owners: Vec::new() }
     }
 
     pub(crate) fn add_scope(&mut self, inherits: Option<ScopeId>) -> ScopeId {
@@ -98,11 +93,6 @@ impl Layout {
             }
         }
         Err((at, name))
-    }
-
-    /// The number of the enum whose name is the text `value`.
-    pub(crate) fn enum_named(&self, value: &Value) -> Option<Value> {
-        self.enums.get(value.downcast_ref::<String>()?).map(|&int| Value::Int(int))
     }
 
     pub(crate) fn owner(&self, entry: EntryId) -> (ScopeId, &str) {

@@ -8,11 +8,13 @@ use std::{sync::Arc, time::Duration};
 
 pub use journal::JournalMark;
 pub use layout::{EntryId, ScopeId};
-pub(crate) use layout::{Enums, Key, Layout};
+pub(crate) use layout::{Key, Layout};
 pub(crate) use slot::Slot;
 use slot::Writes;
 
 use crate::{Error, ErrorKind, Json, PortValue, Result, Type, Value, value::number};
+
+pub(crate) type Enums = foldhash::HashMap<String, i64>;
 
 /// The entries of one tree and of all its subtrees.
 ///
@@ -24,6 +26,7 @@ pub struct Blackboard {
     pub(crate) layout: Arc<Layout>,
     pub(crate) slots: Vec<Slot>,
     pub(crate) writes: Writes,
+    pub(crate) enums: Arc<Enums>,
     /// Buffers for the texts that scripts pass around.
     pub(crate) spare_texts: Vec<String>,
     /// Grows with the texts, and is counted anew when it reaches their limit.
@@ -82,9 +85,9 @@ impl<'a> Entry<'a> {
 
 impl Blackboard {
     pub(crate) fn new(enums: Arc<Enums>) -> Self {
-        let layout = Arc::new(Layout::new(enums));
         Self {
-            layout,
+            layout: Arc::new(Layout::new()),
+            enums,
             slots: Vec::new(),
             writes: Writes::default(),
             spare_texts: Vec::new(),
@@ -105,6 +108,11 @@ impl Blackboard {
     pub(crate) fn add_entry(&mut self, scope: ScopeId, name: &str) -> EntryId {
         self.slots.push(Slot::default());
         self.layout_mut().add_entry(scope, name)
+    }
+
+    /// The number of the enum whose name is the text `value`.
+    pub(crate) fn enum_named(&self, value: &Value) -> Option<Value> {
+        self.enums.get(value.downcast_ref::<String>()?).map(|&int| Value::Int(int))
     }
 
     pub(crate) fn layout_mut(&mut self) -> &mut Layout {

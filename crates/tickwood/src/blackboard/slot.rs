@@ -149,9 +149,7 @@ impl Blackboard {
 
     /// `value` as the type `wanted`. A text may also name an enum.
     pub(crate) fn convert(&self, value: &Value, wanted: Type) -> Result<Value, String> {
-        wanted
-            .convert(value)
-            .or_else(|why| wanted.convert(&self.layout.enum_named(value).ok_or(why)?))
+        wanted.convert(value).or_else(|why| wanted.convert(&self.enum_named(value).ok_or(why)?))
     }
 
     #[cold]

@@ -1,4 +1,4 @@
-//! BehaviorTree.CPP's built-in nodes, but for `SubTree`, which the loader makes.
+//! BehaviorTree.CPP's built-in nodes.
 
 mod branch;
 mod entries;
@@ -11,6 +11,7 @@ mod run_once;
 mod scripts;
 mod sequence;
 mod sequence_with_memory;
+pub(crate) mod subtree;
 mod switch;
 mod timers;
 mod try_catch;
@@ -18,10 +19,24 @@ mod updated;
 
 use crate::Registry;
 
-pub(crate) fn register(registry: &mut Registry) {
-    register_controls(registry);
-    register_decorators(registry);
-    register_leaves(registry);
+impl Registry {
+    /// A registry of BehaviorTree.CPP's built-in nodes.
+    pub fn new() -> Self {
+        let mut registry = Self::empty();
+        register_controls(&mut registry);
+        register_decorators(&mut registry);
+        register_leaves(&mut registry);
+        for definition in registry.definitions.values_mut() {
+            definition.pure();
+        }
+        registry
+    }
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 fn register_controls(registry: &mut Registry) {

@@ -34,7 +34,7 @@ impl Side {
 fn number_in(value: &Value, cx: &Context) -> Option<f64> {
     match value {
         Value::Text(text) => {
-            whole_number(text).or_else(|| cx.blackboard().layout.enum_named(value))?.as_number()
+            whole_number(text).or_else(|| cx.blackboard().enum_named(value))?.as_number()
         }
         // BehaviorTree.CPP compares a real by way of its text, which has six decimals.
         Value::Real(real) if real.fract() != 0.0 => Some((real * 1e6).round() / 1e6),

@@ -7,10 +7,10 @@ use tickwood_xml::{Attribute, Element, Severity, Span};
 use super::template::{Reader, is_port};
 use crate::{
     Diagnostic, Direction, Port, Value,
-    blueprint::{Argument, Literal},
+    declaration::Role,
     error::excerpt,
-    port::Role,
     script::Parsed,
+    structure::{Argument, Literal},
     value::{number, unreadable},
 };
 

@@ -1,18 +1,20 @@
 //! From a document to a blueprint.
 //!
 //! [`measure`] bounds the expanded tree. [`template`] and [`argument`] check and parse each element
-//! once, and [`expand`] and [`subtree`] resolve its names for each place where it is used.
+//! once, and [`expand`] lays it out for each place where it is used.
 
 mod argument;
 mod expand;
 mod measure;
 mod subtree;
 mod template;
-mod types;
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-use crate::{Blueprint, Diagnostic, Diagnostics, Document, Registry, blueprint::Plan};
+use crate::{
+    Blackboard, Blueprint, Diagnostic, Diagnostics, Document, Registry, ScopeId, blueprint::Loaded,
+    link::link,
+};
 
 /// What [`Registry::analyze`] found.
 #[derive(Debug)]
@@ -25,41 +27,72 @@ pub struct Analysis {
     pub diagnostics: Diagnostics,
 }
 
-fn plan(
-    registry: &Registry,
-    document: &Document,
-    tree: Option<&str>,
-    lenient: bool,
-) -> Result<(Plan, Diagnostics), Diagnostic> {
-    let tree = document.main_tree(tree)?;
-    let nodes = measure::expanded_nodes(document, tree)?;
-    let reader = template::Reader::new(registry, document, lenient);
-    let (plan, findings) = expand::Expansion::run(reader, tree, nodes);
-    let mut findings = Vec::from_iter(findings);
-    findings.sort_by_cached_key(|finding| {
-        finding.span.as_ref().map(|span| (span.file().to_owned(), span.range().start))
-    });
-    Ok((plan, findings.into_iter().collect()))
-}
-
-pub(crate) fn strictly(
-    registry: &Registry,
-    document: &Document,
-    tree: Option<&str>,
-) -> Result<Blueprint, Diagnostics> {
-    let (mut plan, findings) = plan(registry, document, tree, false)?;
-    if findings.has_errors() {
-        return Err(findings.into_iter().filter(Diagnostic::is_error).collect());
+impl Registry {
+    /// Loads the main tree of an XML file.
+    ///
+    /// # Errors
+    /// Every reason for which it cannot run.
+    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Blueprint, Diagnostics> {
+        self.load(&Document::from_file(path)?, None)
     }
-    plan.warnings = document.warnings().iter().cloned().chain(findings).collect();
-    Ok(Blueprint(Arc::new(plan)))
-}
 
-pub(crate) fn leniently(registry: &Registry, document: &Document, tree: Option<&str>) -> Analysis {
-    match plan(registry, document, tree, true) {
-        Ok((plan, diagnostics)) => {
-            Analysis { blueprint: Some(Blueprint(Arc::new(plan))), diagnostics }
+    /// Loads the main tree of an XML text.
+    ///
+    /// # Errors
+    /// Every reason for which it cannot run.
+    pub fn load_text(&self, xml: &str) -> Result<Blueprint, Diagnostics> {
+        self.load(&Document::from_text(xml)?, None)
+    }
+
+    /// Loads the tree called `tree`, or else the main one, from a document of any number of files.
+    ///
+    /// # Errors
+    /// Every reason for which it cannot run.
+    pub fn load(&self, document: &Document, tree: Option<&str>) -> Result<Blueprint, Diagnostics> {
+        let (mut loaded, findings) = self.read(document, tree, false)?;
+        if findings.has_errors() {
+            return Err(findings.into_iter().filter(Diagnostic::is_error).collect());
         }
-        Err(error) => Analysis { blueprint: None, diagnostics: error.into() },
+        loaded.warnings = document.warnings().iter().cloned().chain(findings).collect();
+        Ok(Blueprint::new(loaded))
+    }
+
+    /// Like [`Registry::load`], but carries on past faults. Unknown nodes and missing subtrees are
+    /// only warnings; ticking one is an error.
+    pub fn analyze(&self, document: &Document, tree: Option<&str>) -> Analysis {
+        match self.read(document, tree, true) {
+            Ok((loaded, diagnostics)) => {
+                Analysis { blueprint: Some(Blueprint::new(loaded)), diagnostics }
+            }
+            Err(error) => Analysis { blueprint: None, diagnostics: error.into() },
+        }
+    }
+
+    fn read(
+        &self,
+        document: &Document,
+        tree: Option<&str>,
+        lenient: bool,
+    ) -> Result<(Loaded, Diagnostics), Diagnostic> {
+        let tree = document.main_tree(tree)?;
+        let nodes = measure::expanded_nodes(document, tree)?;
+        let reader = template::Reader::new(self, document, lenient);
+        let expand::Expansion { reader, mut structure, definitions, .. } =
+            expand::Expansion::run(reader, tree, nodes);
+        let mut blackboard = Blackboard::new(Arc::clone(&self.enums));
+        let mut findings = Vec::from_iter(reader.findings);
+        findings.extend(link(&mut structure, &mut blackboard, ScopeId::ROOT));
+        findings.sort_by_cached_key(|finding| {
+            finding.span.as_ref().map(|span| (span.file().to_owned(), span.range().start))
+        });
+        let loaded = Loaded {
+            structure: Arc::new(structure),
+            blackboard,
+            definitions,
+            halt_hooks: reader.halt_hooks,
+            tree_id: tree.id.clone(),
+            warnings: Vec::new(),
+        };
+        Ok((loaded, findings.into_iter().collect()))
     }
 }

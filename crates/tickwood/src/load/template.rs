@@ -5,10 +5,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tickwood_xml::{Attribute, Element, Severity};
 
-use super::subtree;
 use crate::{
     Definition, Diagnostic, Diagnostics, Direction, Document, NodeKind, Port, Registry, Value,
-    blueprint::Template, definition::HaltHook, node::Guard, script::Parsed,
+    builtin::subtree,
+    definition::HaltHook,
+    guards::Guard,
+    script::Parsed,
+    structure::{Remapping, Template},
 };
 
 pub(super) struct Reader<'a> {
@@ -46,21 +49,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn template(&mut self, element: &'a Element) -> Template {
+    pub(super) fn definition(&mut self, element: &'a Element) -> Arc<Definition> {
         let definition = match element.kind {
             Some(NodeKind::SubTree) => self.subtree(element),
             _ => self.registered(element),
         };
         self.check_children(element, &definition);
-        self.template_of(element, definition)
+        definition
     }
 
-    pub(super) fn template_of(
-        &mut self,
-        element: &Element,
-        definition: Arc<Definition>,
-    ) -> Template {
-        let ports = self.ports(element, &definition);
+    pub(super) fn template(&mut self, element: &Element, definition: &Definition) -> Template {
+        let ports = self.ports(element, definition);
         let arguments = ports.iter().map(|port| self.argument(element, port)).collect();
         Template {
             id: element.id.clone(),
@@ -69,7 +68,11 @@ impl<'a> Reader<'a> {
             span: element.span.clone(),
             attributes: element.attributes.as_slice().into(),
             guards: self.guards(element),
-            definition,
+            properties: definition.properties,
+            remapping: match definition.kind {
+                NodeKind::SubTree => self.remapping(element),
+                _ => Remapping::default(),
+            },
             ports,
             arguments,
         }
@@ -159,7 +162,7 @@ impl<'a> Reader<'a> {
         let given = element
             .attributes
             .iter()
-            .filter(|_| definition.kind != NodeKind::SubTree || !definition.known);
+            .filter(|_| definition.kind != NodeKind::SubTree || !definition.properties.known);
         for attribute in
             given.filter(|attribute| is_port(attribute) && !declares(declared, &attribute.name))
         {

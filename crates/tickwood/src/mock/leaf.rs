@@ -7,7 +7,7 @@ use serde_json::Map;
 use super::{Call, CallKind, Calls, Mock};
 use crate::{
     Context, Direction, Error, ErrorKind, Json, Leaf, PortInfo, PortValue, Result, Script, Setup,
-    State, Status, Value, blueprint::Bound, script::Parsed,
+    State, Status, Value, script::Parsed, structure::Bound,
 };
 
 pub(super) struct MockLeaf {
@@ -26,10 +26,11 @@ pub(super) struct MockLeaf {
 /// Compiles a script, already validated, in which the statuses have names.
 fn compile(text: &Option<String>, setup: &mut Setup) -> Option<Script> {
     let text = text.as_ref()?;
-    let mut enums = (*setup.blackboard.layout.enums).clone();
+    let mut enums = (*setup.blackboard_mut().enums).clone();
     enums.extend(Status::ALL.map(|status| (status.to_string(), status as i64)));
     let parsed = Parsed::new(text, &enums).ok()?;
-    let entries: Vec<_> = parsed.entries(setup.blackboard, setup.node.scope()).collect();
+    let entries: Vec<_> =
+        parsed.entries(&mut setup.runtime.blackboard, setup.node.scope()).collect();
     Some(parsed.bind(&entries))
 }
 

@@ -3,26 +3,10 @@
 use std::{mem, task::Poll};
 
 use super::{
-    Action, Child, Condition, Context, Control, Decorator, Leaf, Runtime, State, StatefulAction,
+    Action, Child, Condition, Context, Control, Decorator, Leaf, Node, Runtime, StatefulAction,
     context::Header,
 };
-use crate::{Outcome, Result, Status};
-
-pub(crate) trait Node: Send {
-    /// IDLE means an error, [parked](Runtime::park) in the runtime.
-    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status;
-
-    /// May be called in any status.
-    fn halt(&mut self, _runtime: &mut Runtime, _header: &mut Header) -> Result<()> {
-        Ok(())
-    }
-
-    fn children(&mut self) -> &mut [Child] {
-        &mut []
-    }
-
-    fn state(&mut self, state: &mut State);
-}
+use crate::{Outcome, Result, State, Status};
 
 /// Dropped only by a panic, whose place it notes. It costs nothing otherwise.
 struct Unwinding<'a>(Context<'a>);

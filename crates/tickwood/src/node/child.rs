@@ -6,8 +6,28 @@ use std::{
     sync::Arc,
 };
 
-use super::{Context, Guard, Guards, Node, Runtime, context::Header};
-use crate::{Error, ErrorKind, NodeId, Result, Status};
+use super::{Context, Runtime, context::Header};
+use crate::{
+    Error, ErrorKind, NodeId, Result, State, Status,
+    guards::{Guard, Guards},
+};
+
+/// The one trait by which the engine calls nodes.
+pub(crate) trait Node: Send {
+    /// IDLE means an error, [parked](Runtime::park) in the runtime.
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status;
+
+    /// May be called in any status.
+    fn halt(&mut self, _runtime: &mut Runtime, _header: &mut Header) -> Result<()> {
+        Ok(())
+    }
+
+    fn children(&mut self) -> &mut [Child] {
+        &mut []
+    }
+
+    fn state(&mut self, state: &mut State);
+}
 
 /// A child of a [`Control`](crate::Control) or a [`Decorator`](crate::Decorator).
 pub struct Child {
@@ -80,7 +100,7 @@ impl Child {
     #[inline(always)]
     pub(crate) fn tick_in(&mut self, runtime: &mut Runtime) -> Result<Status> {
         let status = if self.guards.is_some() | runtime.watched {
-            self.tick_with_care(runtime)
+            self.tick_checked(runtime)
         } else {
             self.node.tick(runtime, &mut self.header)
         };
@@ -116,8 +136,9 @@ impl Child {
         halted
     }
 
+    /// The path of a node that has guards, or is observed.
     #[inline(never)]
-    fn tick_with_care(&mut self, runtime: &mut Runtime) -> Status {
+    fn tick_checked(&mut self, runtime: &mut Runtime) -> Status {
         self.tick_guarded(runtime).unwrap_or_else(|error| runtime.park(error))
     }
 
@@ -156,7 +177,7 @@ impl Child {
     #[inline(always)]
     fn tick_node(&mut self, runtime: &mut Runtime) -> Result<Status> {
         if self.guards.as_ref().is_some_and(|guards| guards.errors_as_failure) {
-            return self.tick_forgivingly(runtime);
+            return self.tick_with_errors_as_failure(runtime);
         }
         match self.node.tick(runtime, &mut self.header) {
             Status::Idle => self.recover(runtime).map(|()| Status::Failure),
@@ -165,7 +186,7 @@ impl Child {
     }
 
     #[inline(never)]
-    fn tick_forgivingly(&mut self, runtime: &mut Runtime) -> Result<Status> {
+    fn tick_with_errors_as_failure(&mut self, runtime: &mut Runtime) -> Result<Status> {
         let uid = self.header.uid;
         let ticked =
             contain(runtime, uid, |runtime| match self.node.tick(runtime, &mut self.header) {
@@ -183,7 +204,7 @@ impl Child {
 
     #[inline(never)]
     fn tick_intercepted(&mut self, runtime: &mut Runtime) -> Result<Status> {
-        let (node, status) = (runtime.blueprint.info(self.header.uid), self.header.status);
+        let (node, status) = (runtime.structure.info(self.header.uid), self.header.status);
         let blackboard = &mut runtime.blackboard;
         match runtime.observers.decide(|observer| observer.before_node(node, status, blackboard)) {
             Some(outcome) if status == Status::Running => {
@@ -196,7 +217,7 @@ impl Child {
 
     #[inline(never)]
     fn review(&mut self, status: Status, runtime: &mut Runtime) -> Result<Status> {
-        let (node, blackboard) = (runtime.blueprint.info(self.header.uid), &mut runtime.blackboard);
+        let (node, blackboard) = (runtime.structure.info(self.header.uid), &mut runtime.blackboard);
         let Some(outcome) =
             runtime.observers.decide(|observer| observer.after_node(node, status, blackboard))
         else {

@@ -1,13 +1,15 @@
 //! What a node can reach while it is ticked or halted.
 
 use std::{
+    sync::Arc,
     task::{Poll, Waker},
     time::Duration,
 };
 
+use super::branch::BranchHooks;
 use crate::{
-    Blackboard, Blueprint, Error, ErrorKind, Handle, NodeId, NodeInfo, Status, Transition,
-    node::BranchHooks, observer::Observers,
+    Blackboard, Error, ErrorKind, Handle, NodeId, NodeInfo, Status, Transition,
+    observer::Observers, structure::Structure,
 };
 
 /// What the nodes of one tree share.
@@ -28,13 +30,13 @@ pub(crate) struct Runtime {
     pub(crate) resets: Vec<(crate::EntryId, crate::Value)>,
     pub(crate) branch_hooks: BranchHooks,
     pub(crate) observers: Observers,
-    pub(crate) blueprint: Blueprint,
+    pub(crate) structure: Arc<Structure>,
     pub(crate) handle: Handle,
     waker: Waker,
 }
 
 impl Runtime {
-    pub(crate) fn new(blueprint: Blueprint, blackboard: Blackboard) -> Self {
+    pub(crate) fn new(structure: Arc<Structure>, blackboard: Blackboard) -> Self {
         let handle = Handle::new();
         Self {
             blackboard,
@@ -47,7 +49,7 @@ impl Runtime {
             resets: Vec::new(),
             branch_hooks: BranchHooks::default(),
             observers: Observers::default(),
-            blueprint,
+            structure,
             waker: handle.waker(),
             handle,
         }
@@ -76,7 +78,7 @@ impl Runtime {
     #[inline]
     pub(crate) fn stop_branch(&mut self, node: NodeId) {
         if self.branch_hooks.len() > 0 {
-            self.branch_hooks.run(self.blueprint.info(node));
+            self.branch_hooks.run(self.structure.info(node));
         }
     }
 
@@ -96,9 +98,10 @@ impl Runtime {
 
     #[cold]
     pub(crate) fn place(&self, error: Error, node: NodeId) -> Error {
+        let info = self.structure.info(node);
         match error.kind() {
             ErrorKind::Paused => error,
-            _ => error.at(self.blueprint.info(node)),
+            _ => error.at(node, info.span(), || info.path()),
         }
     }
 
@@ -112,7 +115,7 @@ impl Runtime {
 
     #[inline(never)]
     fn announce(&mut self, node: NodeId, from: Status, to: Status) {
-        let node = self.blueprint.info(node);
+        let node = self.structure.info(node);
         let transition = Transition { node, from, to, time: self.blackboard.writes.now };
         self.observers.each(|observer| observer.transition(&transition));
     }
@@ -185,7 +188,7 @@ impl Context<'_> {
 
     /// This node's name, place and ports.
     pub fn node(&self) -> NodeInfo<'_> {
-        self.runtime.blueprint.info(self.header.uid)
+        self.runtime.structure.info(self.header.uid)
     }
 
     /// The tree's entries. Ports are quicker, and checks can see them.

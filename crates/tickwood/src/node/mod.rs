@@ -6,29 +6,20 @@ mod adapters;
 mod branch;
 mod child;
 mod context;
-mod future;
-mod guards;
-mod state;
 mod tracked;
 
 use std::task::Poll;
 
 pub(crate) use adapters::{
-    ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful, Wrapped,
+    ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Stateful, Wrapped,
 };
-pub(crate) use branch::BranchHooks;
 pub use child::Child;
-pub(crate) use child::contain;
+pub(crate) use child::{Node, contain};
 pub use context::Context;
 pub(crate) use context::Runtime;
-pub(crate) use future::AsyncAction;
-pub use future::sleep;
-pub(crate) use guards::{Guard, Guards};
-pub use state::{Field, State};
-pub(crate) use state::{Mode, Reader, Watch, Writer};
 pub(crate) use tracked::track;
 
-use crate::{Outcome, Result, Status};
+use crate::{Outcome, Result, State, Status};
 
 /// A synchronous action: it ends within its tick, so there is nothing to halt.
 pub trait Action: Send + 'static {

@@ -1,7 +1,7 @@
 //! Tells other threads which node the tick thread is in, and lets them cut a tick short.
 
-use super::{Child, Node, Runtime, State, context::Header};
-use crate::{Result, Status};
+use super::{Child, Node, Runtime, context::Header};
+use crate::{Result, State, Status};
 
 /// A node of a tree that [tracks its activity](crate::Tree::track_activity).
 struct Tracked {

@@ -1,7 +1,7 @@
 //! Ports that carry scripts.
 
 use super::{Input, Port, PortField, Role, Setup};
-use crate::{Context, Direction, ErrorKind, Result, Script, blueprint::Bound};
+use crate::{Context, Direction, ErrorKind, Result, Script, structure::Bound};
 
 /// A port that holds a script. A literal is compiled at load, and the text of an entry whenever it
 /// has changed.

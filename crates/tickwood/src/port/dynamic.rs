@@ -2,7 +2,7 @@
 
 use super::{Port, PortField, PortIndex, Setup, fields::absence};
 use crate::{
-    Context, Direction, EntryId, Error, Result, Type, Value, blackboard::Key, blueprint::Bound,
+    Context, Direction, EntryId, Error, Result, Type, Value, blackboard::Key, structure::Bound,
 };
 
 /// A port of the type that [`Port::with_type`] gave it, or else of any, for a bridge to another

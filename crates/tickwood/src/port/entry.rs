@@ -2,7 +2,7 @@
 
 use super::{Input, Port, PortField, PortIndex, Role, Setup, fields::absence};
 use crate::{
-    Context, Direction, EntryId, PortValue, Result, Value, blackboard::Key, blueprint::Bound,
+    Context, Direction, EntryId, PortValue, Result, Value, blackboard::Key, structure::Bound,
 };
 
 /// A port that names the entry which the node writes: `goal` is that entry, and `{which}` is the

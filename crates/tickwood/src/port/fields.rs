@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{Port, PortField, PortIndex, Setup};
 use crate::{
     Context, Direction, EntryId, Error, ErrorKind, PortValue, Result, Value, blackboard::Key,
-    blueprint::Bound,
+    structure::Bound,
 };
 
 /// A port that a node reads: a literal, parsed at load, or an entry.
@@ -70,7 +70,7 @@ impl<T: PortValue> Input<T> {
             cached.clone_from(new);
             return Ok(());
         }
-        let named = |why| cx.blackboard().layout.enum_named(value).ok_or(why)?.to();
+        let named = |why| cx.blackboard().enum_named(value).ok_or(why)?.to();
         match value.to().or_else(named) {
             Ok(new) => self.cached = Some(new),
             Err(reason) => {

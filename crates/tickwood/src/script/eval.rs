@@ -70,7 +70,7 @@ impl Evaluator<'_> {
     /// A number, or a text that spells one, `true`, `false` or an enum.
     pub(super) fn number(&self, value: &Value) -> Option<f64> {
         let Value::Text(text) = value else { return value.as_number() };
-        let named = || self.blackboard.layout.enums.get(text).map(|&int| int as f64);
+        let named = || self.blackboard.enums.get(text).map(|&int| int as f64);
         match text.as_str() {
             "true" | "false" => Some(number_of(text == "true")),
             _ => named().or_else(|| text.trim().parse().ok()),

@@ -8,7 +8,7 @@ mod lexer;
 mod parser;
 mod quick;
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{fmt, sync::Arc};
 
 pub use assertion::{Assertion, AssertionError, Truth};
 use eval::Evaluator;
@@ -17,22 +17,7 @@ pub(crate) use expr::are_equal;
 pub use inspect::Operand;
 use quick::Quick;
 
-use crate::{Blackboard, EntryId, Result, ScopeId, Value, blackboard::Enums};
-
-/// A script that does not parse.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct SyntaxError {
-    range: Range<usize>,
-    message: String,
-}
-
-impl SyntaxError {
-    /// The bytes of the script that are at fault.
-    pub fn range(&self) -> Range<usize> {
-        self.range.clone()
-    }
-}
+use crate::{Blackboard, EntryId, Result, ScopeId, SyntaxError, Value, blackboard::Enums};
 
 /// A script whose names mean nothing yet.
 #[derive(Debug)]
@@ -104,7 +89,7 @@ impl Script {
         blackboard: &mut Blackboard,
         scope: ScopeId,
     ) -> Result<Self, SyntaxError> {
-        let parsed = Parsed::new(text, &blackboard.layout.enums)?;
+        let parsed = Parsed::new(text, &blackboard.enums)?;
         Ok(parsed.bind(&parsed.entries(blackboard, scope).collect::<Vec<_>>()))
     }
 
@@ -154,7 +139,7 @@ impl Script {
         };
         match last.run(blackboard) {
             Some(number) => Ok(number != 0.0),
-            None => self.generally(self.0.rest.len(), blackboard, |evaluator, value| {
+            None => self.interpret(self.0.rest.len(), blackboard, |evaluator, value| {
                 evaluator.truth(value)
             }),
         }
@@ -165,7 +150,7 @@ impl Script {
     /// # Errors
     /// As [`Script::run`].
     pub fn evaluate(&self, blackboard: &mut Blackboard) -> Result<Value> {
-        let evaluate = |_, index| self.generally(index, blackboard, |_, value| Ok(value));
+        let evaluate = |_, index| self.interpret(index, blackboard, |_, value| Ok(value));
         (0..=self.0.rest.len()).try_fold(Value::Bool(false), evaluate)
     }
 
@@ -185,7 +170,7 @@ impl Script {
         if quick.run(blackboard).is_some() {
             return Ok(());
         }
-        self.generally(index, blackboard, |evaluator, value| {
+        self.interpret(index, blackboard, |evaluator, value| {
             evaluator.discard(value);
             Ok(())
         })
@@ -193,7 +178,7 @@ impl Script {
 
     #[cold]
     #[inline(never)]
-    fn generally<T>(
+    fn interpret<T>(
         &self,
         statement: usize,
         blackboard: &mut Blackboard,

@@ -8,8 +8,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Context, Leaf};
-use crate::{Inputs, Outputs, Result, Setup, Status};
+use crate::{Context, Inputs, Leaf, Outputs, Result, Setup, Status};
 
 #[derive(Clone, Copy)]
 struct Timing {

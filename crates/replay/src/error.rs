@@ -36,4 +36,7 @@ pub enum Error {
     /// The tree does not load.
     #[error(transparent)]
     Tree(#[from] Diagnostics),
+    /// One of its nodes cannot be built.
+    #[error(transparent)]
+    Node(#[from] tickwood::Error),
 }

@@ -13,7 +13,7 @@ use tickwood::{
 };
 
 use crate::entries::{InputReader, Watch};
-use crate::format::{Answer, Call, Event, Frame, Header, Hook, nanos};
+use crate::format::{Answer, Call, Event, Frame, Header, Hook, is_recorded, nanos};
 use crate::{Error, lock, writer};
 
 /// With this many ticks unsaved, the tree waits for the disk: a gap would spoil all that follows.
@@ -56,9 +56,13 @@ impl Recorder {
         watch.look(blueprint.blackboard());
         let tape = Tape { frame: Frame::default(), watch, has_begun: false, out: Some(out) };
         let tape = Arc::new(Mutex::new(tape));
-        let mut tree = blueprint.instantiate_around(|leaf| {
-            Box::new(Tapped { leaf, inputs: InputReader::default(), tape: tape.clone() })
-        });
+        let mut tree = blueprint.instantiate_with(|setup, usual| {
+            if !is_recorded(setup.node()) {
+                return Ok(None);
+            }
+            let (leaf, tape) = (usual.build_leaf(setup)?, tape.clone());
+            Ok(Some(Box::new(Tapped { leaf, inputs: InputReader::default(), tape })))
+        })?;
         tree.observe(Listener(tape.clone()));
         Ok((tree, Self { file, tape, writer: Some(writer) }))
     }

@@ -49,9 +49,9 @@ impl Replay {
         let origin = if let Next::Frame(frame) = &first { frame.time() } else { Duration::ZERO };
         let stage = Stage::new(recorded_nodes, nodes, scopes.into_iter().collect(), origin);
         let stage = Shared(Arc::new(Mutex::new(stage)));
-        let tree = blueprint.instantiate_with(|setup| {
-            is_recorded(setup.node()).then(|| Box::new(StandIn::new(stage.clone())) as _)
-        });
+        let tree = blueprint.instantiate_with(|setup, _| {
+            Ok(is_recorded(setup.node()).then(|| Box::new(StandIn::new(stage.clone())) as _))
+        })?;
         let mut tree = tree.with_clock(stage.clone());
         tree.observe(stage.clone());
         let so_far = Agreement::new(same_shape, is_edited);

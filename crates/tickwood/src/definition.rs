@@ -9,13 +9,15 @@ use std::{
 use tickwood_xml::NodeModel;
 
 use crate::{
-    Action, Child, Condition, Context, Control, Decorator, ErrorKind, Leaf, NodeKind, Port, Result,
-    Setup, StatefulAction, Status,
-    node::{ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful},
+    Action, Child, Condition, Context, Control, Decorator, ErrorKind, Leaf, NodeKind, Outcome,
+    Port, Result, Setup, StatefulAction, Status,
+    node::{
+        ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful, Wrapped,
+    },
     structure::Properties,
 };
 
-type Build = Arc<dyn Fn(&mut Setup, Vec<Child>) -> Box<dyn Node> + Send + Sync>;
+type Build = Arc<dyn Fn(&mut Setup) -> Result<Box<dyn Node>> + Send + Sync>;
 pub(crate) type HaltHook = Arc<dyn Fn() + Send + Sync>;
 
 /// A kind of node, ready for a [`Registry`](crate::Registry).
@@ -57,7 +59,7 @@ impl Definition {
     fn new(
         kind: NodeKind,
         ports: Vec<Port>,
-        build: impl Fn(&mut Setup, Vec<Child>) -> Box<dyn Node> + Send + Sync + 'static,
+        build: impl Fn(&mut Setup) -> Result<Box<dyn Node>> + Send + Sync + 'static,
     ) -> Self {
         Self {
             kind,
@@ -82,7 +84,7 @@ impl Definition {
         build: impl Fn(&mut Setup) -> A + Send + Sync + 'static,
     ) -> Self {
         let any =
-            Self::new(NodeKind::Action, ports, move |setup, _| Box::new(ActionNode(build(setup))));
+            Self::new(NodeKind::Action, ports, move |setup| Ok(Box::new(ActionNode(build(setup)))));
         Self { properties: Properties { synchronous: true, ..any.properties }, ..any }
     }
 
@@ -91,8 +93,8 @@ impl Definition {
         ports: Vec<Port>,
         build: impl Fn(&mut Setup) -> C + Send + Sync + 'static,
     ) -> Self {
-        let any = Self::new(NodeKind::Condition, ports, move |setup, _| {
-            Box::new(ConditionNode(build(setup)))
+        let any = Self::new(NodeKind::Condition, ports, move |setup| {
+            Ok(Box::new(ConditionNode(build(setup))))
         });
         Self { properties: Properties { synchronous: true, ..any.properties }, ..any }
     }
@@ -110,7 +112,16 @@ impl Definition {
         ports: Vec<Port>,
         build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
     ) -> Self {
-        Self::new(NodeKind::Action, ports, move |setup, _| Box::new(LeafNode::new(build(setup))))
+        Self::try_leaf(ports, move |setup| Ok(build(setup)))
+    }
+
+    /// A [`Leaf`] that may fail to be built; see
+    /// [`Blueprint::try_instantiate`](crate::Blueprint::try_instantiate).
+    pub fn try_leaf<L: Leaf>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> Result<L> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(NodeKind::Action, ports, move |setup| Ok(Box::new(LeafNode::new(build(setup)?))))
     }
 
     /// A [`Control`].
@@ -118,8 +129,17 @@ impl Definition {
         ports: Vec<Port>,
         build: impl Fn(&mut Setup) -> C + Send + Sync + 'static,
     ) -> Self {
-        Self::new(NodeKind::Control, ports, move |setup, children| {
-            Box::new(ControlNode { control: build(setup), children: children.into() })
+        Self::try_control(ports, move |setup| Ok(build(setup)))
+    }
+
+    /// A [`Control`] that may fail to be built; see
+    /// [`Blueprint::try_instantiate`](crate::Blueprint::try_instantiate).
+    pub fn try_control<C: Control>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> Result<C> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(NodeKind::Control, ports, move |setup| {
+            Ok(Box::new(ControlNode { control: build(setup)?, children: Box::default() }))
         })
     }
 
@@ -128,9 +148,19 @@ impl Definition {
         ports: Vec<Port>,
         build: impl Fn(&mut Setup) -> D + Send + Sync + 'static,
     ) -> Self {
-        Self::new(NodeKind::Decorator, ports, move |setup, mut children| match children.pop() {
-            Some(child) => Box::new(DecoratorNode { decorator: build(setup), child }),
-            None => Box::new(ControlNode { control: Unknown, children: Box::default() }),
+        Self::try_decorator(ports, move |setup| Ok(build(setup)))
+    }
+
+    /// A [`Decorator`] that may fail to be built; see
+    /// [`Blueprint::try_instantiate`](crate::Blueprint::try_instantiate).
+    pub fn try_decorator<D: Decorator>(
+        ports: Vec<Port>,
+        build: impl Fn(&mut Setup) -> Result<D> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(NodeKind::Decorator, ports, move |setup| {
+            let Some(child) = setup.node.children().next() else { return Ok(unbuilt()) };
+            let child = Child::new(child.uid(), Box::new(ActionNode(Unknown)), None);
+            Ok(Box::new(DecoratorNode { decorator: build(setup)?, child }))
         })
     }
 
@@ -217,6 +247,16 @@ impl Definition {
         self.halt_hook.take()
     }
 
+    /// Builds the leaf as a tree would, for the hook of
+    /// [`Blueprint::instantiate_with`](crate::Blueprint::instantiate_with) to wrap.
+    ///
+    /// # Errors
+    /// That of its builder.
+    pub fn build_leaf(&self, setup: &mut Setup) -> Result<Box<dyn Leaf>> {
+        setup.runtime.is_wrapped = true;
+        Ok(Box::new(Wrapped((self.build)(setup)?)))
+    }
+
     /// Its entry in a `TreeNodesModel`, under `id`.
     pub fn model(&self, id: &str) -> NodeModel {
         let mut model = NodeModel::new(id, self.kind);
@@ -235,10 +275,21 @@ impl fmt::Debug for Definition {
     }
 }
 
+/// Keeps the place, and the children, of a node that cannot be built.
+pub(crate) fn unbuilt() -> Box<dyn Node> {
+    Box::new(ControlNode { control: Unknown, children: Box::default() })
+}
+
 struct Unknown;
+
+impl Action for Unknown {
+    fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
+        Err(ErrorKind::UnknownNode(cx.node().id().to_owned()).into())
+    }
+}
 
 impl Control for Unknown {
     fn tick(&mut self, _: &mut [Child], cx: &mut Context) -> Result<Status> {
-        Err(ErrorKind::UnknownNode(cx.node().id().to_owned()).into())
+        Action::tick(self, cx).map(Status::from)
     }
 }

@@ -22,12 +22,17 @@ pub struct Tree {
     poisoned: bool,
     pauses: bool,
     tracked: bool,
-    /// Its leaves heed an interrupt inside their wrappers, which see that as the leaf's error.
-    pub(crate) is_wrapped: bool,
+    /// The error of a node that could not be built.
+    pub(crate) unbuilt: Option<Error>,
 }
 
 impl Tree {
-    pub(crate) fn new(blueprint: Blueprint, runtime: Runtime, root: Child) -> Self {
+    pub(crate) fn new(
+        blueprint: Blueprint,
+        runtime: Runtime,
+        root: Child,
+        unbuilt: Option<Error>,
+    ) -> Self {
         Self {
             root,
             runtime,
@@ -35,10 +40,10 @@ impl Tree {
             clock: Box::new(RealClock::new()),
             ticked: false,
             unfinished: false,
-            poisoned: false,
+            poisoned: unbuilt.is_some(),
             pauses: false,
             tracked: false,
-            is_wrapped: false,
+            unbuilt,
         }
     }
 
@@ -65,7 +70,7 @@ impl Tree {
                 let node = self.runtime.structure.info(child.header.uid);
                 track(
                     child,
-                    !self.is_wrapped && !node.is_pure() && node.children().next().is_none(),
+                    !self.runtime.is_wrapped && !node.is_pure() && node.children().next().is_none(),
                 );
             });
         }
@@ -94,7 +99,7 @@ impl Tree {
     #[inline]
     fn tick_or_halt(&mut self) -> Result<Status> {
         if self.poisoned {
-            return Err(ErrorKind::Poisoned.into());
+            return Err(self.refusal());
         }
         self.runtime.blackboard.writes.now = self.clock.now();
         self.runtime.wake_at = None;
@@ -119,6 +124,13 @@ impl Tree {
             }
         }
         result
+    }
+
+    #[cold]
+    fn refusal(&self) -> Error {
+        let Some(error) = &self.unbuilt else { return ErrorKind::Poisoned.into() };
+        let node = error.node().unwrap_or(NodeId::ROOT);
+        self.runtime.place(Error::other(error.kind().to_string()), node)
     }
 
     #[inline]

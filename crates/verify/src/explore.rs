@@ -95,11 +95,14 @@ impl<'a> Explorer<'a> {
         report: &'a mut dyn FnMut(Progress) -> bool,
     ) -> Result<Self, Diagnostic> {
         let cue = SharedCue::default();
-        let tree = subject.blueprint.instantiate_with(|setup| {
-            let repertoire = subject.environment.repertoires[setup.node().uid().index()].clone()?;
+        let tree = subject.blueprint.instantiate_with(|setup, _| {
+            let repertoire = subject.environment.repertoires[setup.node().uid().index()].clone();
             let is_watched = Monitor::watches(setup.node(), options);
-            Some(Box::new(StandIn { repertoire, cue: cue.clone(), is_watched }) as Box<dyn Leaf>)
+            Ok(repertoire.map(|repertoire| {
+                Box::new(StandIn { repertoire, cue: cue.clone(), is_watched }) as Box<dyn Leaf>
+            }))
         });
+        let tree = tree.map_err(|why| why.to_diagnostic())?;
         let mut tree = tree.with_clock(VirtualClock::new()).allowing_pauses();
         for (key, text) in &options.initial {
             tree.blackboard_mut().set_text(key, text).map_err(|why| refusal(why.to_string()))?;

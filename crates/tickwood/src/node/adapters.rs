@@ -162,6 +162,10 @@ impl<C: Control> Node for ControlNode<C> {
         })
     }
 
+    fn adopt(&mut self, children: Vec<Child>) {
+        self.children = children.into();
+    }
+
     fn children(&mut self) -> &mut [Child] {
         &mut self.children
     }
@@ -189,6 +193,12 @@ impl<D: Decorator> Node for DecoratorNode<D> {
         call(runtime, header, |cx| {
             self.decorator.halt(&mut self.child, cx).and(self.child.halt(cx))
         })
+    }
+
+    fn adopt(&mut self, mut children: Vec<Child>) {
+        if let Some(child) = children.pop() {
+            self.child = child;
+        }
     }
 
     fn children(&mut self) -> &mut [Child] {

@@ -22,6 +22,9 @@ pub(crate) trait Node: Send {
         Ok(())
     }
 
+    /// Takes the children, which are built after their parent.
+    fn adopt(&mut self, _children: Vec<Child>) {}
+
     fn children(&mut self) -> &mut [Child] {
         &mut []
     }

@@ -29,6 +29,8 @@ pub(crate) struct Runtime {
     /// The writes with which the next run begins.
     pub(crate) resets: Vec<(crate::EntryId, crate::Value)>,
     pub(crate) branch_hooks: BranchHooks,
+    /// Its leaves heed an interrupt inside their wrappers, which see that as the leaf's error.
+    pub(crate) is_wrapped: bool,
     pub(crate) observers: Observers,
     pub(crate) structure: Arc<Structure>,
     pub(crate) handle: Handle,
@@ -48,6 +50,7 @@ impl Runtime {
             locals: Vec::new(),
             resets: Vec::new(),
             branch_hooks: BranchHooks::default(),
+            is_wrapped: false,
             observers: Observers::default(),
             structure,
             waker: handle.waker(),

@@ -12,7 +12,9 @@ pub use dynamic::DynamicPort;
 pub use entry::{EntryName, EntryRef};
 pub use fields::{InOut, Input, Output};
 
-use crate::{Blackboard, NodeInfo, Port, declaration::Role, node::Runtime, structure::Bound};
+use crate::{
+    Blackboard, Handle, NodeInfo, Port, declaration::Role, node::Runtime, structure::Bound,
+};
 
 /// A struct whose fields are a node's ports. Derive it: see [`Ports`](derive@crate::Ports).
 pub trait Ports: Sized {
@@ -61,7 +63,8 @@ impl PortIndex {
     }
 }
 
-/// What a node is built from, once for each place in each tree.
+/// What a node is built from, once for each place in each tree. Parents are built before their
+/// children, in document order.
 pub struct Setup<'a> {
     pub(crate) node: NodeInfo<'a>,
     pub(crate) runtime: &'a mut Runtime,
@@ -81,6 +84,11 @@ impl<'a> Setup<'a> {
     /// The new tree's entries, for a node that compiles [scripts](crate::Script) of its own.
     pub fn blackboard_mut(&mut self) -> &mut Blackboard {
         &mut self.runtime.blackboard
+    }
+
+    /// The new tree's handle, for a node that has threads of its own.
+    pub fn handle(&self) -> Handle {
+        self.runtime.handle.clone()
     }
 
     /// Runs `hook` whenever this node's branch stops: when the node or one above it fails or is

@@ -132,7 +132,7 @@ fn an_interrupt_starts_nothing_more_but_the_cleaning_up() {
         let body = r#"<TryCatch catch_on_halt="true"><Interrupt/><Drive name="on"/><Drive name="home"/></TryCatch>"#;
         let blueprint = bench.blueprint(body, "");
         let mut tree = if is_wrapped {
-            blueprint.instantiate_around(|leaf| leaf)
+            blueprint.instantiate_with(|setup, usual| usual.build_leaf(setup).map(Some)).unwrap()
         } else {
             blueprint.instantiate()
         };

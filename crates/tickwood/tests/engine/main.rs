@@ -4,6 +4,7 @@ mod blackboard;
 mod branches;
 mod builtin;
 mod conformance;
+mod construction;
 mod errors;
 mod foreign_types;
 mod leaves;

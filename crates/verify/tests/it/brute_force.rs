@@ -123,7 +123,8 @@ fn enumerate(blueprint: &Blueprint) -> Option<(BTreeMap<Property, usize>, BTreeS
         let clock = VirtualClock::new();
         let leaf = || Box::new(Scripted(Arc::clone(&shared))) as Box<dyn Leaf>;
         let mut tree = blueprint
-            .instantiate_with(|setup| (!setup.node().is_known()).then(leaf))
+            .instantiate_with(|setup, _| Ok((!setup.node().is_known()).then(leaf)))
+            .unwrap()
             .with_clock(clock.clone());
         ["n", "place"]
             .into_iter()

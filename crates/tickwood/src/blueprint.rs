@@ -11,6 +11,7 @@ use crate::{
 /// and makes any number of independent [`Tree`](crate::Tree)s.
 #[derive(Clone)]
 pub struct Blueprint {
+    /// That of `loaded`, or a copy that is linked to a shared blackboard.
     pub(crate) structure: Arc<Structure>,
     pub(crate) loaded: Arc<Loaded>,
 }
@@ -58,7 +59,7 @@ impl Blueprint {
         self.structure.scopes.iter().map(|scope| scope.id)
     }
 
-    /// The entries as a new tree has them: typed by ports, and holding subtrees' literals.
+    /// The entries as a new tree has them on its own: typed by ports, and holding subtrees' literals.
     pub fn blackboard(&self) -> &Blackboard {
         &self.loaded.blackboard
     }

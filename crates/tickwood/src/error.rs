@@ -56,6 +56,8 @@ pub enum ErrorKind {
         limits::BLACKBOARD_TEXT_BYTES
     )]
     BlackboardFull,
+    #[error("this thread holds the shared blackboard already, and has not lent it")]
+    BlackboardHeld,
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
     #[error("{cause}, in the script `{script}`")]

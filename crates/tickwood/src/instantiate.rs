@@ -3,9 +3,13 @@
 use std::sync::Arc;
 
 use crate::{
-    Blueprint, Child, Definition, Error, Leaf, NodeInfo, Result, Setup, Tree,
+    Blackboard, Blueprint, Child, Definition, Error, Leaf, NodeInfo, Result, Setup,
+    SharedBlackboard, SharedTree, Tree,
     definition::unbuilt,
-    node::{LeafNode, Node, Runtime},
+    link::link,
+    node::{Held, LeafNode, Node, Runtime},
+    shared::Share,
+    structure::Structure,
 };
 
 type Hook<'a> = dyn FnMut(&mut Setup, &Definition) -> Result<Option<Box<dyn Leaf>>> + 'a;
@@ -36,19 +40,43 @@ impl Blueprint {
         self.build_alone(&mut hook).whole()
     }
 
-    fn build_alone(&self, hook: &mut Hook) -> Tree {
-        let blueprint = Self { structure: Arc::clone(&self.loaded.structure), ..self.clone() };
-        let runtime =
-            Runtime::new(Arc::clone(&blueprint.structure), self.loaded.blackboard.clone());
-        blueprint.build(runtime, hook)
+    /// A new tree whose main scope is that of `shared`. Its subtrees get scopes of their own.
+    ///
+    /// An entry that exists keeps its type, and ports of other types convert what they read and write.
+    ///
+    /// # Errors
+    /// As [`SharedBlackboard::lock`] and [`Blueprint::try_instantiate`].
+    pub fn instantiate_on(&self, shared: &SharedBlackboard) -> Result<SharedTree> {
+        let Structure { records, templates, scopes, .. } = &*self.structure;
+        let (records, templates, scopes) = (records.clone(), templates.clone(), scopes.clone());
+        let mut structure = Structure { records, templates, bounds: Vec::new(), scopes };
+        // The clashes among its own ports were reported when it was loaded.
+        link(&mut structure, &mut *shared.lock()?, shared.scope());
+        let blueprint = Self { structure: Arc::new(structure), ..self.clone() };
+
+        let empty = Blackboard::new(Arc::clone(&self.loaded.blackboard.enums));
+        let mut runtime = Runtime::new(Arc::clone(&blueprint.structure), empty);
+        runtime.share = Some(Share::new(shared.owning(blueprint.scopes().skip(1).collect())));
+        let (root, error) = {
+            let mut held = Held::new(&mut runtime, |runtime| runtime, true)?;
+            blueprint.build(&mut held, &mut |_, _| Ok(None))
+        };
+        Tree::new(blueprint, runtime, root, error).whole().map(SharedTree)
     }
 
-    fn build(self, runtime: Runtime, hook: &mut Hook) -> Tree {
+    fn build_alone(&self, hook: &mut Hook) -> Tree {
+        let blueprint = Self { structure: Arc::clone(&self.loaded.structure), ..self.clone() };
+        let mut runtime =
+            Runtime::new(Arc::clone(&blueprint.structure), self.loaded.blackboard.clone());
+        let (root, error) = blueprint.build(&mut runtime, hook);
+        Tree::new(blueprint, runtime, root, error)
+    }
+
+    /// After an error, the nodes are only placeholders.
+    fn build(&self, runtime: &mut Runtime, hook: &mut Hook) -> (Child, Option<Error>) {
         let mut builder =
             Builder { definitions: &self.loaded.definitions, runtime, hook, error: None };
-        let root = builder.child(self.root());
-        let Builder { runtime, error, .. } = builder;
-        Tree::new(self, runtime, root, error)
+        (builder.child(self.root()), builder.error)
     }
 }
 
@@ -60,7 +88,7 @@ impl Tree {
 
 struct Builder<'a, 'hook> {
     definitions: &'a [Arc<Definition>],
-    runtime: Runtime,
+    runtime: &'a mut Runtime,
     hook: &'a mut Hook<'hook>,
     error: Option<Error>,
 }
@@ -87,7 +115,7 @@ impl Builder<'_, '_> {
             return unbuilt();
         }
         let definition = &self.definitions[info.record().template as usize];
-        let mut setup = Setup { node: info, runtime: &mut self.runtime };
+        let mut setup = Setup { node: info, runtime: self.runtime };
         let stand_in = if is_leaf { (self.hook)(&mut setup, definition) } else { Ok(None) };
         let built = stand_in.and_then(|stand_in| match stand_in {
             Some(leaf) => Ok(Box::new(LeafNode::new(leaf)) as _),

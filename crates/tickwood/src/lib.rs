@@ -55,6 +55,8 @@ mod pacer;
 mod port;
 mod registry;
 mod script;
+mod shared;
+mod shared_tree;
 mod snapshot;
 mod state;
 mod status;
@@ -78,7 +80,9 @@ pub use future::sleep;
 pub use handle::{Activity, Handle};
 pub use info::{Binding, NodeInfo, PortInfo};
 pub use load::Analysis;
-pub use node::{Action, Child, Condition, Context, Control, Decorator, Leaf, StatefulAction};
+pub use node::{
+    Action, Child, Condition, Context, Control, Decorator, Held, Leaf, Lent, StatefulAction,
+};
 pub use node_id::NodeId;
 pub use observer::{Observer, ObserverId, Transition};
 pub use pacer::Pacer;
@@ -89,6 +93,8 @@ pub use port::{
 pub use registry::Registry;
 pub use script::{Assertion, AssertionError, Operand, Script, Truth};
 pub use serde_json::Value as Json;
+pub use shared::{BlackboardGuard, SharedBlackboard};
+pub use shared_tree::SharedTree;
 pub use snapshot::Snapshot;
 pub use state::{Field, State};
 pub use status::{Outcome, Status, UnknownStatus};

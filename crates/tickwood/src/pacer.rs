@@ -72,7 +72,7 @@ impl Tree {
     pub fn run(&mut self, period: Duration) -> Result<Status> {
         let mut pacer = Pacer::new(period);
         loop {
-            pacer.wait(self);
+            self.lend(|tree| pacer.wait(tree));
             match self.tick()? {
                 Status::Running => {}
                 end => return Ok(end),

@@ -4,8 +4,8 @@ use std::{fmt, time::Duration};
 
 use crate::{
     Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Observer, ObserverId,
-    RealClock, Result, ScopeId, Status,
-    node::{Runtime, contain, track},
+    RealClock, Result, Status,
+    node::{Held, Runtime, contain, lend, track},
 };
 
 /// A tree's nodes and entries. One thread at a time ticks it; others reach it through its
@@ -177,7 +177,7 @@ impl Tree {
     fn receive(&mut self, writes: Vec<(String, crate::Value)>) -> Result<()> {
         let mut first = Ok(());
         for (key, value) in writes {
-            let entry = self.runtime.blackboard.entry_id(ScopeId::ROOT, &key);
+            let entry = self.runtime.blackboard.entry_id(self.runtime.blackboard.scope, &key);
             let written = self.runtime.blackboard.set_entry(entry, value);
             let tell = |()| {
                 self.tell(|observer, blackboard| observer.written_from_outside(entry, blackboard))
@@ -207,8 +207,8 @@ impl Tree {
         self.runtime.stop_branch(NodeId::ROOT);
         if std::mem::take(&mut self.unfinished) {
             for hook in &self.blueprint.loaded.halt_hooks {
-                result = result.and(contain(&mut self.runtime, NodeId::ROOT, |_| {
-                    hook();
+                result = result.and(contain(&mut self.runtime, NodeId::ROOT, |runtime| {
+                    lend(runtime, |runtime| runtime, |_| hook());
                     Ok(())
                 }));
             }
@@ -238,6 +238,22 @@ impl Tree {
                 pause => self.runtime.handle.wait(pause),
             }
         }
+    }
+
+    /// Runs `work`, such as a [`Pacer`](crate::Pacer)'s wait, while the entries of a
+    /// [shared blackboard](crate::SharedBlackboard) are free for others. Meanwhile the tree has none.
+    pub fn lend<R>(&mut self, work: impl FnOnce(&Self) -> R) -> R {
+        lend(self, |tree| &mut tree.runtime, |tree| work(tree))
+    }
+
+    pub(crate) fn hold(&mut self) -> Result<Held<'_, Self>> {
+        Held::new(self, |tree| &mut tree.runtime, true)
+    }
+
+    /// Halts even if the entries cannot be had, so that nothing is left running.
+    pub(crate) fn hold_and_halt(&mut self) -> Result<()> {
+        let halted = self.hold().and_then(|mut tree| tree.halt());
+        halted.and(self.halt())
     }
 
     /// Its clock.
@@ -307,7 +323,9 @@ impl Tree {
 
 impl Drop for Tree {
     fn drop(&mut self) {
-        if let Err(error) = self.halt() {
+        if self.ticked
+            && let Err(error) = self.hold_and_halt()
+        {
             log::error!("while halting: {error}");
         }
         self.runtime.handle.note_tree_dropped();

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 pub struct EntryId(pub(crate) u32);
 
 impl EntryId {
-    /// Its number: entries count from 0, without gaps.
+    /// Its number, from 0. A shared blackboard reuses those of trees that were dropped.
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
@@ -21,10 +21,11 @@ impl EntryId {
 pub struct ScopeId(pub(crate) u32);
 
 impl ScopeId {
-    /// The main tree's scope, which `@key` reaches from anywhere.
+    /// The outermost scope, which `@key` reaches from anywhere. It is the main tree's, unless that
+    /// runs on a [child](crate::SharedBlackboard::child) of a shared blackboard.
     pub const ROOT: Self = Self(0);
 
-    /// Its number: scopes count from 0, in document order.
+    /// Its number, from 0: in document order, unless the blackboard is shared.
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -45,31 +46,79 @@ struct Scope {
     names: HashMap<Arc<str>, EntryId>,
 }
 
+/// A list whose places are used again once they are vacated.
+#[derive(Clone, Debug)]
+struct Places<T> {
+    items: Vec<Option<T>>,
+    vacant: Vec<u32>,
+}
+
+impl<T> Places<T> {
+    fn add(&mut self, item: T) -> u32 {
+        let Some(index) = self.vacant.pop() else {
+            self.items.push(Some(item));
+            return self.items.len() as u32 - 1;
+        };
+        self.items[index as usize] = Some(item);
+        index
+    }
+
+    fn get(&self, index: u32) -> Option<&T> {
+        self.items.get(index as usize)?.as_ref()
+    }
+
+    fn remove(&mut self, index: u32) {
+        if self.items.get_mut(index as usize).and_then(Option::take).is_some() {
+            self.vacant.push(index);
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
-    scopes: Vec<Scope>,
-    owners: Vec<(ScopeId, Arc<str>)>,
+    scopes: Places<Scope>,
+    owners: Places<(ScopeId, Arc<str>)>,
 }
 
 impl Layout {
     pub(crate) fn new() -> Self {
-        Self { scopes: vec![Scope::default()], owners: Vec::new() }
+        Self {
+            scopes: Places { items: vec![Some(Scope::default())], vacant: Vec::new() },
+            owners: Places { items: Vec::new(), vacant: Vec::new() },
+        }
     }
 
     pub(crate) fn add_scope(&mut self, inherits: Option<ScopeId>) -> ScopeId {
-        self.scopes.push(Scope { inherits, names: HashMap::default() });
-        ScopeId(self.scopes.len() as u32 - 1)
+        ScopeId(self.scopes.add(Scope { inherits, names: HashMap::default() }))
+    }
+
+    /// Gives the entries that went with it.
+    pub(crate) fn remove_scope(&mut self, scope: ScopeId) -> Vec<EntryId> {
+        let mut owned: Vec<_> = self.owned_by(scope).collect();
+        // The order of a hash map differs from run to run, and later IDs must not.
+        owned.sort_unstable();
+        owned.iter().for_each(|entry| self.owners.remove(entry.0));
+        self.scopes.remove(scope.0);
+        owned
+    }
+
+    pub(crate) fn has_scope(&self, scope: ScopeId) -> bool {
+        self.scopes.get(scope.0).is_some()
+    }
+
+    pub(crate) fn has_entry(&self, entry: EntryId) -> bool {
+        self.owners.get(entry.0).is_some()
     }
 
     pub(crate) fn add_entry(&mut self, scope: ScopeId, name: &str) -> EntryId {
-        let (entry, name) = (EntryId(self.owners.len() as u32), Arc::<str>::from(name));
-        self.owners.push((scope, Arc::clone(&name)));
+        let name = Arc::<str>::from(name);
+        let entry = EntryId(self.owners.add((scope, Arc::clone(&name))));
         self.remap(scope, name, entry);
         entry
     }
 
     pub(crate) fn remap(&mut self, scope: ScopeId, name: Arc<str>, entry: EntryId) {
-        if let Some(scope) = self.scopes.get_mut(scope.index()) {
+        if let Some(Some(scope)) = self.scopes.items.get_mut(scope.index()) {
             scope.names.insert(name, entry);
         }
     }
@@ -83,7 +132,7 @@ impl Layout {
         let (start, name) =
             name.strip_prefix('@').map_or((scope, name), |global| (ScopeId::ROOT, global));
         let mut at = start;
-        while let Some(scope) = self.scopes.get(at.index()) {
+        while let Some(scope) = self.scopes.get(at.0) {
             if let Some(&entry) = scope.names.get(name) {
                 return Ok(Key { entry, direct: self.owner(entry).0 == start });
             }
@@ -96,13 +145,12 @@ impl Layout {
     }
 
     pub(crate) fn owner(&self, entry: EntryId) -> (ScopeId, &str) {
-        self.owners.get(entry.index()).map_or((ScopeId::ROOT, ""), |(scope, name)| (*scope, name))
+        self.owners.get(entry.0).map_or((ScopeId::ROOT, ""), |(scope, name)| (*scope, name))
     }
 
     /// The entries that `scope` itself holds, in no order.
     pub(crate) fn owned_by(&self, scope: ScopeId) -> impl Iterator<Item = EntryId> {
-        let names =
-            self.scopes.get(scope.index()).into_iter().flat_map(|scope| scope.names.values());
+        let names = self.scopes.get(scope.0).into_iter().flat_map(|scope| scope.names.values());
         names.copied().filter(move |&entry| self.owner(entry).0 == scope)
     }
 }

@@ -16,7 +16,8 @@ use crate::{Error, ErrorKind, Json, PortValue, Result, Type, Value, value::numbe
 
 pub(crate) type Enums = foldhash::HashMap<String, i64>;
 
-/// The entries of one tree and of all its subtrees.
+/// The entries of a tree and of all its subtrees, and of any trees that
+/// [share](crate::SharedBlackboard) them.
 ///
 /// Methods that take a key look it up in the main tree's scope; [`Blackboard::entry_id`] reaches
 /// the others. Nodes use ports, which need no look-up. A clone is a backup.
@@ -25,6 +26,8 @@ pub struct Blackboard {
     /// Shared with the blueprint until a new key is written.
     pub(crate) layout: Arc<Layout>,
     pub(crate) slots: Vec<Slot>,
+    /// The scope of the main tree, or of the handle that has locked it.
+    pub(crate) scope: ScopeId,
     pub(crate) writes: Writes,
     pub(crate) enums: Arc<Enums>,
     /// Buffers for the texts that scripts pass around.
@@ -88,6 +91,7 @@ impl Blackboard {
         Self {
             layout: Arc::new(Layout::new()),
             enums,
+            scope: ScopeId::ROOT,
             slots: Vec::new(),
             writes: Writes::default(),
             spare_texts: Vec::new(),
@@ -106,8 +110,24 @@ impl Blackboard {
     }
 
     pub(crate) fn add_entry(&mut self, scope: ScopeId, name: &str) -> EntryId {
-        self.slots.push(Slot::default());
-        self.layout_mut().add_entry(scope, name)
+        let entry = self.layout_mut().add_entry(scope, name);
+        if entry.index() == self.slots.len() {
+            self.slots.push(Slot::default());
+        }
+        entry
+    }
+
+    /// Frees `scope` and its entries, and moves their values to `removed`.
+    pub(crate) fn remove_scope(&mut self, scope: ScopeId, removed: &mut Vec<Value>) {
+        for entry in self.layout_mut().remove_scope(scope) {
+            removed.extend(self.slots[entry.index()].value.take());
+            self.unset(entry);
+        }
+    }
+
+    /// The scope in which its methods look up keys.
+    pub fn scope(&self) -> ScopeId {
+        self.scope
     }
 
     /// The number of the enum whose name is the text `value`.
@@ -137,11 +157,8 @@ impl Blackboard {
 
     /// Every entry of every scope, also those without a value.
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.slots.iter().zip(0..).map(|(slot, index)| Entry {
-            id: EntryId(index),
-            slot,
-            layout: &self.layout,
-        })
+        let ids = (0..self.slots.len() as u32).map(EntryId);
+        ids.filter(|&id| self.layout.has_entry(id)).filter_map(|id| self.entry(id))
     }
 
     /// Reads an entry as `T`.
@@ -149,11 +166,7 @@ impl Blackboard {
     /// # Errors
     /// The entry has no value, or one that is no `T`.
     pub fn get<T: PortValue>(&self, key: &str) -> Result<T> {
-        self.get_in(ScopeId::ROOT, key)
-    }
-
-    pub(crate) fn get_in<T: PortValue>(&self, scope: ScopeId, key: &str) -> Result<T> {
-        let value = self.find(scope, key).and_then(Entry::value);
+        let value = self.find(self.scope, key).and_then(Entry::value);
         let value = value.ok_or_else(|| ErrorKind::Unset { key: key.to_owned() })?;
         value.to().map_err(|reason| ErrorKind::Type { key: key.to_owned(), reason }.into())
     }
@@ -163,7 +176,7 @@ impl Blackboard {
     /// # Errors
     /// The value does not convert to the entry's type.
     pub fn set(&mut self, key: &str, value: impl PortValue) -> Result<()> {
-        let key = self.key(ScopeId::ROOT, key);
+        let key = self.key(self.scope, key);
         self.write(key, value)
     }
 
@@ -181,7 +194,7 @@ impl Blackboard {
     /// # Errors
     /// The text does not parse, whole, as the entry's type.
     pub fn set_text(&mut self, key: &str, text: &str) -> Result<()> {
-        let key = self.key(ScopeId::ROOT, key);
+        let key = self.key(self.scope, key);
         let typed = Value::Text(text.to_owned());
         let value = match self.slot_mut(key.entry)?.fixed {
             Some(fixed) => {
@@ -253,7 +266,11 @@ impl Blackboard {
     ) -> impl Iterator<Item = Entry<'_>> + use<'_> {
         let journal = self.writes.journal.as_deref();
         let written = journal.map(|journal| journal.since(std::mem::replace(mark, journal.now)));
-        written.into_iter().flatten().filter_map(|id| self.entry(id))
+        written
+            .into_iter()
+            .flatten()
+            .filter(|&id| self.layout.has_entry(id))
+            .filter_map(|id| self.entry(id))
     }
 
     /// The entries that `scope` itself holds and that have a value, as a JSON object.
@@ -291,6 +308,9 @@ impl Blackboard {
             }
         }
         for saved in backup.entries() {
+            if !self.layout.has_scope(saved.scope()) {
+                continue;
+            }
             let entry = self.entry_id(saved.scope(), saved.key());
             let slot = &mut self.slots[entry.index()];
             (slot.declared, slot.fixed) = (saved.slot.declared, saved.slot.fixed);

@@ -109,7 +109,7 @@ impl<'a> Linker<'a> {
         }
         let slot = &mut self.blackboard.slots[entry.index()];
         slot.declare(fixed);
-        (slot.value, slot.version) = (Some(value), 1);
+        (slot.value, slot.version) = (Some(value), slot.version + 1);
     }
 
     fn bind_ports(&mut self, template: &'a Template, scope: ScopeId, bounds: &mut Vec<Bound>) {

@@ -9,12 +9,14 @@ use std::{
 use super::branch::BranchHooks;
 use crate::{
     Blackboard, Error, ErrorKind, Handle, NodeId, NodeInfo, Status, Transition,
-    observer::Observers, structure::Structure,
+    observer::Observers, shared::Share, structure::Structure,
 };
 
 /// What the nodes of one tree share.
 pub(crate) struct Runtime {
+    /// Empty while a shared blackboard's entries are elsewhere.
     pub(crate) blackboard: Blackboard,
+    pub(crate) share: Option<Share>,
     /// Whether any observer is attached. Without one, a status changes by a plain store.
     pub(crate) watched: bool,
     /// The earliest time for which a node has asked to be ticked again.
@@ -42,6 +44,7 @@ impl Runtime {
         let handle = Handle::new();
         Self {
             blackboard,
+            share: None,
             watched: false,
             wake_at: None,
             error: None,

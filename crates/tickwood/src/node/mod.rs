@@ -6,6 +6,7 @@ mod adapters;
 mod branch;
 mod child;
 mod context;
+mod lend;
 mod tracked;
 
 use std::task::Poll;
@@ -17,6 +18,8 @@ pub use child::Child;
 pub(crate) use child::{Node, contain};
 pub use context::Context;
 pub(crate) use context::Runtime;
+pub(crate) use lend::lend;
+pub use lend::{Held, Lent};
 pub(crate) use tracked::track;
 
 use crate::{Outcome, Result, State, Status};

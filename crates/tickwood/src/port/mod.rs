@@ -13,7 +13,10 @@ pub use entry::{EntryName, EntryRef};
 pub use fields::{InOut, Input, Output};
 
 use crate::{
-    Blackboard, Handle, NodeInfo, Port, declaration::Role, node::Runtime, structure::Bound,
+    Blackboard, Handle, NodeInfo, Port, SharedBlackboard,
+    declaration::Role,
+    node::{Runtime, lend},
+    structure::Bound,
 };
 
 /// A struct whose fields are a node's ports. Derive it: see [`Ports`](derive@crate::Ports).
@@ -84,6 +87,16 @@ impl<'a> Setup<'a> {
     /// The new tree's entries, for a node that compiles [scripts](crate::Script) of its own.
     pub fn blackboard_mut(&mut self) -> &mut Blackboard {
         &mut self.runtime.blackboard
+    }
+
+    /// This node's scope, if the tree is built on a shared blackboard.
+    pub fn shared_blackboard(&self) -> Option<SharedBlackboard> {
+        self.runtime.share.as_ref().map(|share| share.shared.at(self.node.scope()))
+    }
+
+    /// As [`Context::lend`](crate::Context::lend), for a foreign constructor.
+    pub fn lend<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        lend(self.runtime, |runtime| runtime, |_| work())
     }
 
     /// The new tree's handle, for a node that has threads of its own.

@@ -1,7 +1,7 @@
 //! Scripts that only look at a tree.
 
 use super::{Script, SyntaxError};
-use crate::{Blackboard, EntryId, ErrorKind, Result, ScopeId};
+use crate::{Blackboard, EntryId, ErrorKind, Result};
 
 /// A script over the main tree's entries that assigns nothing, so testing it cannot change a run.
 #[derive(Clone, Debug)]
@@ -36,7 +36,7 @@ impl Assertion {
     /// # Errors
     /// The text does not parse, or assigns.
     pub fn compile(text: &str, blackboard: &mut Blackboard) -> Result<Self, AssertionError> {
-        let script = Script::compile(text, blackboard, ScopeId::ROOT)?;
+        let script = Script::compile(text, blackboard, blackboard.scope())?;
         if script.writes().is_empty() { Ok(Self(script)) } else { Err(AssertionError::Assigns) }
     }
 
@@ -54,7 +54,7 @@ impl Assertion {
             Ok(holds) => Ok(if holds { Truth::True } else { Truth::False }),
             Err(error) => match error.kind() {
                 ErrorKind::Script { cause, .. } if let ErrorKind::Unset { key } = &**cause => {
-                    Ok(Truth::Lacks(blackboard.entry_id(ScopeId::ROOT, key)))
+                    Ok(Truth::Lacks(blackboard.entry_id(blackboard.scope(), key)))
                 }
                 _ => Err(error),
             },

@@ -15,6 +15,7 @@ mod pacing;
 mod ports;
 mod properties;
 mod random_tree;
+mod sharing;
 mod snapshots;
 mod user_reports;
 

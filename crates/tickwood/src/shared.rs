@@ -1,0 +1,251 @@
+//! A blackboard that exists apart from any tree.
+//!
+//! There is one set of entries, and it moves: whoever works on it takes it out of its store, and
+//! puts it back afterwards. So a tick reads and writes as it does on a blackboard of its own.
+
+use std::{
+    fmt,
+    marker::PhantomData,
+    mem,
+    ops::{Deref, DerefMut},
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    thread::{self, ThreadId},
+};
+
+use crate::{Blackboard, ErrorKind, PortValue, Result, ScopeId};
+
+/// One scope of a blackboard that exists before its trees, outlives them, and serves any thread.
+/// Clones mean the same scope. [`Blueprint::instantiate_on`](crate::Blueprint::instantiate_on) puts
+/// a tree on it.
+///
+/// One thread at a time holds the entries, and the others wait in turn. A tick holds them from its
+/// start to its end, except where a node [lends](crate::Context::lend) them.
+#[derive(Clone)]
+pub struct SharedBlackboard {
+    scope: ScopeId,
+    owned: Arc<OwnedScopes>,
+}
+
+/// Scopes that are freed together.
+struct OwnedScopes {
+    store: Arc<Store>,
+    scopes: Vec<ScopeId>,
+    /// Their names may lead to its entries.
+    _outer: Option<Arc<OwnedScopes>>,
+}
+
+struct Store {
+    queue: Mutex<Queue>,
+    returned: Condvar,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// `None` while `holder` has them.
+    entries: Option<Blackboard>,
+    holder: Option<ThreadId>,
+    /// Threads are served in the order of their tickets, so that a busy tree starves no one.
+    next_ticket: u64,
+    serving: u64,
+    /// Scopes to free once the entries are back.
+    dropped: Vec<ScopeId>,
+}
+
+impl Store {
+    fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take(&self) -> Result<Blackboard> {
+        thread_local!(static THIS_THREAD: ThreadId = thread::current().id());
+        let (this_thread, mut queue) = (Some(THIS_THREAD.with(|id| *id)), self.queue());
+        if queue.holder == this_thread {
+            return Err(ErrorKind::BlackboardHeld.into());
+        }
+        let ticket = queue.next_ticket;
+        queue.next_ticket += 1;
+        loop {
+            if queue.serving == ticket
+                && let Some(entries) = queue.entries.take()
+            {
+                queue.holder = this_thread;
+                return Ok(entries);
+            }
+            queue = self.returned.wait(queue).unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+
+    fn put_back(&self, entries: Blackboard) {
+        let mut queue = self.queue();
+        (queue.entries, queue.holder) = (Some(entries), None);
+        queue.serving += 1;
+        if queue.serving != queue.next_ticket {
+            self.returned.notify_all();
+        }
+        free_dropped_scopes(queue);
+    }
+}
+
+fn free_dropped_scopes(mut queue: MutexGuard<'_, Queue>) {
+    let mut removed = Vec::new();
+    if let Queue { entries: Some(entries), dropped, .. } = &mut *queue {
+        dropped.drain(..).for_each(|scope| entries.remove_scope(scope, &mut removed));
+    }
+    // A value's destructor may use the blackboard.
+    drop(queue);
+    drop(removed);
+}
+
+impl Drop for OwnedScopes {
+    fn drop(&mut self) {
+        let mut queue = self.store.queue();
+        queue.dropped.append(&mut self.scopes);
+        free_dropped_scopes(queue);
+    }
+}
+
+impl SharedBlackboard {
+    /// The root scope of an empty blackboard.
+    pub fn new() -> Self {
+        let queue = Queue { entries: Some(Blackboard::new(Arc::default())), ..Queue::default() };
+        let store = Arc::new(Store { queue: Mutex::new(queue), returned: Condvar::new() });
+        let owned = Arc::new(OwnedScopes { store, scopes: Vec::new(), _outer: None });
+        Self { scope: ScopeId::ROOT, owned }
+    }
+
+    /// A new scope below this one, like a subtree's. It reaches the root scope as `@key`, and with
+    /// `autoremap` it shares every key of this one that does not start with `_`. It is freed with
+    /// its last handle and tree.
+    ///
+    /// # Errors
+    /// As [`SharedBlackboard::lock`].
+    pub fn child(&self, autoremap: bool) -> Result<Self> {
+        let scope = self.lock()?.layout_mut().add_scope(autoremap.then_some(self.scope));
+        Ok(self.owning(vec![scope]).at(scope))
+    }
+
+    /// Waits for the entries, and holds them until the guard is dropped.
+    ///
+    /// # Errors
+    /// This thread holds them already, and would wait for ever: it has another guard, or is in a
+    /// node that has not [lent](crate::Context::lend) them.
+    pub fn lock(&self) -> Result<BlackboardGuard<'_>> {
+        let mut entries = self.owned.store.take()?;
+        entries.scope = self.scope;
+        Ok(BlackboardGuard {
+            entries: Some(entries),
+            store: &self.owned.store,
+            on_its_thread: PhantomData,
+        })
+    }
+
+    /// Reads an entry as `T`.
+    ///
+    /// # Errors
+    /// As [`SharedBlackboard::lock`] and [`Blackboard::get`].
+    pub fn get<T: PortValue>(&self, key: &str) -> Result<T> {
+        self.lock()?.get(key)
+    }
+
+    /// Writes an entry. Unlike [`Handle::set`](crate::Handle::set), it does so now, and wakes no tree.
+    ///
+    /// # Errors
+    /// As [`SharedBlackboard::lock`] and [`Blackboard::set`].
+    pub fn set(&self, key: &str, value: impl PortValue) -> Result<()> {
+        self.lock()?.set(key, value)
+    }
+
+    /// The scope in which it looks up keys.
+    pub fn scope(&self) -> ScopeId {
+        self.scope
+    }
+
+    /// A handle to another scope, which must live as long as this one's.
+    pub(crate) fn at(&self, scope: ScopeId) -> Self {
+        Self { scope, owned: Arc::clone(&self.owned) }
+    }
+
+    /// A handle whose last clone frees `scopes`.
+    pub(crate) fn owning(&self, scopes: Vec<ScopeId>) -> Self {
+        let (store, _outer) = (Arc::clone(&self.owned.store), Some(Arc::clone(&self.owned)));
+        Self { scope: self.scope, owned: Arc::new(OwnedScopes { store, scopes, _outer }) }
+    }
+}
+
+impl Default for SharedBlackboard {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for SharedBlackboard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SharedBlackboard(scope {})", self.scope.index())
+    }
+}
+
+/// The entries of a [`SharedBlackboard`], held by this thread.
+pub struct BlackboardGuard<'a> {
+    /// `None` only while it is dropped.
+    entries: Option<Blackboard>,
+    store: &'a Store,
+    on_its_thread: PhantomData<*const ()>,
+}
+
+impl Deref for BlackboardGuard<'_> {
+    type Target = Blackboard;
+
+    fn deref(&self) -> &Blackboard {
+        self.entries.as_ref().expect("a guard holds the entries")
+    }
+}
+
+impl DerefMut for BlackboardGuard<'_> {
+    fn deref_mut(&mut self) -> &mut Blackboard {
+        self.entries.as_mut().expect("a guard holds the entries")
+    }
+}
+
+impl Drop for BlackboardGuard<'_> {
+    fn drop(&mut self) {
+        if let Some(entries) = self.entries.take() {
+            self.store.put_back(entries);
+        }
+    }
+}
+
+/// A tree's part in a shared blackboard.
+pub(crate) struct Share {
+    pub(crate) shared: SharedBlackboard,
+    /// While the tree holds the entries: the empty blackboard that it has otherwise, which keeps
+    /// its time, its enums and its scope.
+    empty: Option<Blackboard>,
+}
+
+impl Share {
+    pub(crate) fn new(shared: SharedBlackboard) -> Self {
+        Self { shared, empty: None }
+    }
+
+    /// Moves the shared entries to the tree's `place`. Tells whether they were there already.
+    pub(crate) fn take(&mut self, place: &mut Blackboard) -> Result<bool> {
+        if self.empty.is_some() {
+            return Ok(true);
+        }
+        let mut entries = self.shared.owned.store.take()?;
+        (entries.writes.now, entries.scope) = (place.writes.now, self.shared.scope);
+        if !Arc::ptr_eq(&entries.enums, &place.enums) {
+            entries.enums = Arc::clone(&place.enums);
+        }
+        self.empty = Some(mem::replace(place, entries));
+        Ok(false)
+    }
+
+    /// Moves them back. Tells whether they were in `place`.
+    pub(crate) fn put_back(&mut self, place: &mut Blackboard) -> bool {
+        let Some(mut empty) = self.empty.take() else { return false };
+        empty.writes.now = place.writes.now;
+        self.shared.owned.store.put_back(mem::replace(place, empty));
+        true
+    }
+}

@@ -1,8 +1,9 @@
 //! Copies the entries that have changed, so that other threads can show them.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use tickwood::{Blackboard, Entry, Value};
+use tickwood::{Blackboard, Entry, JournalMark, ScopeId, Tree, Value};
 
 /// Copying may take one part in this many of the time.
 const SHARE: u32 = 20;
@@ -21,17 +22,22 @@ pub(crate) struct Update {
     pub(crate) value: Option<Value>,
 }
 
-/// The number and time of an entry's last write, if it has a value.
-type Version = Option<(u64, Duration)>;
-
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Sampler {
-    seen: Vec<Version>,
+    /// The place of each of the tree's scopes. A shared blackboard has others too.
+    scopes: HashMap<ScopeId, usize>,
+    /// `None` before the first copy.
+    seen: Option<JournalMark>,
     /// When the copying so far is paid for, with savings left aside.
     paid_until: Option<Instant>,
 }
 
 impl Sampler {
+    pub(crate) fn new(tree: &mut Tree) -> Self {
+        tree.blackboard_mut().keep_journal();
+        Self { scopes: tree.blueprint().scopes().zip(0..).collect(), seen: None, paid_until: None }
+    }
+
     /// The changes since the last copy; none while copying is over its share, unless `urgent`.
     pub(crate) fn sample(&mut self, blackboard: &Blackboard, urgent: bool) -> Vec<Update> {
         let now = Instant::now();
@@ -39,19 +45,19 @@ impl Sampler {
         if !urgent && paid_until > now + SAVINGS {
             return Vec::new();
         }
-        let updates = blackboard.entries().filter_map(|entry| self.update(entry)).collect();
+        let update = |entry: Entry| {
+            let scope = *self.scopes.get(&entry.scope())?;
+            Some(Update { scope, key: entry.key().to_owned(), value: entry.value().cloned() })
+        };
+        let is_first = self.seen.is_none();
+        let written = blackboard.written_since(self.seen.get_or_insert_default());
+        let updates = match is_first {
+            true => {
+                blackboard.entries().filter(|it| it.value().is_some()).filter_map(update).collect()
+            }
+            false => written.filter_map(update).collect(),
+        };
         self.paid_until = Some(paid_until + now.elapsed() * SHARE);
         updates
-    }
-
-    fn update(&mut self, entry: Entry) -> Option<Update> {
-        let index = entry.id().index();
-        self.seen.resize(self.seen.len().max(index + 1), None);
-        let version = entry.value().map(|_| (entry.sequence(), entry.stamp()));
-        (std::mem::replace(&mut self.seen[index], version) != version).then(|| Update {
-            scope: entry.scope().index(),
-            key: entry.key().to_owned(),
-            value: entry.value().cloned(),
-        })
     }
 }

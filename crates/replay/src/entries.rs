@@ -1,10 +1,10 @@
 //! Blackboard entries, as they are noticed, saved and written back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use tickwood::{
-    Binding, Blackboard, Context, Direction, Entry, EntryId, Error, Json, NodeInfo, PortInfo,
-    PortValue, Result, ScopeId, Type, Value,
+    Binding, Blackboard, Context, Direction, Entry, EntryId, Error, JournalMark, Json, NodeInfo,
+    PortInfo, PortValue, Result, ScopeId, Type, Value,
 };
 
 use crate::format::{Inputs, Stored, Write};
@@ -16,27 +16,48 @@ fn mark(entry: Entry<'_>) -> Mark {
     (entry.sequence(), entry.value().is_some())
 }
 
-/// Finds the entries that were written since it last looked.
+/// Reads the blackboard's journal.
 #[derive(Default)]
-pub(crate) struct Watch(Vec<Mark>);
+pub(crate) struct Watch {
+    seen: JournalMark,
+    /// A type is saved only with the write that gives an entry its first value.
+    with_value: HashSet<EntryId>,
+}
 
 impl Watch {
-    pub(crate) fn look(&mut self, blackboard: &Blackboard) {
-        self.0.clear();
-        self.0.extend(blackboard.entries().map(mark));
+    /// For a tree that starts from `blackboard`.
+    pub(crate) fn new(blackboard: &Blackboard) -> Self {
+        let with_value = blackboard.entries().filter(|entry| entry.value().is_some());
+        Self { seen: JournalMark::default(), with_value: with_value.map(Entry::id).collect() }
+    }
+
+    /// Each entry written since the last look, and whether it had no value before.
+    fn look<'a>(&mut self, blackboard: &'a Blackboard) -> impl Iterator<Item = (Entry<'a>, bool)> {
+        blackboard.written_since(&mut self.seen).map(|entry| match entry.value() {
+            Some(_) => (entry, self.with_value.insert(entry.id())),
+            None => (entry, !self.with_value.remove(&entry.id())),
+        })
+    }
+
+    /// Passes over the writes that a replay makes by itself.
+    pub(crate) fn skip(&mut self, blackboard: &Blackboard) {
+        self.look(blackboard).for_each(drop);
     }
 
     /// The writes since the last look, made by `leaf` or else from outside.
-    pub(crate) fn writes(&self, blackboard: &Blackboard, leaf: Option<NodeInfo<'_>>) -> Vec<Write> {
-        let before = |entry: Entry<'_>| self.0.get(entry.id().index()).copied().unwrap_or_default();
-        let describe = |entry: Entry<'_>| Write {
+    pub(crate) fn writes(
+        &mut self,
+        blackboard: &Blackboard,
+        leaf: Option<NodeInfo<'_>>,
+    ) -> Vec<Write> {
+        let describe = |(entry, is_first): (Entry<'_>, bool)| Write {
             port: leaf.and_then(|leaf| port_to(leaf, entry.id())),
             scope: entry.scope().index(),
             key: entry.key().to_owned(),
-            type_name: if before(entry).1 { None } else { entry.type_name() },
+            type_name: if is_first { entry.type_name() } else { None },
             value: entry.value().map(Stored::of),
         };
-        blackboard.entries().filter(|&entry| mark(entry) != before(entry)).map(describe).collect()
+        self.look(blackboard).map(describe).collect()
     }
 }
 

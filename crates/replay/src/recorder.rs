@@ -52,11 +52,12 @@ impl Recorder {
         let writer = thread::Builder::new().name("recorder".into()).spawn(save);
         let writer = writer.map_err(|cause| Error::Write { file: file.clone(), cause })?;
 
-        let mut watch = Watch::default();
-        watch.look(blueprint.blackboard());
+        let watch = Watch::new(blueprint.blackboard());
         let tape = Tape { frame: Frame::default(), watch, has_begun: false, out: Some(out) };
         let tape = Arc::new(Mutex::new(tape));
         let mut tree = blueprint.instantiate_with(|setup, usual| {
+            // From the first leaf on, since a constructor may write entries too.
+            setup.blackboard_mut().keep_journal();
             if !is_recorded(setup.node()) {
                 return Ok(None);
             }
@@ -102,7 +103,6 @@ impl Tape {
 
     fn note_outside_writes(&mut self, blackboard: &Blackboard) {
         self.frame.writes.extend(self.watch.writes(blackboard, None));
-        self.watch.look(blackboard);
     }
 }
 
@@ -125,7 +125,7 @@ impl Observer for Listener {
 
     fn tick_ended(&mut self, result: Result<Status, &tickwood::Error>, blackboard: &Blackboard) {
         let mut tape = lock(&self.0);
-        tape.watch.look(blackboard);
+        tape.watch.skip(blackboard);
         tape.frame.result = Some(Answer::of(result));
         // After an error the halt follows, and belongs to this frame.
         if result.is_ok() {
@@ -135,7 +135,7 @@ impl Observer for Listener {
 
     fn halted(&mut self, time: Duration, blackboard: &Blackboard) {
         let mut tape = lock(&self.0);
-        tape.watch.look(blackboard);
+        tape.watch.skip(blackboard);
         tape.frame.halt = Some(nanos(time));
         tape.send();
     }
@@ -151,7 +151,7 @@ struct Tapped {
 impl Tapped {
     fn call(&mut self, hook: Hook, cx: &mut Context) -> tickwood::Result<Status> {
         let (inputs, before) = (Some(self.inputs.read(cx)), cx.status());
-        lock(&self.tape).watch.look(cx.blackboard());
+        lock(&self.tape).watch.skip(cx.blackboard());
         let result = catch_unwind(AssertUnwindSafe(|| match hook {
             Hook::Start | Hook::Poll => self.leaf.tick(cx),
             Hook::Halt => self.leaf.halt(cx).map(|()| Status::Idle),

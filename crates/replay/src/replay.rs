@@ -43,11 +43,10 @@ impl Replay {
         let nodes: Vec<Node> = blueprint.nodes().map(Node::of).collect();
         let shape = |node: &Node| (node.id.clone(), node.parent);
         let same_shape = nodes.iter().map(shape).eq(recorded_nodes.iter().map(shape));
-        let scopes: BTreeSet<_> = blueprint.nodes().map(|node| node.scope()).collect();
 
         let first = recording.next()?;
         let origin = if let Next::Frame(frame) = &first { frame.time() } else { Duration::ZERO };
-        let stage = Stage::new(recorded_nodes, nodes, scopes.into_iter().collect(), origin);
+        let stage = Stage::new(recorded_nodes, nodes, blueprint.scopes().collect(), origin);
         let stage = Shared(Arc::new(Mutex::new(stage)));
         let tree = blueprint.instantiate_with(|setup, _| {
             Ok(is_recorded(setup.node()).then(|| Box::new(StandIn::new(stage.clone())) as _))

@@ -57,7 +57,7 @@ impl Groot2Server {
         let outline = Outline::from(tree.blueprint());
         outline.require_16_bit_uids("Groot2's protocol")?;
         let publisher = Arc::new(Publisher::new(outline));
-        let mut sampler = Sampler::default();
+        let mut sampler = Sampler::new(tree);
         publisher.set_time(tree.clock().now());
         publisher.update_blackboards(sampler.sample(tree.blackboard(), true));
         Transition::to_present(tree).for_each(|transition| publisher.apply(transition));

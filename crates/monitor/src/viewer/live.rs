@@ -38,7 +38,7 @@ pub(super) fn attach(stage: &Arc<Mutex<Stage>>, tree: &mut Tree) -> Result<Attac
     let pipe = Pipe::start("the viewer".to_owned(), QueueOptions::default(), || Ok(sink))?;
     let tap = Tap::new(tree, pipe);
     lock(stage).origin = tap.origin;
-    let mut feed = Feed { now: tap.origin, tap, sampler: Sampler::default(), inbox };
+    let mut feed = Feed { now: tap.origin, tap, sampler: Sampler::new(tree), inbox };
     feed.publish(tree.blackboard(), true);
     Ok(AttachedViewer(tree.observe(feed)))
 }

@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use anyhow::{Result, bail, ensure};
 use bonsai_bt::{ActionArgs, BT, Behavior, Event, UpdateArgs};
-use tickwood::{Blackboard, NodeInfo, Observer, Outcome, Registry, Status, Tree};
+use tickwood::{Blackboard, NodeInfo, Observer, Registry, Status, Tree};
 
 use crate::{in_turns, tree_file};
 
@@ -36,18 +36,12 @@ fn translate(node: NodeInfo<'_>, memory: bool) -> Result<Behavior<bonsai_bt::Sta
 struct LeafTicks(u64);
 
 impl Observer for LeafTicks {
-    fn intercepts(&self) -> bool {
+    fn follows_nodes(&self) -> bool {
         true
     }
 
-    fn before_node(
-        &mut self,
-        node: NodeInfo<'_>,
-        _: Status,
-        _: &mut Blackboard,
-    ) -> Option<Outcome> {
+    fn node_started(&mut self, node: NodeInfo<'_>, _: Status, _: &Blackboard) {
         self.0 += u64::from(node.children().next().is_none());
-        None
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use tickwood::{Blackboard, Blueprint, NodeId, NodeInfo, Observer, Outcome, Status, Transition};
+use tickwood::{Blackboard, Blueprint, NodeId, NodeInfo, Observer, Status, Transition};
 
 use crate::printable;
 
@@ -84,28 +84,17 @@ impl Observer for Statistics {
         }
     }
 
-    fn intercepts(&self) -> bool {
+    fn follows_nodes(&self) -> bool {
         true
     }
 
-    fn before_node(
-        &mut self,
-        node: NodeInfo<'_>,
-        _: Status,
-        _: &mut Blackboard,
-    ) -> Option<Outcome> {
+    fn node_started(&mut self, node: NodeInfo<'_>, _: Status, _: &Blackboard) {
         let (started, in_children) = (Instant::now(), Duration::ZERO);
         self.open.push(OpenTick { node: node.uid(), started, in_children });
-        None
     }
 
-    fn after_node(
-        &mut self,
-        node: NodeInfo<'_>,
-        result: Status,
-        _: &mut Blackboard,
-    ) -> Option<Outcome> {
-        let counts = self.nodes.get_mut(node.uid().index())?;
+    fn node_ended(&mut self, node: NodeInfo<'_>, result: Status, _: &Blackboard) {
+        let Some(counts) = self.nodes.get_mut(node.uid().index()) else { return };
         counts.ticks += 1;
         counts.successes += u64::from(result == Status::Success);
         counts.failures += u64::from(result == Status::Failure);
@@ -113,13 +102,14 @@ impl Observer for Statistics {
 
         // An error that this node caught has left the ticks below it open.
         while self.open.pop_if(|tick| tick.node > node.uid()).is_some() {}
-        let tick = self.open.pop_if(|tick| tick.node == node.uid())?;
+        let Some(tick) = self.open.pop_if(|tick| tick.node == node.uid()) else { return };
         let time = tick.started.elapsed();
         counts.total += time;
         counts.own += time.saturating_sub(tick.in_children);
         counts.longest = counts.longest.max(time);
-        self.open.last_mut()?.in_children += time;
-        None
+        if let Some(parent) = self.open.last_mut() {
+            parent.in_children += time;
+        }
     }
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::Map;
 use tickwood::{
-    Binding, Blackboard, Direction, Json, NodeId, NodeInfo, Observer, Outcome, PortInfo, PortValue,
-    Status, Transition,
+    Binding, Blackboard, Direction, Json, NodeId, NodeInfo, Observer, PortInfo, PortValue, Status,
+    Transition,
 };
 
 use crate::format::Millis;
@@ -100,35 +100,23 @@ impl Observer for Recorder {
         }
     }
 
-    fn intercepts(&self) -> bool {
+    fn follows_nodes(&self) -> bool {
         true
     }
 
-    fn before_node(
-        &mut self,
-        node: NodeInfo,
-        status: Status,
-        blackboard: &mut Blackboard,
-    ) -> Option<Outcome> {
+    fn node_started(&mut self, node: NodeInfo, status: Status, blackboard: &Blackboard) {
         if status != Status::Running && !self.is_full() {
             let inputs = self.read(node, blackboard);
             self.note(node, Happening::Start, inputs);
         }
-        None
     }
 
-    fn after_node(
-        &mut self,
-        node: NodeInfo,
-        result: Status,
-        _: &mut Blackboard,
-    ) -> Option<Outcome> {
+    fn node_ended(&mut self, node: NodeInfo, result: Status, _: &Blackboard) {
         match result {
             Status::Success => self.note(node, Happening::Success, None),
             Status::Failure => self.note(node, Happening::Failure, None),
             Status::Skipped => self.note(node, Happening::Skip, None),
             Status::Idle | Status::Running => {}
         }
-        None
     }
 }

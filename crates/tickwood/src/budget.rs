@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use crate::{Blackboard, Clock, NodeId, NodeInfo, Observer, Outcome, RealClock, Status};
+use crate::{Blackboard, Clock, NodeId, NodeInfo, Observer, RealClock, Status};
 
 /// An [`Observer`] that names each synchronous node which takes more than a share of the tick
 /// period. A node's first overrun is also a warning in the log.
@@ -46,22 +46,16 @@ impl TickBudget {
 }
 
 impl Observer for TickBudget {
-    fn intercepts(&self) -> bool {
+    fn follows_nodes(&self) -> bool {
         true
     }
 
-    fn before_node(
-        &mut self,
-        node: NodeInfo<'_>,
-        _: Status,
-        _: &mut Blackboard,
-    ) -> Option<Outcome> {
+    fn node_started(&mut self, node: NodeInfo<'_>, _: Status, _: &Blackboard) {
         self.started = node.is_synchronous().then(|| self.clock.now());
-        None
     }
 
-    fn after_node(&mut self, node: NodeInfo<'_>, _: Status, _: &mut Blackboard) -> Option<Outcome> {
-        let started = self.started.take()?;
+    fn node_ended(&mut self, node: NodeInfo<'_>, _: Status, _: &Blackboard) {
+        let Some(started) = self.started.take() else { return };
         let (taken, limit) = (self.clock.now().saturating_sub(started), self.limit);
         if taken > limit {
             let overrun = self.overruns.entry(node.uid()).or_insert_with(|| {
@@ -74,6 +68,5 @@ impl Observer for TickBudget {
             });
             (overrun.count, overrun.worst) = (overrun.count + 1, overrun.worst.max(taken));
         }
-        None
     }
 }

@@ -84,7 +84,7 @@ pub use node::{
     Action, Child, Condition, Context, Control, Decorator, Held, Leaf, Lent, StatefulAction,
 };
 pub use node_id::NodeId;
-pub use observer::{Observer, ObserverId, Transition};
+pub use observer::{Interceptor, Observer, ObserverId, Transition};
 pub use pacer::Pacer;
 pub use port::{
     Code, DynamicPort, EntryName, EntryRef, InOut, Input, Inputs, Output, Outputs, PortField,

@@ -1,4 +1,4 @@
-//! Watching a tree, and overriding its nodes.
+//! Observers watch a tree, and interceptors override its nodes.
 
 use std::{any::Any, fmt, marker::PhantomData, time::Duration};
 
@@ -18,7 +18,8 @@ pub struct Transition<'a> {
     pub time: Duration,
 }
 
-/// Sees what a tree does. Every hook runs on the tick thread, and holds up the tree while it does.
+/// Sees what a tree does, and changes nothing. Every hook runs on the tick thread, and holds up the
+/// tree while it does.
 #[allow(unused_variables, reason = "the default hooks do nothing")]
 pub trait Observer: Any + Send {
     /// A write through a [`Handle`](crate::Handle) has arrived. The tick follows.
@@ -39,14 +40,31 @@ pub trait Observer: Any + Send {
     /// The whole tree was halted at `time`, and every node is IDLE.
     fn halted(&mut self, time: Duration, blackboard: &Blackboard) {}
 
-    /// Whether to call [`Observer::before_node`] and [`Observer::after_node`]. It is asked before
-    /// each tick.
-    fn intercepts(&self) -> bool {
+    /// Whether to call [`Observer::node_started`] and [`Observer::node_ended`], which slow every
+    /// node. It is asked before each tick.
+    fn follows_nodes(&self) -> bool {
         false
     }
 
-    /// `node`, whose status is `status`, is about to be ticked: its preconditions let it. An
-    /// outcome is used instead of ticking it, after halting it if it is RUNNING.
+    /// `node`, whose status is `status`, is about to be ticked: its preconditions let it.
+    fn node_started(&mut self, node: NodeInfo<'_>, status: Status, blackboard: &Blackboard) {}
+
+    /// `node` is about to return `result`, ticked or not; its post-conditions have run. An error
+    /// skips this hook.
+    fn node_ended(&mut self, node: NodeInfo<'_>, result: Status, blackboard: &Blackboard) {}
+
+    /// The part of it that overrides nodes, while it has one. A new one may wait for the next tick.
+    fn interceptor(&mut self) -> Option<&mut dyn Interceptor> {
+        None
+    }
+}
+
+/// Decides nodes' results and may write entries, as a debugger does. An observer offers it as its
+/// [`interceptor`](Observer::interceptor).
+#[allow(unused_variables, reason = "the default hooks do nothing")]
+pub trait Interceptor {
+    /// Runs where [`Observer::node_started`] does. An outcome is used instead of ticking the node,
+    /// after halting it if it is RUNNING.
     fn before_node(
         &mut self,
         node: NodeInfo<'_>,
@@ -56,8 +74,8 @@ pub trait Observer: Any + Send {
         None
     }
 
-    /// `node` is about to return `result`, ticked or not; its post-conditions have run. An outcome
-    /// is returned instead, after halting it if it is RUNNING. An error skips this hook.
+    /// Runs where [`Observer::node_ended`] does. An outcome is returned instead of `result`, after
+    /// halting the node if it is RUNNING.
     fn after_node(
         &mut self,
         node: NodeInfo<'_>,
@@ -87,7 +105,7 @@ impl<O> fmt::Debug for ObserverId<O> {
 
 struct Attached {
     number: u64,
-    intercepts: bool,
+    follows_nodes: bool,
     observer: Box<dyn Observer>,
 }
 
@@ -95,7 +113,7 @@ struct Attached {
 pub(crate) struct Observers {
     attached: Vec<Attached>,
     added: u64,
-    intercept: bool,
+    follow_nodes: bool,
 }
 
 impl Observers {
@@ -103,7 +121,7 @@ impl Observers {
         self.added += 1;
         self.attached.push(Attached {
             number: self.added,
-            intercepts: false,
+            follows_nodes: false,
             observer: Box::new(observer),
         });
         ObserverId(self.added, PhantomData)
@@ -117,7 +135,7 @@ impl Observers {
     pub(crate) fn remove<O: Observer>(&mut self, id: ObserverId<O>) -> Option<O> {
         self.get_mut(id)?;
         let removed = self.attached.extract_if(.., |attached| attached.number == id.0).next()?;
-        self.ask_who_intercepts();
+        self.ask_who_follows_nodes();
         (removed.observer as Box<dyn Any>).downcast().ok().map(|boxed| *boxed)
     }
 
@@ -125,32 +143,39 @@ impl Observers {
         self.attached.is_empty()
     }
 
-    pub(crate) fn ask_who_intercepts(&mut self) {
-        self.intercept = false;
+    pub(crate) fn ask_who_follows_nodes(&mut self) {
+        self.follow_nodes = false;
         for attached in &mut self.attached {
-            attached.intercepts = attached.observer.intercepts();
-            self.intercept |= attached.intercepts;
+            attached.follows_nodes = attached.observer.follows_nodes();
+            self.follow_nodes |=
+                attached.follows_nodes || attached.observer.interceptor().is_some();
         }
     }
 
     #[inline]
-    pub(crate) fn intercept(&self) -> bool {
-        self.intercept
+    pub(crate) fn follow_nodes(&self) -> bool {
+        self.follow_nodes
     }
 
     #[inline]
     pub(crate) fn each(&mut self, mut hook: impl FnMut(&mut dyn Observer)) {
-        for attached in &mut self.attached {
-            hook(&mut *attached.observer);
-        }
+        self.attached.iter_mut().for_each(|attached| hook(&mut *attached.observer));
     }
 
-    /// Asks every interceptor. The first outcome counts.
+    /// Tells all who follow nodes, and asks the interceptors. The first outcome counts.
     pub(crate) fn decide(
         &mut self,
-        mut hook: impl FnMut(&mut dyn Observer) -> Option<Outcome>,
+        blackboard: &mut Blackboard,
+        tell: impl Fn(&mut dyn Observer, &Blackboard),
+        ask: impl Fn(&mut dyn Interceptor, &mut Blackboard) -> Option<Outcome>,
     ) -> Option<Outcome> {
-        let interceptors = self.attached.iter_mut().filter(|attached| attached.intercepts);
-        interceptors.fold(None, |first, attached| first.or(hook(&mut *attached.observer)))
+        let mut first = None;
+        for Attached { follows_nodes, observer, .. } in &mut self.attached {
+            if *follows_nodes {
+                tell(&mut **observer, blackboard);
+            }
+            first = first.or(observer.interceptor().and_then(|it| ask(it, blackboard)));
+        }
+        first
     }
 }

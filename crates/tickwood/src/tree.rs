@@ -146,7 +146,7 @@ impl Tree {
                 runtime
                     .observers
                     .each(|observer| observer.tick_started(blackboard.writes.now, blackboard));
-                runtime.observers.ask_who_intercepts();
+                runtime.observers.ask_who_follows_nodes();
             }
             let status = root.tick_in(runtime)?;
             if status != Status::Running {

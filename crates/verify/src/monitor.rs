@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use tickwood::{
-    Assertion, Blackboard, Blueprint, Diagnostic, EntryId, Error, NodeId, NodeInfo, Observer,
-    Outcome, Status, Transition, Tree, Truth,
+    Assertion, Blackboard, Blueprint, Diagnostic, EntryId, Error, Interceptor, NodeId, NodeInfo,
+    Observer, Outcome, Status, Transition, Tree, Truth,
 };
 
 use crate::{Options, Violation, environment::unknown_key, subject::refusal};
@@ -189,10 +189,26 @@ impl Monitor {
 }
 
 impl Observer for Monitor {
-    fn intercepts(&self) -> bool {
-        true
+    fn interceptor(&mut self) -> Option<&mut dyn Interceptor> {
+        Some(self)
     }
 
+    fn transition(&mut self, transition: &Transition<'_>) {
+        if let (Status::Idle, Some(place)) =
+            (transition.to, self.places[transition.node.uid().index()])
+        {
+            self.marks[place] = false;
+        }
+    }
+
+    fn tick_ended(&mut self, result: Result<Status, &Error>, _: &Blackboard) {
+        if result.is_ok_and(|status| status != Status::Running) {
+            self.marks[self.watched.len()..].fill(false);
+        }
+    }
+}
+
+impl Interceptor for Monitor {
     fn before_node(
         &mut self,
         node: NodeInfo<'_>,
@@ -230,19 +246,5 @@ impl Observer for Monitor {
             self.violation = self.broken_invariant(blackboard);
         }
         None
-    }
-
-    fn transition(&mut self, transition: &Transition<'_>) {
-        if let (Status::Idle, Some(place)) =
-            (transition.to, self.places[transition.node.uid().index()])
-        {
-            self.marks[place] = false;
-        }
-    }
-
-    fn tick_ended(&mut self, result: Result<Status, &Error>, _: &Blackboard) {
-        if result.is_ok_and(|status| status != Status::Running) {
-            self.marks[self.watched.len()..].fill(false);
-        }
     }
 }

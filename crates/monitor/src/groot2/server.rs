@@ -5,7 +5,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwood::{Blackboard, Handle, NodeInfo, Observer, ObserverId, Outcome, Status, Tree};
+use tickwood::{
+    Blackboard, Handle, Interceptor, NodeInfo, Observer, ObserverId, Outcome, Status, Tree,
+};
 use tokio::sync::broadcast;
 
 use super::hooks::{AFTER_TICK, BEFORE_TICK, Place};
@@ -145,10 +147,12 @@ impl Observer for Feed {
         self.publish(blackboard, true);
     }
 
-    fn intercepts(&self) -> bool {
-        self.publisher.hooks.any()
+    fn interceptor(&mut self) -> Option<&mut dyn Interceptor> {
+        self.publisher.hooks.any().then_some(self)
     }
+}
 
+impl Interceptor for Feed {
     fn before_node(
         &mut self,
         node: NodeInfo<'_>,

@@ -156,7 +156,7 @@ impl Child {
                 self.stop(runtime).map(|()| status)?
             }
             Some(status) => status,
-            None if runtime.observers.intercept() => self.tick_intercepted(runtime)?,
+            None if runtime.observers.follow_nodes() => self.tick_intercepted(runtime)?,
             None => self.tick_node(runtime)?,
         };
         if let Some(guards) = &self.guards {
@@ -165,7 +165,7 @@ impl Child {
                 runtime.set_status(&mut self.header, status);
             })?;
         }
-        if runtime.observers.intercept() {
+        if runtime.observers.follow_nodes() {
             status = self.review(status, runtime)?;
         }
         if status == Status::Failure {
@@ -208,8 +208,12 @@ impl Child {
     #[inline(never)]
     fn tick_intercepted(&mut self, runtime: &mut Runtime) -> Result<Status> {
         let (node, status) = (runtime.structure.info(self.header.uid), self.header.status);
-        let blackboard = &mut runtime.blackboard;
-        match runtime.observers.decide(|observer| observer.before_node(node, status, blackboard)) {
+        let decided = runtime.observers.decide(
+            &mut runtime.blackboard,
+            |observer, blackboard| observer.node_started(node, status, blackboard),
+            |interceptor, blackboard| interceptor.before_node(node, status, blackboard),
+        );
+        match decided {
             Some(outcome) if status == Status::Running => {
                 self.abandon(runtime).map(|()| outcome.into())
             }
@@ -220,12 +224,13 @@ impl Child {
 
     #[inline(never)]
     fn review(&mut self, status: Status, runtime: &mut Runtime) -> Result<Status> {
-        let (node, blackboard) = (runtime.structure.info(self.header.uid), &mut runtime.blackboard);
-        let Some(outcome) =
-            runtime.observers.decide(|observer| observer.after_node(node, status, blackboard))
-        else {
-            return Ok(status);
-        };
+        let node = runtime.structure.info(self.header.uid);
+        let decided = runtime.observers.decide(
+            &mut runtime.blackboard,
+            |observer, blackboard| observer.node_ended(node, status, blackboard),
+            |interceptor, blackboard| interceptor.after_node(node, status, blackboard),
+        );
+        let Some(outcome) = decided else { return Ok(status) };
         if status == Status::Running {
             runtime.set_status(&mut self.header, status);
             self.abandon(runtime)?;

@@ -1,5 +1,5 @@
 use tickwood::{
-    Blackboard, NodeInfo, Observer, Outcome, Status, Status::*, TickBudget, Transition,
+    Blackboard, Interceptor, NodeInfo, Observer, Outcome, Status, Status::*, TickBudget, Transition,
 };
 
 use crate::{Bench, Journal, ms};
@@ -44,10 +44,12 @@ impl Override {
 }
 
 impl Observer for Override {
-    fn intercepts(&self) -> bool {
-        true
+    fn interceptor(&mut self) -> Option<&mut dyn Interceptor> {
+        Some(self)
     }
+}
 
+impl Interceptor for Override {
     fn before_node(
         &mut self,
         node: NodeInfo<'_>,

@@ -4,6 +4,12 @@ use std::path::PathBuf;
 
 use crate::abi;
 
+pub(crate) const SEARCH_PATH: &str = cfg_select! {
+    windows => "PATH",
+    target_os = "macos" => "DYLD_LIBRARY_PATH",
+    _ => "LD_LIBRARY_PATH",
+};
+
 /// Why a plugin was refused. None of its nodes is registered then.
 #[derive(Debug, thiserror::Error)]
 #[error("plugin `{name}`: {kind}")]
@@ -22,7 +28,7 @@ pub struct Error {
 pub enum ErrorKind {
     #[error("there is no such file")]
     NoSuchFile,
-    #[error("`{}` is not found in {} or in the system's library folders", .0.display(), crate::library::SEARCH_PATH)]
+    #[error("`{}` is not found in {} or in the system's library folders", .0.display(), SEARCH_PATH)]
     NotFound(PathBuf),
     #[error(
         "`{}` is a C++ plugin for BehaviorTree.CPP, which tickwood cannot load; declare its ROS leaves \

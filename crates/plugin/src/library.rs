@@ -7,13 +7,8 @@ use std::path::{Path, PathBuf};
 
 use libloading::Library;
 
+use crate::error::SEARCH_PATH;
 use crate::{ErrorKind, abi};
-
-pub(crate) const SEARCH_PATH: &str = cfg_select! {
-    windows => "PATH",
-    target_os = "macos" => "DYLD_LIBRARY_PATH",
-    _ => "LD_LIBRARY_PATH",
-};
 
 /// What plugins for BehaviorTree.CPP and for BehaviorTree.ROS2 export.
 const CPP_ENTRIES: [&str; 2] = ["BT_RegisterNodesFromPlugin", "BT_RegisterRosNodeFromPlugin"];

@@ -6,10 +6,10 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use tickwood::{Document, Registry};
+use tickwood::Document;
 
+use crate::Error;
 use crate::format::{Event, FORMAT, Frame, Header, Inputs, MAX_LINE_MIB, VERSION};
-use crate::{Error, Replay};
 
 /// An open recording.
 pub struct Recording {
@@ -75,23 +75,6 @@ impl Recording {
     pub fn document(&self) -> Result<Document, Error> {
         let files = self.header.files.iter();
         Ok(Document::from_sources(files.map(|file| (&*file.name, &*file.text)))?)
-    }
-
-    /// Prepares to rerun the recorded tree. `registry` needs all its nodes but the recorded leaves.
-    pub fn replay(self, registry: Registry) -> Result<Replay, Error> {
-        let document = self.document()?;
-        self.replay_against(registry, document, None)
-    }
-
-    /// Prepares to rerun an edited tree: `tree` of `document`, else the one with the recorded
-    /// tree's ID, else the main one.
-    pub fn replay_against(
-        self,
-        registry: Registry,
-        document: Document,
-        tree: Option<&str>,
-    ) -> Result<Replay, Error> {
-        Replay::new(self, registry, document, tree)
     }
 
     /// The next frame, with all that the file leaves out filled in.

@@ -12,7 +12,7 @@ use tickwood::{
 
 use crate::format::{Answer, Event, Frame, Header, Node, is_recorded};
 use crate::recording::Next;
-use crate::stand_in::{Shared, Stage, StandIn};
+use crate::stand_in::{Playback, Shared, StandIn};
 use crate::verdict::{describe_answer, describe_event};
 use crate::{Agreement, Divergence, Error, Recording, Verdict, lock};
 
@@ -23,13 +23,32 @@ pub struct Replay {
     first: Option<Next>,
     origin: Duration,
     tree: Tree,
-    stage: Shared,
+    playback: Shared,
     so_far: Agreement,
     verdict: Option<Verdict>,
 }
 
+impl Recording {
+    /// Prepares to rerun the recorded tree. `registry` needs all its nodes but the recorded leaves.
+    pub fn replay(self, registry: Registry) -> Result<Replay, Error> {
+        let document = self.document()?;
+        self.replay_against(registry, document, None)
+    }
+
+    /// Prepares to rerun an edited tree: `tree` of `document`, else the one with the recorded
+    /// tree's ID, else the main one.
+    pub fn replay_against(
+        self,
+        registry: Registry,
+        document: Document,
+        tree: Option<&str>,
+    ) -> Result<Replay, Error> {
+        Replay::new(self, registry, document, tree)
+    }
+}
+
 impl Replay {
-    pub(crate) fn new(
+    fn new(
         mut recording: Recording,
         registry: Registry,
         document: Document,
@@ -46,15 +65,15 @@ impl Replay {
 
         let first = recording.next()?;
         let origin = if let Next::Frame(frame) = &first { frame.time() } else { Duration::ZERO };
-        let stage = Stage::new(recorded_nodes, nodes, blueprint.scopes().collect(), origin);
-        let stage = Shared(Arc::new(Mutex::new(stage)));
+        let playback = Playback::new(recorded_nodes, nodes, blueprint.scopes().collect(), origin);
+        let playback = Shared(Arc::new(Mutex::new(playback)));
         let tree = blueprint.instantiate_with(|setup, _| {
-            Ok(is_recorded(setup.node()).then(|| Box::new(StandIn::new(stage.clone())) as _))
+            Ok(is_recorded(setup.node()).then(|| Box::new(StandIn::new(playback.clone())) as _))
         })?;
-        let mut tree = tree.with_clock(stage.clone());
-        tree.observe(stage.clone());
+        let mut tree = tree.with_clock(playback.clone());
+        tree.observe(playback.clone());
         let so_far = Agreement::new(same_shape, is_edited);
-        Ok(Self { recording, first: Some(first), origin, tree, stage, so_far, verdict: None })
+        Ok(Self { recording, first: Some(first), origin, tree, playback, so_far, verdict: None })
     }
 
     /// The tree, to attach observers to and to read entries from.
@@ -92,42 +111,42 @@ impl Replay {
         let (writes, is_tick) = (mem::take(&mut frame.writes), frame.tick.is_some());
         self.so_far.ticks += u64::from(is_tick);
         self.so_far.time = frame.time().saturating_sub(self.origin);
-        let mut stage = lock(&self.stage.0);
-        stage.begin(frame);
+        let mut playback = lock(&self.playback.0);
+        playback.begin(frame);
         for write in &writes {
             let blackboard = self.tree.blackboard_mut();
-            let Some(entry) = write.entry(&stage.scopes, blackboard) else { continue };
+            let Some(entry) = write.entry(&playback.scopes, blackboard) else { continue };
             write.apply(entry, blackboard).map_err(|error| {
                 let recorded = format!("`{}` is written from outside", write.key);
                 self.diverge(recorded, format!("that is an error: {error}"), None)
             })?;
         }
-        drop(stage);
+        drop(playback);
         let result = is_tick.then(|| Answer::of(self.tree.tick().as_ref().copied()));
         if !is_tick && let Err(error) = self.tree.halt() {
             log::warn!("while halting: {error}");
         }
-        let stage = lock(&self.stage.0);
-        self.compare(&stage, result.as_ref())?;
+        let playback = lock(&self.playback.0);
+        self.compare(&playback, result.as_ref())?;
         let is_transition = |event: &&Event| event.as_call().is_none();
-        self.so_far.transitions += stage.events.iter().filter(is_transition).count() as u64;
+        self.so_far.transitions += playback.events.iter().filter(is_transition).count() as u64;
         self.so_far.note_ending(result);
         Ok(())
     }
 
-    fn compare(&self, stage: &Stage, result: Option<&Answer>) -> Result<(), Divergence> {
+    fn compare(&self, playback: &Playback, result: Option<&Answer>) -> Result<(), Divergence> {
         let counts = |event: &&Event| self.so_far.same_shape || event.as_call().is_some();
-        let mut recorded = stage.recorded.events.iter().filter(counts);
-        let mut now = stage.events.iter().filter(counts);
+        let mut recorded = playback.recorded.events.iter().filter(counts);
+        let mut now = playback.events.iter().filter(counts);
         let (was, is) = loop {
             match (recorded.next(), now.next()) {
-                (Some(Event::Call(was)), Some(Event::Call(is))) if stage.asks_the_same(was, is) => {
-                }
+                (Some(Event::Call(was)), Some(Event::Call(is)))
+                    if playback.asks_the_same(was, is) => {}
                 (Some(was @ Event::Transition(..)), Some(is)) if was == is => {}
                 pair => break pair,
             }
         };
-        let same_result = match (&stage.recorded.result, result) {
+        let same_result = match (&playback.recorded.result, result) {
             (Some(Answer::Error(_)), Some(Answer::Error(_))) => true,
             (was, is) => was.as_ref() == is,
         };
@@ -139,8 +158,8 @@ impl Replay {
             None => describe_answer(result),
         };
         Err(self.diverge(
-            describe(was, &stage.recorded_nodes, stage.recorded.result.as_ref()),
-            describe(is, &stage.nodes, result),
+            describe(was, &playback.recorded_nodes, playback.recorded.result.as_ref()),
+            describe(is, &playback.nodes, result),
             is.map(Event::node),
         ))
     }

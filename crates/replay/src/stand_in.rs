@@ -12,7 +12,7 @@ use crate::format::{Answer, Call, Event, Frame, Hook, Node};
 use crate::lock;
 
 /// One frame, as it was recorded and as it goes now.
-pub(crate) struct Stage {
+pub(crate) struct Playback {
     pub(crate) recorded_nodes: Vec<Node>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) scopes: Vec<ScopeId>,
@@ -23,7 +23,7 @@ pub(crate) struct Stage {
     now: Duration,
 }
 
-impl Stage {
+impl Playback {
     pub(crate) fn new(
         recorded_nodes: Vec<Node>,
         nodes: Vec<Node>,
@@ -60,9 +60,9 @@ impl Stage {
     }
 }
 
-/// The [`Stage`], as the tree's clock and as its observer.
+/// The [`Playback`], as the tree's clock and as its observer.
 #[derive(Clone)]
-pub(crate) struct Shared(pub(crate) Arc<Mutex<Stage>>);
+pub(crate) struct Shared(pub(crate) Arc<Mutex<Playback>>);
 
 impl Clock for Shared {
     fn now(&self) -> Duration {
@@ -76,19 +76,19 @@ impl Observer for Shared {
     }
 
     fn tick_ended(&mut self, _: Result<Status, &Error>, _: &Blackboard) {
-        let mut stage = lock(&self.0);
-        stage.now = stage.recorded.halt.map_or(stage.now, Duration::from_nanos);
+        let mut playback = lock(&self.0);
+        playback.now = playback.recorded.halt.map_or(playback.now, Duration::from_nanos);
     }
 }
 
 pub(crate) struct StandIn {
-    stage: Shared,
+    playback: Shared,
     inputs: InputReader,
 }
 
 impl StandIn {
-    pub(crate) fn new(stage: Shared) -> Self {
-        Self { stage, inputs: InputReader::default() }
+    pub(crate) fn new(playback: Shared) -> Self {
+        Self { playback, inputs: InputReader::default() }
     }
 
     fn call(&mut self, hook: Hook, cx: &mut Context) -> Result<Status> {
@@ -100,12 +100,12 @@ impl StandIn {
             writes: Vec::new(),
             answer: Answer::Status(Status::Running),
         };
-        let recorded = lock(&self.stage.0).answer_to(&call);
+        let recorded = lock(&self.playback.0).answer_to(&call);
         if recorded.as_ref().is_some_and(|recorded| recorded.marked_running) {
             cx.mark_running();
         }
-        let mut stage = lock(&self.stage.0);
-        stage.events.push(Event::Call(call));
+        let mut playback = lock(&self.playback.0);
+        playback.events.push(Event::Call(call));
         // The replay has diverged. RUNNING brings the tick to an end with the least ado.
         let Some(recorded) = recorded else { return Ok(Status::Running) };
         for write in &recorded.writes {
@@ -114,7 +114,7 @@ impl StandIn {
                     let port = cx.node().ports().find(|port| port.name() == name);
                     port.and_then(|port| entry_of(cx.node(), port))
                 }
-                None => write.entry(&stage.scopes, cx.blackboard_mut()),
+                None => write.entry(&playback.scopes, cx.blackboard_mut()),
             };
             entry.map_or(Ok(()), |entry| write.apply(entry, cx.blackboard_mut()))?;
         }

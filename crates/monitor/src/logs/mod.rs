@@ -3,6 +3,7 @@
 mod btlog;
 mod file;
 mod logger;
+mod read;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod text;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tickwood::{Blackboard, Observer, ObserverId, PortValue, Status, Tree};
 
 use super::history::{History, LIVE_CHANGES};
-use super::stage::{Mode, Stage};
+use super::state::{Mode, ViewerState};
 use crate::blackboards::{Sampler, Update};
 use crate::pipe::{Pipe, QueueOptions, Sink};
 use crate::tap::Tap;
@@ -30,14 +30,17 @@ impl AttachedViewer {
     }
 }
 
-pub(super) fn attach(stage: &Arc<Mutex<Stage>>, tree: &mut Tree) -> Result<AttachedViewer, Error> {
+pub(super) fn attach(
+    state: &Arc<Mutex<ViewerState>>,
+    tree: &mut Tree,
+) -> Result<AttachedViewer, Error> {
     let history = History::new(Outline::from(tree.blueprint()), LIVE_CHANGES);
-    let generation = lock(stage).show(tree.blueprint().tree_id().to_owned(), Mode::Live, history);
+    let generation = lock(state).show(tree.blueprint().tree_id().to_owned(), Mode::Live, history);
     let inbox = Arc::<Mutex<Inbox>>::default();
-    let sink = HistorySink { stage: Arc::clone(stage), generation, inbox: Arc::clone(&inbox) };
+    let sink = HistorySink { state: Arc::clone(state), generation, inbox: Arc::clone(&inbox) };
     let pipe = Pipe::start("the viewer".to_owned(), QueueOptions::default(), || Ok(sink))?;
     let tap = Tap::new(tree, pipe);
-    lock(stage).origin = tap.origin;
+    lock(state).origin = tap.origin;
     let mut feed = Feed { now: tap.origin, tap, sampler: Sampler::new(tree), inbox };
     feed.publish(tree.blackboard(), true);
     Ok(AttachedViewer(tree.observe(feed)))
@@ -94,7 +97,7 @@ impl Observer for Feed {
 }
 
 struct HistorySink {
-    stage: Arc<Mutex<Stage>>,
+    state: Arc<Mutex<ViewerState>>,
     generation: u32,
     inbox: Arc<Mutex<Inbox>>,
 }
@@ -107,7 +110,7 @@ impl Sink for HistorySink {
                 (time, scope, key, value.as_ref().map(PortValue::to_json))
             })
             .collect();
-        if let Some(history) = lock(&self.stage).history_of(self.generation) {
+        if let Some(history) = lock(&self.state).history_of(self.generation) {
             for &Transition { time, uid, from, to } in batch {
                 history.record_status(micros(time), uid, display_code(from, to));
             }
@@ -120,7 +123,7 @@ impl Sink for HistorySink {
     }
 
     fn finish(&mut self) -> io::Result<()> {
-        lock(&self.stage).set_mode(self.generation, Mode::Ended);
+        lock(&self.state).set_mode(self.generation, Mode::Ended);
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ mod live;
 #[cfg(feature = "groot2")]
 mod remote;
 mod server;
-mod stage;
+mod state;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
@@ -17,7 +17,7 @@ use tickwood::Tree;
 
 use self::history::History;
 pub use self::live::AttachedViewer;
-use self::stage::{Mode, Stage};
+use self::state::{Mode, ViewerState};
 use crate::service::{Service, listen};
 use crate::transition::{display_code, micros};
 use crate::{Error, LogFile, lock};
@@ -47,7 +47,7 @@ const PATH_POINTS: usize = 2000;
 #[derive(Debug)]
 pub struct Viewer {
     address: SocketAddr,
-    stage: Arc<Mutex<Stage>>,
+    state: Arc<Mutex<ViewerState>>,
     remote: Option<Service>,
     _server: Service,
 }
@@ -63,9 +63,9 @@ impl Viewer {
     /// Browsers may name the server by an IP address, as `localhost`, or by one of `host_names`.
     pub fn start_on(address: SocketAddr, host_names: &[String]) -> Result<Self, Error> {
         let (listener, address) = listen("the viewer", address)?;
-        let stage = Arc::default();
-        let server = server::serve(listener, Arc::clone(&stage), host_names.to_vec());
-        Ok(Self { address, stage, remote: None, _server: Service::start("tickwood-web", server)? })
+        let state = Arc::default();
+        let server = server::serve(listener, Arc::clone(&state), host_names.to_vec());
+        Ok(Self { address, state, remote: None, _server: Service::start("tickwood-web", server)? })
     }
 
     /// Where the server listens.
@@ -84,7 +84,7 @@ impl Viewer {
     /// Shows `tree` as it runs, in place of whatever was shown.
     pub fn watch(&mut self, tree: &mut Tree) -> Result<AttachedViewer, Error> {
         self.remote = None;
-        live::attach(&self.stage, tree)
+        live::attach(&self.state, tree)
     }
 
     /// Shows a log, whole, under a title such as its file's name.
@@ -95,7 +95,7 @@ impl Viewer {
             let code = display_code(transition.from, transition.to);
             history.record_status(micros(transition.time), transition.uid, code);
         }
-        lock(&self.stage).show(title.to_owned(), Mode::Replay, history);
+        lock(&self.state).show(title.to_owned(), Mode::Replay, history);
     }
 
     /// Shows the tree of the Groot2 publisher at `address` (`HOST:PORT`), and changes nothing there.
@@ -104,7 +104,7 @@ impl Viewer {
     #[cfg(feature = "groot2")]
     pub fn connect(&mut self, address: &str) -> Result<(), Error> {
         self.remote = None;
-        let follow = remote::follow(address.to_owned(), Arc::clone(&self.stage));
+        let follow = remote::follow(address.to_owned(), Arc::clone(&self.state));
         self.remote = Some(Service::start("tickwood-remote", follow)?);
         Ok(())
     }
@@ -112,17 +112,17 @@ impl Viewer {
     /// Sets the paths that are drawn under the robot, as x and y in metres. A page reads them
     /// when it loads a tree, so call this before [`watch`](Self::watch).
     pub fn show_paths(&self, paths: Vec<Vec<[f64; 2]>>) {
-        lock(&self.stage).paths = Arc::new(paths.into_iter().map(thinned).collect());
+        lock(&self.state).paths = Arc::new(paths.into_iter().map(thinned).collect());
     }
 
     /// Adds where the robot is at a time on the watched tree's clock: x and y in metres, and its
     /// heading in radians. It waits for no more than the drawing of one frame.
     pub fn show_pose(&self, time: Duration, pose: [f64; 3]) {
-        let stage = &mut *lock(&self.stage);
+        let state = &mut *lock(&self.state);
         if let Some(history) =
-            stage.history.as_mut().filter(|_| pose.iter().all(|part| part.is_finite()))
+            state.history.as_mut().filter(|_| pose.iter().all(|part| part.is_finite()))
         {
-            history.record_pose(micros(time.saturating_sub(stage.origin)), pose);
+            history.record_pose(micros(time.saturating_sub(state.origin)), pose);
         }
     }
 }
@@ -134,14 +134,14 @@ fn thinned(path: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
 
 impl Drop for Viewer {
     fn drop(&mut self) {
-        let page_is_behind = |stage: &Stage| {
-            stage.mode == Mode::Ended
-                && stage
+        let page_is_behind = |state: &ViewerState| {
+            state.mode == Mode::Ended
+                && state
                     .last_seen
                     .is_some_and(|(at, seen)| seen != Mode::Ended && at.elapsed() < FAREWELL)
         };
         let deadline = Instant::now() + FAREWELL;
-        while page_is_behind(&lock(&self.stage)) && Instant::now() < deadline {
+        while page_is_behind(&lock(&self.state)) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(10));
         }
     }

@@ -19,7 +19,7 @@ use tickwood_xml::PortModel;
 
 use super::frame::{Frame, FrameQuery};
 use super::layout::{LayoutRequest, lay_out};
-use super::stage::{Mode, Stage};
+use super::state::{Mode, ViewerState};
 use crate::{Outline, OutlineNode, lock};
 
 macro_rules! asset {
@@ -49,11 +49,11 @@ const SAFETY_HEADERS: [(&str, &str); 4] = [
     ("cache-control", "no-store"),
 ];
 
-type SharedStage = State<Arc<Mutex<Stage>>>;
+type SharedState = State<Arc<Mutex<ViewerState>>>;
 
 pub(super) async fn serve(
     listener: net::TcpListener,
-    stage: Arc<Mutex<Stage>>,
+    state: Arc<Mutex<ViewerState>>,
     names: Vec<String>,
 ) -> io::Result<()> {
     let hosts = Arc::new(Hosts { loopback_only: listener.local_addr()?.ip().is_loopback(), names });
@@ -64,7 +64,7 @@ pub(super) async fn serve(
     for (path, media_type, text) in ASSETS {
         router = router.route(path, get(([(header::CONTENT_TYPE, media_type)], text)));
     }
-    let router = router.layer(middleware::from_fn_with_state(hosts, guard)).with_state(stage);
+    let router = router.layer(middleware::from_fn_with_state(hosts, guard)).with_state(state);
     let listener = tokio::net::TcpListener::from_std(listener)?;
     axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
 }
@@ -113,9 +113,9 @@ async fn guard(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) ->
     }
 }
 
-async fn tree(State(stage): SharedStage) -> Json<Value> {
+async fn tree(State(state): SharedState) -> Json<Value> {
     let (generation, title, outline, paths) = {
-        let Stage { generation, title, history, paths, .. } = &*lock(&stage);
+        let ViewerState { generation, title, history, paths, .. } = &*lock(&state);
         let outline = history.as_ref().map(|history| Arc::clone(&history.outline));
         (*generation, title.clone(), outline, Arc::clone(paths))
     };
@@ -149,17 +149,17 @@ fn describe(outline: &Outline) -> Value {
     ])
 }
 
-async fn frame(State(stage): SharedStage, Query(query): Query<FrameQuery>) -> Response {
+async fn frame(State(state): SharedState, Query(query): Query<FrameQuery>) -> Response {
     #[derive(Serialize)]
     struct Reply<'a> {
         generation: u32,
         mode: Mode,
         frame: Option<Frame<'a>>,
     }
-    let stage = &mut *lock(&stage);
-    stage.last_seen = Some((Instant::now(), stage.mode));
-    let frame = stage.history.as_ref().map(|history| Frame::new(history, &query));
-    Json(Reply { generation: stage.generation, mode: stage.mode, frame }).into_response()
+    let state = &mut *lock(&state);
+    state.last_seen = Some((Instant::now(), state.mode));
+    let frame = state.history.as_ref().map(|history| Frame::new(history, &query));
+    Json(Reply { generation: state.generation, mode: state.mode, frame }).into_response()
 }
 
 async fn layout(Json(request): Json<LayoutRequest>) -> impl IntoResponse {

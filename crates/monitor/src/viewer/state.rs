@@ -19,7 +19,7 @@ pub(super) enum Mode {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Stage {
+pub(super) struct ViewerState {
     /// Changes whenever the page must load the tree again.
     pub(super) generation: u32,
     pub(super) title: String,
@@ -32,7 +32,7 @@ pub(super) struct Stage {
     pub(super) last_seen: Option<(Instant, Mode)>,
 }
 
-impl Stage {
+impl ViewerState {
     /// Replaces the tree, and returns its generation.
     pub(super) fn show(&mut self, title: String, mode: Mode, history: History) -> u32 {
         // Random, so that a page left open notices a new process on the same port.
@@ -41,7 +41,7 @@ impl Stage {
         self.generation
     }
 
-    /// `None` once another tree has taken the stage.
+    /// `None` once another tree is shown.
     pub(super) fn history_of(&mut self, generation: u32) -> Option<&mut History> {
         self.history.as_mut().filter(|_| self.generation == generation)
     }

@@ -1,11 +1,13 @@
 #!/bin/bash
-# Loads the two example plugins into the real binary, by path and by name.
+# Loads the example plugins into the real binary, by path and by name.
 set -euo pipefail
 
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
-cc -std=c99 -Wall -Wextra -Werror -pedantic -shared -fPIC -I crates/plugin/include \
-  examples/plugins/c/battery.c -o "$out/libbattery.so"
+for name in battery parents; do
+  cc -std=c99 -Wall -Wextra -Werror -pedantic -shared -fPIC -I crates/plugin/include \
+    "examples/plugins/c/$name.c" -o "$out/lib$name.so"
+done
 g++ -std=c++11 -Wall -Wextra -Werror -pedantic -fsyntax-only -x c++ crates/plugin/include/tickwood_plugin.h
 # Cargo builds the Rust example beside the binary.
 cp "$(dirname "$TICKWOOD")/libgripper.so" "$out"
@@ -18,10 +20,11 @@ cat >"$out/halts.xml" <<'XML'
 <root BTCPP_format="4"><BehaviorTree ID="Main"><Sequence>
   <Inverter><Timeout msec="100"><Grip object="wheel" holding="{held}"/></Timeout></Inverter>
   <Inverter><Timeout msec="100"><Recharge/></Timeout></Inverter>
+  <Race><Sleep msec="9000"/><Stable><ScriptCondition code="held == 'nothing'"/></Stable></Race>
   <ScriptCondition code="held == 'nothing'"/>
 </Sequence></BehaviorTree></root>
 XML
-"$TICKWOOD" run "$out/halts.xml" --fast --plugin gripper --plugin battery 2>"$out/log"
+"$TICKWOOD" run "$out/halts.xml" --fast --plugin gripper --plugin battery --plugin parents 2>"$out/log"
 grep 'Recharge: unplugged early' "$out/log"
 
 refused() {

@@ -1,4 +1,4 @@
-/* The interface between tickwood and a shared library of leaves. C99 or C++11; nothing to link.
+/* The interface between tickwood and a shared library of nodes. C99 or C++11; nothing to link.
  *
  * Texts are UTF-8 and end in a zero byte. No call may unwind or jump into tickwood.
  * One node is never called from two threads at once, but different nodes may be.
@@ -14,14 +14,19 @@
 extern "C" {
 #endif
 
-/* Changes whenever a layout or a meaning in this file does. */
+/* Changes whenever a library that was built before would no longer work. */
 #define TICKWOOD_ABI_VERSION 1
 
 /* What a tick returns. An error is not FAILURE: it halts the tree. */
 enum { TICKWOOD_ERROR = 0, TICKWOOD_RUNNING = 1, TICKWOOD_SUCCESS = 2, TICKWOOD_FAILURE = 3 };
+enum { TICKWOOD_SKIPPED = 4 };
 
-/* The kinds of node. A condition may not return TICKWOOD_RUNNING. */
-enum { TICKWOOD_ACTION = 0, TICKWOOD_CONDITION = 1 };
+/* A node's status is what it last returned, unless that was TICKWOOD_SKIPPED, or else this. */
+enum { TICKWOOD_IDLE = 0 };
+
+/* The kinds of node. A condition may not return TICKWOOD_RUNNING. A control has one child or
+ * more, and a decorator exactly one. */
+enum { TICKWOOD_ACTION = 0, TICKWOOD_CONDITION = 1, TICKWOOD_CONTROL = 2, TICKWOOD_DECORATOR = 3 };
 
 /* The directions of a port. */
 enum { TICKWOOD_INPUT = 0, TICKWOOD_OUTPUT = 1, TICKWOOD_INOUT = 2 };
@@ -60,6 +65,21 @@ struct tickwood_context {
   void (*fail)(const tickwood_context *cx, const char *message);
   /* Private to tickwood. */
   void *host;
+
+  /* Only controls and decorators may use the rest. */
+  size_t child_count;
+  /* This node's status when the call began. */
+  uint32_t status;
+  /* Makes this node RUNNING now, so that logs show it start before its children do. */
+  void (*mark_running)(const tickwood_context *cx);
+  /* Ticks a child, by its index. TICKWOOD_ERROR is an error of this node too, whatever it returns,
+   * and no further child is ticked in this call. */
+  uint32_t (*tick_child)(const tickwood_context *cx, size_t child);
+  /* Halts a child if it is running, and makes it idle in any case. A control does this to all its
+   * children before it finishes; a decorator's finished child becomes idle by itself. False means
+   * an error, whatever the tick returns. */
+  bool (*halt_child)(const tickwood_context *cx, size_t child);
+  uint32_t (*child_status)(const tickwood_context *cx, size_t child);
 };
 
 typedef struct tickwood_port {
@@ -83,7 +103,9 @@ struct tickwood_node {
   /* Must return promptly. `starting` is false if the last tick returned TICKWOOD_RUNNING and no
    * halt came since. */
   uint32_t (*tick)(void *state, const tickwood_context *cx, bool starting);
-  /* Stops a running node, also one whose latest tick was an error. May be NULL. */
+  /* Stops a running node, also one whose latest tick was an error. For a control or a decorator it
+   * also runs in any status when the whole tree halts, and tickwood halts the children afterwards.
+   * May be NULL. */
   void (*halt)(void *state, const tickwood_context *cx);
   /* Frees the state, after any halt. May be NULL. */
   void (*destroy)(void *state);

@@ -1,21 +1,24 @@
 //! `include/tickwood_plugin.h`, in Rust. The header documents every item.
 
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use tickwood::{Json, PortValue, Value};
+use tickwood::{Json, PortValue, Status, Value};
 
 pub(crate) const VERSION: u32 = 1;
 pub(crate) const ENTRY: &CStr = c"tickwood_plugin_entry";
 
 pub(crate) const ERROR: u32 = 0;
-pub(crate) const RUNNING: u32 = 1;
-pub(crate) const SUCCESS: u32 = 2;
-pub(crate) const FAILURE: u32 = 3;
+
+/// Statuses have the engine's numbers. As the result of a tick, IDLE's is [`ERROR`].
+pub(crate) fn status(number: u32) -> Option<Status> {
+    Status::ALL.get(number as usize).copied()
+}
 
 pub(crate) const ACTION: u32 = 0;
 pub(crate) const CONDITION: u32 = 1;
+pub(crate) const CONTROL: u32 = 2;
+pub(crate) const DECORATOR: u32 = 3;
 
 pub(crate) const INPUT: u32 = 0;
 pub(crate) const OUTPUT: u32 = 1;
@@ -44,6 +47,18 @@ pub(crate) struct Context {
     pub(crate) wake_at: unsafe extern "C" fn(*const Self, u64),
     pub(crate) fail: unsafe extern "C" fn(*const Self, *const c_char),
     pub(crate) host: *mut c_void,
+}
+
+/// The whole of `tickwood_context`. A host that knows only leaves ends it after `base`.
+#[repr(C)]
+pub(crate) struct ParentContext {
+    pub(crate) base: Context,
+    pub(crate) child_count: usize,
+    pub(crate) status: u32,
+    pub(crate) mark_running: unsafe extern "C" fn(*const Context),
+    pub(crate) tick_child: unsafe extern "C" fn(*const Context, usize) -> u32,
+    pub(crate) halt_child: unsafe extern "C" fn(*const Context, usize) -> bool,
+    pub(crate) child_status: unsafe extern "C" fn(*const Context, usize) -> u32,
 }
 
 #[repr(C)]
@@ -146,12 +161,4 @@ pub(crate) unsafe fn table<T>(first: *const T, count: usize) -> Option<&'static 
 
 pub(crate) fn nanoseconds(time: Duration) -> u64 {
     time.as_nanos().try_into().unwrap_or(u64::MAX)
-}
-
-/// Turns a panic, which must not cross the boundary, into its message.
-pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
-    })
 }

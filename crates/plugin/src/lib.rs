@@ -1,4 +1,4 @@
-//! Leaves in shared libraries, behind the C interface of `include/tickwood_plugin.h`.
+//! Nodes in shared libraries, behind the C interface of `include/tickwood_plugin.h`.
 //!
 //! A program loads them with [`register`]. A library in Rust offers them with [`export!`].
 
@@ -16,10 +16,10 @@ use std::collections::BTreeMap;
 pub use error::{Error, ErrorKind};
 use tickwood::Registry;
 
-/// Loads plugins, and adds their leaves to `registry`: all of them, or after an error none.
+/// Loads plugins, and adds their nodes to `registry`: all of them, or after an error none.
 ///
 /// `dock` means `libdock.so` on the library search path, as in PlanSys2. A name with a `/` is a
-/// path. A leaf may replace a registered node, but neither a built-in one nor another plugin's.
+/// path. A node may replace a registered one, but neither a built-in one nor another plugin's.
 ///
 /// A plugin's code runs with all the rights of the process, and is never unloaded.
 ///
@@ -28,7 +28,7 @@ use tickwood::Registry;
 pub fn register(registry: &mut Registry, names: &[impl AsRef<str>]) -> Result<(), Error> {
     let built_in = Registry::new();
     let mut tables = Vec::new();
-    let mut leaves = BTreeMap::new();
+    let mut nodes = BTreeMap::new();
     for name in names.iter().map(AsRef::as_ref) {
         let refuse = |kind| Error { name: name.to_owned(), kind };
         let table = library::open(name).map_err(refuse)?;
@@ -41,18 +41,18 @@ pub fn register(registry: &mut Registry, names: &[impl AsRef<str>]) -> Result<()
             if built_in.get(&id).is_some() {
                 return Err(clash("built in".to_owned()));
             }
-            if let Some((other, _)) = leaves.insert(id.clone(), (name, definition)) {
+            if let Some((other, _)) = nodes.insert(id.clone(), (name, definition)) {
                 return Err(clash(format!("already defined by plugin `{other}`")));
             }
         }
     }
-    for (id, (_, definition)) in leaves {
+    for (id, (_, definition)) in nodes {
         registry.add(&id, definition);
     }
     Ok(())
 }
 
-/// Makes a `cdylib` a plugin. The argument is a function that adds leaves to a registry, just as
+/// Makes a `cdylib` a plugin. The argument is a function that adds nodes to a registry, just as
 /// for static use.
 ///
 /// ```

@@ -6,10 +6,12 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use tempfile::TempDir;
-use tickwood::{Registry, Status, Tree, VirtualClock};
+use tickwood::mock::{Mocks, Rig};
+use tickwood::{Outcome, Registry, SharedBlackboard, Status, Tree, VirtualClock};
 use tickwood_plugin::{ErrorKind, register};
 
 const EXAMPLE: &str = include_str!("../../../examples/plugins/c/battery.c");
+const PARENTS: &str = include_str!("../../../examples/plugins/c/parents.c");
 
 fn load(registry: &Registry, body: &str) -> Result<(Tree, VirtualClock), String> {
     let xml =
@@ -20,8 +22,12 @@ fn load(registry: &Registry, body: &str) -> Result<(Tree, VirtualClock), String>
 }
 
 fn compile(folder: &TempDir, name: &str, source: &str) -> String {
+    compile_against("include", folder, name, source)
+}
+
+fn compile_against(headers: &str, folder: &TempDir, name: &str, source: &str) -> String {
     let path = format!("{}/lib{name}.so", folder.path().display());
-    let include = concat!("-I", env!("CARGO_MANIFEST_DIR"), "/include");
+    let include = &format!("-I{}/{headers}", env!("CARGO_MANIFEST_DIR"));
     let mut cc = Command::new("cc");
     cc.args(["-shared", "-fPIC", "-Wl,-z,now", include, "-o", &path, "-x", "c", "-"]);
     let mut cc = cc.stdin(Stdio::piped()).spawn().unwrap();
@@ -176,4 +182,65 @@ fn two_plugins_may_not_define_one_node_but_one_may_be_named_twice() {
     assert!(registry.get("BatteryOk").is_none());
     register(&mut registry, &[&first, &first]).unwrap();
     assert!(registry.get("BatteryOk").is_some());
+}
+
+#[test]
+fn a_plugin_of_the_first_release_still_builds_and_its_old_build_still_loads() {
+    for headers in ["include", "tests/stored"] {
+        let (folder, mut registry) = (TempDir::new().unwrap(), Registry::new());
+        let library = compile_against(headers, &folder, "old", include_str!("stored/battery.c"));
+        register(&mut registry, &[library]).unwrap();
+        let body = r#"<Sequence><Recharge msec="40" level="{charge}"/><BatteryOk level="{charge}"/></Sequence>"#;
+        let (mut tree, _) = load(&registry, body).unwrap();
+        assert_eq!(tree.run(Duration::from_secs(1)).unwrap(), Status::Success);
+        assert_eq!(tree.clock().now(), Duration::from_millis(40));
+    }
+}
+
+#[test]
+fn a_control_and_a_decorator_tick_and_halt_their_children() {
+    let body = r#"<Race><Hang/><Stable ticks="2"><Leaf plan="SFSS"/></Stable></Race>"#;
+    let mut rig = Rig::with(registry_of(PARENTS).unwrap(), &Mocks::new(), body);
+    assert_eq!(
+        [(); 4].map(|()| rig.tick()),
+        [Status::Running, Status::Running, Status::Running, Status::Success]
+    );
+    assert_eq!(rig.halted(), ["Hang"]);
+
+    assert_eq!(rig.tick(), Status::Running);
+    rig.halt();
+    assert_eq!(rig.halted(), ["Hang", "Hang"]);
+    assert_eq!(rig.tree_mut().statuses(), [Status::Idle; 4]);
+    assert!(
+        load(&registry_of(PARENTS).unwrap(), "<Stable/>").unwrap_err().contains("takes one child")
+    );
+}
+
+#[test]
+fn a_control_that_overlooks_an_error_or_a_panic_starts_nothing_more() {
+    let tick = "cx->tick_child(cx, 0); cx->tick_child(cx, 1)";
+    let mut registry =
+        registry_of(&one_node(r#".id = "All", .kind = TICKWOOD_CONTROL, .tick = tick"#, tick))
+            .unwrap();
+    registry.add_fn("Crash", |()| -> tickwood::Result<Outcome> { panic!("wheel fell off") });
+    for first in [r#"<Crash name="first"/>"#, r#"<Script name="first" code="a = 1"/>"#] {
+        let (mut tree, _) =
+            load(&registry, &format!(r#"<All>{first}<Script code="went := 1"/></All>"#)).unwrap();
+        assert_eq!(tree.tick().unwrap_err().path(), Some("first"));
+        assert!(tree.blackboard().get::<i32>("went").is_err());
+    }
+    let error = load(&registry, "<All><AlwaysSuccess/></All>").unwrap().0.tick().unwrap_err();
+    assert!(error.to_string().ends_with("the plugin used child 1, which it does not have"));
+}
+
+#[test]
+fn plugins_run_on_a_shared_blackboard() {
+    let (folder, mut registry, shared) =
+        (TempDir::new().unwrap(), Registry::new(), SharedBlackboard::new());
+    register(&mut registry, &[compile(&folder, "a", EXAMPLE), compile(&folder, "b", PARENTS)])
+        .unwrap();
+    let (tree, clock) = load(&registry, r#"<Race><Recharge level="{charge}"/></Race>"#).unwrap();
+    let mut tree = tree.blueprint().instantiate_on(&shared).unwrap().with_clock(clock);
+    assert_eq!(tree.run(Duration::from_secs(1)).unwrap(), Status::Success);
+    assert_eq!(shared.get::<f64>("charge").unwrap(), 1.0);
 }

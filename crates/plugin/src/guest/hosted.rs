@@ -1,132 +1,146 @@
-//! One node of the host's tree, run as a tree of one leaf.
+//! One node of the host's tree, run in a small tree of its own.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
-use tickwood::{Clock, Direction, Entry, EntryId, Error, ErrorKind, ScopeId, Status, Tree, Value};
+use tickwood::xml::NodeModel;
+use tickwood::{Definition, Error, ErrorKind, NodeKind, Registry, ScopeId, Tree};
 
-use super::Kind;
-use crate::abi::{self, RawValue};
+use super::host::Host;
+use crate::abi;
 
-pub(super) struct Hosted {
-    tree: Tree,
-    clock: Arc<HostClock>,
-    links: Vec<Link>,
+/// What the nodes of one ID share.
+pub(super) struct Kind {
+    registry: &'static Registry,
+    definition: Definition,
+    pub(super) model: NodeModel,
+    /// It is about the host's tree, not the small one.
+    pub(super) on_tree_halt: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
-/// The time that the host last gave. Simulated time may go back.
-#[derive(Default)]
-struct HostClock(AtomicU64);
-
-impl Clock for HostClock {
-    fn now(&self) -> Duration {
-        Duration::from_nanos(self.0.load(Ordering::Relaxed))
+impl Kind {
+    pub(super) fn of(registry: &'static Registry, id: &str) -> Option<Self> {
+        let mut definition = registry.get(id)?.clone();
+        let (model, on_tree_halt) = (definition.model(id), definition.take_on_tree_halt());
+        Some(Self { registry, definition, model, on_tree_halt })
     }
 }
 
-/// Joins a port of the host's node to an entry of the small tree.
-struct Link {
-    port: usize,
-    direction: Direction,
-    entry: EntryId,
-    /// The entry's count of writes before the leaf ran.
-    writes: u64,
+pub(super) struct Hosted {
+    kind: &'static Kind,
+    name: String,
+    /// The indices of the ports that are given.
+    given: Vec<usize>,
+    host: Host,
+    /// That of a parent is built at its first tick, which tells how many children it has.
+    tree: Option<Tree>,
 }
 
 impl Hosted {
-    pub(super) fn new(kind: &Kind, name: &str, given: &[bool]) -> Result<Self, String> {
-        let ports = kind.model.ports.iter().enumerate().filter(|(index, _)| given[*index]);
+    pub(super) fn new(kind: &'static Kind, name: String, given: &[bool]) -> Result<Self, String> {
+        let given = (0..given.len()).filter(|&port| given[port]).collect();
+        let mut hosted = Self { kind, name, given, host: Host::default(), tree: None };
+        let is_parent = matches!(kind.model.kind, NodeKind::Control | NodeKind::Decorator);
+        hosted.host.link().is_parent = is_parent;
+        hosted.tree = (!is_parent).then(|| hosted.build(0)).transpose()?;
+        Ok(hosted)
+    }
+
+    fn build(&self, children: usize) -> Result<Tree, String> {
+        let NodeModel { id, ports, .. } = &self.kind.model;
+        let mut registry = self.kind.registry.clone();
+        let (root, child) = (self.host.clone(), self.host.clone());
+        registry.add(id, self.kind.definition.clone());
+        registry.add("host.Parent", Definition::control(Vec::new(), move |_| root.clone()));
+        registry.add("host.Child", Definition::leaf(Vec::new(), move |_| child.clone()));
+
+        let given = self.given.iter().map(|&index| (index, &ports[index]));
         let attributes: String =
-            ports.clone().map(|(_, port)| format!(r#" {0}="{{{0}}}""#, port.name)).collect();
-        let name = name.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;");
-        let leaf = format!(r#"<{} name="{name}"{attributes}/>"#, kind.model.id);
-        let xml = format!(
-            r#"<root BTCPP_format="4"><BehaviorTree ID="plugin">{leaf}</BehaviorTree></root>"#
+            given.clone().map(|(_, port)| format!(r#" {}="{{=}}""#, port.name)).collect();
+        let name = self.name.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;");
+        let node = format!(
+            r#"<{id} name="{name}"{attributes}>{}</{id}>"#,
+            "<host.Child/>".repeat(children)
         );
-
-        let clock = Arc::new(HostClock::default());
-        let blueprint = kind.registry.load_text(&xml).map_err(|faults| faults.to_string())?;
-        let mut tree = blueprint.instantiate().with_clock(clock.clone());
-        let links = ports.map(|(port, model)| {
-            let entry = tree.blackboard_mut().entry_id(ScopeId::ROOT, &model.name);
-            Link { port, direction: model.direction, entry, writes: 0 }
+        let xml = format!(
+            r#"<root BTCPP_format="4"><BehaviorTree><host.Parent>{node}</host.Parent></BehaviorTree></root>"#
+        );
+        let blueprint = registry.load_text(&xml).map_err(|faults| {
+            faults.into_iter().map(|fault| fault.message).collect::<Vec<_>>().join("; ")
+        })?;
+        let mut tree = blueprint.try_instantiate().map_err(cause)?.with_clock(self.host.clone());
+        if children > 0 {
+            tree.observe(self.host.clone());
+        }
+        let blackboard = tree.blackboard_mut();
+        blackboard.keep_journal();
+        let ports = given.map(|(index, port)| {
+            (index, port.direction, blackboard.entry_id(ScopeId::ROOT, &port.name))
         });
-        Ok(Self { links: links.collect(), tree, clock })
+        self.host.link().ports = ports.collect();
+        Ok(tree)
     }
 
-    pub(super) fn tick(&mut self, cx: &abi::Context) -> Result<u32, String> {
-        self.receive(cx)?;
-        let status = self.tree.tick();
-        self.send(cx)?;
-        if let Some(time) = self.tree.next_wakeup() {
-            // SAFETY: the context is live.
-            unsafe { (cx.wake_at)(cx, abi::nanoseconds(time)) };
+    /// Runs `work` as a hook.
+    ///
+    /// # Safety
+    /// `cx` is the context of a hook of this node that is running on this thread.
+    pub(super) unsafe fn within<T>(
+        &mut self,
+        cx: *const abi::Context,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        /// Forgets the context after a panic too.
+        struct Hook(Host);
+
+        impl Drop for Hook {
+            fn drop(&mut self) {
+                self.0.link().cx = std::ptr::null();
+            }
         }
-        if let Some(port) = status.as_ref().err().and_then(|error| self.empty_port(error)) {
+
+        let hook = Hook(self.host.clone());
+        hook.0.link().cx = cx;
+        work(self)
+    }
+
+    pub(super) fn tick(&mut self) -> Result<u32, String> {
+        let tree = match self.tree.take() {
+            Some(tree) => tree,
+            None => {
+                let children = self.host.link().parent().map_or(0, |parent| parent.child_count);
+                self.build(children)?
+            }
+        };
+        let tree = self.tree.insert(tree);
+        self.host.link().receive(tree.blackboard_mut()).map_err(cause)?;
+        let ticked = tree.tick();
+        let mut link = self.host.link();
+        link.send(tree.blackboard()).map_err(cause)?;
+        tree.next_wakeup().inspect(|&time| link.wake_at(time));
+        let error = match link.result.take().unwrap_or(ticked) {
+            Ok(status) => return Ok(status as u32),
+            Err(error) => error,
+        };
+        if let ErrorKind::Port { cause: why, .. } = error.kind()
+            && let ErrorKind::Unset { key, .. } = &**why
+            && let Some(port) = self.kind.model.ports.iter().position(|port| port.name == *key)
+        {
             // Only the host knows the entry's key. It reports the last port that was read in vain.
-            return read(cx, port).map(|_| abi::ERROR);
+            return link.read(port).map(|_| abi::ERROR).map_err(cause);
         }
-        match status.map_err(|error| error.kind().to_string())? {
-            Status::Running => Ok(abi::RUNNING),
-            Status::Success => Ok(abi::SUCCESS),
-            Status::Failure => Ok(abi::FAILURE),
-            other => Err(format!("a plugin's leaf cannot return {other}")),
-        }
+        Err(cause(error))
     }
 
-    /// The port whose lack of a value is the cause of `error`.
-    fn empty_port(&self, error: &Error) -> Option<usize> {
-        let ErrorKind::Port { cause, .. } = error.kind() else { return None };
-        let ErrorKind::Unset { key, .. } = &**cause else { return None };
-        let entry = self.tree.blackboard().find(ScopeId::ROOT, key)?.id();
-        self.links.iter().find(|link| link.entry == entry).map(|link| link.port)
-    }
-
-    /// Halts the leaf even if its ports cannot be read.
-    pub(super) fn halt(&mut self, cx: &abi::Context) -> Result<(), String> {
-        let received = self.receive(cx);
-        let halted = self.tree.halt().map_err(|error| error.kind().to_string());
-        received.and_then(|()| self.send(cx)).and(halted)
-    }
-
-    fn receive(&mut self, cx: &abi::Context) -> Result<(), String> {
-        self.clock.0.store(cx.now_ns, Ordering::Relaxed);
-        let blackboard = self.tree.blackboard_mut();
-        for link in &mut self.links {
-            if link.direction != Direction::Output {
-                match read(cx, link.port)? {
-                    Some(value) => blackboard
-                        .set_entry(link.entry, value)
-                        .map_err(|error| error.to_string())?,
-                    None => blackboard.unset(link.entry),
-                }
-            }
-            link.writes = blackboard.entry(link.entry).map_or(0, Entry::sequence);
-        }
-        Ok(())
-    }
-
-    fn send(&self, cx: &abi::Context) -> Result<(), String> {
-        let mut texts = Vec::new();
-        for link in self.links.iter().filter(|link| link.direction != Direction::Input) {
-            let written = self
-                .tree
-                .blackboard()
-                .entry(link.entry)
-                .filter(|entry| entry.sequence() != link.writes);
-            if let Some(value) = written.and_then(Entry::value) {
-                let value = RawValue::lend(value, &mut texts)?;
-                // SAFETY: the context is live, and `texts` outlives the call. The host keeps any error.
-                unsafe { (cx.set)(cx, link.port, &value) };
-            }
-        }
-        Ok(())
+    /// Halts the node even if its ports cannot be read.
+    pub(super) fn halt(&mut self) -> Result<(), String> {
+        let Some(tree) = &mut self.tree else { return Ok(()) };
+        let received = self.host.link().receive(tree.blackboard_mut());
+        let halted = tree.halt();
+        received.and(self.host.link().send(tree.blackboard())).and(halted).map_err(cause)
     }
 }
 
-fn read(cx: &abi::Context, port: usize) -> Result<Option<Value>, String> {
-    let mut value = RawValue::EMPTY;
-    // SAFETY: the context is live, and the host fills in a whole value when it returns true.
-    unsafe { (cx.get)(cx, port, &mut value).then(|| value.copy()).transpose() }
+/// The host adds the place.
+fn cause(error: Error) -> String {
+    error.kind().to_string()
 }

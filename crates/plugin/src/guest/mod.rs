@@ -1,36 +1,28 @@
-//! The plugin's side, for leaves written with the engine's own traits.
+//! The plugin's side, for nodes written with the engine's own traits.
 //!
 //! Rust has no stable layout to share, so the library carries its own copy of the engine, and runs
-//! each of its nodes as a tree of one leaf.
+//! each of its nodes in a small tree, whose entries mirror its ports.
 
+mod host;
 mod hosted;
 #[cfg(test)]
 mod tests;
 
 use std::ffi::{CString, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
-use std::sync::Arc;
 
-use tickwood::xml::{NodeModel, PortModel};
+use tickwood::xml::PortModel;
 use tickwood::{Direction, NodeKind, Registry};
 
-use self::hosted::Hosted;
+use self::hosted::{Hosted, Kind};
 use crate::abi;
-
-/// What the hooks of one kind of node share.
-struct Kind {
-    registry: Arc<Registry>,
-    model: NodeModel,
-    on_tree_halt: Option<Arc<dyn Fn() + Send + Sync>>,
-}
 
 /// Builds the tables of what `register` adds. They are never freed.
 pub fn describe(register: impl FnOnce(&mut Registry)) -> &'static abi::Plugin {
-    let nodes = abi::contain(|| nodes(register))
-        .unwrap_or_else(|message| Err(format!("panicked: {message}")));
-    let (nodes, error) = match nodes {
+    let (nodes, error) = match contain(|| nodes(register)) {
         Ok(nodes) => (&*nodes.leak(), ptr::null()),
-        Err(error) => (&[][..], lasting(&error)),
+        Err(error) => (&[][..], lasting(&format!("panicked: {error}"))),
     };
     Box::leak(Box::new(abi::Plugin {
         abi_version: abi::VERSION,
@@ -40,41 +32,25 @@ pub fn describe(register: impl FnOnce(&mut Registry)) -> &'static abi::Plugin {
     }))
 }
 
-fn nodes(register: impl FnOnce(&mut Registry)) -> Result<Vec<abi::Node>, String> {
+fn nodes(register: impl FnOnce(&mut Registry)) -> Vec<abi::Node> {
     let mut registry = Registry::empty();
     register(&mut registry);
-    let mut kinds = Vec::new();
-    for model in registry.models().collect::<Vec<_>>() {
-        let Some(mut definition) = registry.get(&model.id).cloned() else { continue };
-        // The tree that this hook is about is the host's, not the tree of one leaf.
-        let on_tree_halt = definition.take_on_tree_halt();
-        registry.add(&model.id, definition);
-        kinds.push((model, on_tree_halt));
-    }
-    let registry = Arc::new(registry);
-    let kinds = kinds.into_iter().map(|(model, on_tree_halt)| Kind {
-        registry: registry.clone(),
-        model,
-        on_tree_halt,
-    });
+    let registry = &*Box::leak(Box::new(registry));
+    let kinds = registry.ids().filter_map(|id| Kind::of(registry, id));
     kinds.map(|kind| node(Box::leak(Box::new(kind)))).collect()
 }
 
-fn node(kind: &'static Kind) -> Result<abi::Node, String> {
+fn node(kind: &'static Kind) -> abi::Node {
     let model = &kind.model;
     let ports = &*model.ports.iter().map(port).collect::<Vec<_>>().leak();
-    Ok(abi::Node {
+    abi::Node {
         id: lasting(&model.id),
         description: lasting(&model.description),
         kind: match model.kind {
-            NodeKind::Action => abi::ACTION,
             NodeKind::Condition => abi::CONDITION,
-            _ => {
-                return Err(format!(
-                    "`{}` is no leaf, and a plugin can hold only leaves",
-                    model.id
-                ));
-            }
+            NodeKind::Control => abi::CONTROL,
+            NodeKind::Decorator => abi::DECORATOR,
+            _ => abi::ACTION,
         },
         ports: ports.as_ptr(),
         port_count: ports.len(),
@@ -84,7 +60,7 @@ fn node(kind: &'static Kind) -> Result<abi::Node, String> {
         destroy: Some(destroy),
         tree_halted: kind.on_tree_halt.is_some().then_some(tree_halted),
         data: ptr::from_ref(kind).cast(),
-    })
+    }
 }
 
 fn port(model: &PortModel) -> abi::Port {
@@ -107,6 +83,14 @@ fn port(model: &PortModel) -> abi::Port {
         default_text: model.default.as_deref().map_or(ptr::null(), lasting),
         description: lasting(&model.description),
     }
+}
+
+/// Turns a panic, which must not cross the boundary, into its message.
+fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
+    })
 }
 
 fn c_text(text: &str) -> CString {
@@ -136,8 +120,7 @@ unsafe extern "C" fn create(
     let (kind, name, given) = unsafe {
         (kind_of(node), abi::text(name), std::slice::from_raw_parts(given, (*node).port_count))
     };
-    let state: State =
-        abi::contain(|| Hosted::new(kind, &name.unwrap_or_default(), given)).flatten();
+    let state: State = contain(|| Hosted::new(kind, name.unwrap_or_default(), given)).flatten();
     Box::into_raw(Box::new(state)).cast()
 }
 
@@ -148,13 +131,16 @@ unsafe extern "C" fn create(
 unsafe fn with_node<T>(
     state: *mut c_void,
     cx: *const abi::Context,
-    work: impl FnOnce(&mut Hosted, &abi::Context) -> Result<T, String>,
+    work: impl FnOnce(&mut Hosted) -> Result<T, String>,
 ) -> Option<T> {
     // SAFETY: passed on to the caller; a node is called by one thread at a time.
-    let (state, cx) = unsafe { (&mut *state.cast::<State>(), &*cx) };
-    let done = abi::contain(|| work(state.as_mut().map_err(|why| why.clone())?, cx)).flatten();
+    let state = unsafe { &mut *state.cast::<State>() };
+    let done = contain(|| {
+        // SAFETY: passed on to the caller.
+        unsafe { state.as_mut().map_err(|why| why.clone())?.within(cx, work) }
+    });
     // SAFETY: the context is live, and the host copies the message.
-    done.map_err(|message| unsafe { (cx.fail)(cx, c_text(&message).as_ptr()) }).ok()
+    done.flatten().map_err(|message| unsafe { ((*cx).fail)(cx, c_text(&message).as_ptr()) }).ok()
 }
 
 unsafe extern "C" fn tick(state: *mut c_void, cx: *const abi::Context, _starting: bool) -> u32 {
@@ -171,11 +157,11 @@ unsafe extern "C" fn destroy(state: *mut c_void) {
     // SAFETY: the state came from `create`, and the host is done with it.
     let state = unsafe { Box::from_raw(state.cast::<State>()) };
     // The panic hook has printed the message, and there is nobody else to tell.
-    let _ = abi::contain(|| drop(state));
+    let _ = contain(|| drop(state));
 }
 
 unsafe extern "C" fn tree_halted(node: *const abi::Node) {
     // SAFETY: the host passes one of our tables.
     let kind = unsafe { kind_of(node) };
-    let _ = abi::contain(|| kind.on_tree_halt.iter().for_each(|hook| hook()));
+    let _ = contain(|| kind.on_tree_halt.iter().for_each(|hook| hook()));
 }

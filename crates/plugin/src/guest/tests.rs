@@ -1,4 +1,4 @@
-//! Rust leaves through the whole interface, without a library around it.
+//! Rust nodes through the whole interface, without a library around it.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -129,9 +129,101 @@ fn panics_stay_inside_the_plugin() {
     assert!(error("<Unbuilt/>").ends_with("while built"));
 }
 
+/// Controls and decorators, with their attributes and how many children each takes.
+const PARENTS: [(&str, &str, usize); 19] = [
+    ("Sequence", "", 3),
+    ("AsyncFallback", "", 2),
+    ("SequenceWithMemory", "", 2),
+    ("ReactiveSequence", "", 3),
+    ("Parallel", r#"success_count="2""#, 3),
+    ("ParallelAll", "", 2),
+    ("IfThenElse", "", 3),
+    ("WhileDoElse", "", 2),
+    ("TryCatch", r#"catch_on_halt="true""#, 2),
+    ("Switch2", r#"variable="{case}" case_1="1" case_2="2""#, 3),
+    ("PipelineSequence", "", 2),
+    ("PersistentSequence", r#"current_child_idx="{place}""#, 2),
+    ("Inverter", "", 1),
+    ("RetryUntilSuccessful", r#"num_attempts="{n}""#, 1),
+    ("Timeout", r#"msec="25""#, 1),
+    ("Delay", r#"delay_msec="15""#, 1),
+    ("LoopInt", r#"queue="1;2" value="{n}""#, 1),
+    ("SingleTrigger", "", 1),
+    ("RateController", r#"hz="40""#, 1),
+];
+
+fn random_node(random: &mut fastrand::Rng, depth: u32) -> String {
+    let guards = [
+        "",
+        "",
+        "",
+        r#"_skipIf="n == 1""#,
+        r#"_while="n != 2""#,
+        r#"_post="n := (n + 1) & 3; case := '' .. n""#,
+        r#"_onHalted="n := 2""#,
+    ];
+    let guard = random.choice(guards).unwrap();
+    if depth == 0 {
+        let plan: String = (0..3)
+            .map(|_| random.choice("SSFRRK".as_bytes()).map(|&it| it as char).unwrap())
+            .collect();
+        return format!(r#"<Leaf plan="{plan}" {guard}/>"#);
+    }
+    let (id, ports, count) = random.choice(PARENTS).unwrap();
+    let children: String = (0..count).map(|_| random_node(random, depth - 1)).collect();
+    format!("<{id} {ports} {guard}>{children}</{id}>")
+}
+
+fn linked_parents() -> Registry {
+    let mut linked = Registry::new();
+    tickwood_nav2::register(&mut linked);
+    linked
+}
+
+fn hosted_parents() -> Registry {
+    let linked = linked_parents();
+    let add = |registry: &mut Registry| {
+        for (id, ..) in PARENTS {
+            registry.add(id, linked.get(id).unwrap().clone());
+        }
+    };
+    hosted(add).unwrap()
+}
+
 #[test]
-fn a_node_with_children_is_refused() {
-    let sequence = Registry::new().get("Sequence").unwrap().clone();
-    let refusal = hosted(|registry| _ = registry.add("Chain", sequence)).unwrap_err();
-    assert!(refusal.to_string().contains("`Chain` is no leaf"));
+fn controls_and_decorators_do_the_same_as_when_they_are_linked_in() {
+    let registries = [linked_parents(), hosted_parents()];
+    for seed in 0..300 {
+        let xml = random_node(&mut fastrand::Rng::with_seed(seed), 1 + seed as u32 % 3);
+        let [linked, hosted] = registries.clone().map(|registry| {
+            let mut rig = mock::Rig::with(registry, &mock::Mocks::new(), &xml);
+            ["n", "place"].into_iter().for_each(|key| rig.set(key, 0));
+            let ticks = [false, false, false, true, false, false, false, true].map(|halts| {
+                let result = (rig.tick(), rig.tree_mut().statuses(), rig.tree_mut().next_wakeup());
+                rig.advance(Duration::from_millis(10));
+                halts.then(|| rig.halt());
+                (result, rig.get::<i32>("n"), rig.get::<i32>("place"))
+            });
+            (rig.calls().to_vec(), ticks)
+        });
+        assert_eq!(linked, hosted, "{xml}");
+    }
+}
+
+#[test]
+fn an_error_below_a_control_names_its_own_node_and_lets_the_control_clean_up() {
+    let body = r#"<TryCatch catch_on_halt="true"><Sleep name="nap" msec="{pause}"/><Script code="safe := 1"/></TryCatch>"#;
+    let mut tree = tree(&hosted_parents(), body);
+    assert_eq!(tree.tick().unwrap_err().path(), Some("nap"));
+    assert_eq!(tree.blackboard().get::<i32>("safe").unwrap(), 1);
+}
+
+#[test]
+fn a_control_with_too_few_children_says_so() {
+    let error =
+        tree(&hosted_parents(), "<IfThenElse><AlwaysSuccess/></IfThenElse>").tick().unwrap_err();
+    assert!(
+        error.to_string().ends_with("`IfThenElse` takes 2 to 3 children, but has 1"),
+        "{error}"
+    );
 }

@@ -1,11 +1,12 @@
-//! Turns a plugin's tables into definitions of leaves.
+//! Turns a plugin's tables into definitions of nodes.
 
-mod leaf;
+mod callbacks;
+mod node;
 mod port;
 
-use tickwood::Definition;
+use tickwood::{Definition, Setup};
 
-use self::leaf::ForeignLeaf;
+use self::node::ForeignNode;
 use self::port::Declared;
 use crate::{ErrorKind, abi};
 
@@ -43,15 +44,16 @@ fn definition(node: &'static abi::Node) -> Result<Definition, String> {
     }
     let tick = node.tick.ok_or("has no `tick`")?;
 
-    let declarations = ports.iter().map(Declared::port).collect();
-    let mut definition =
-        Definition::leaf(declarations, move |setup| ForeignLeaf::new(node, tick, &ports, setup));
-    definition.description(description.unwrap_or_default());
-    match node.kind {
-        abi::ACTION => {}
-        abi::CONDITION => _ = definition.as_condition(),
+    let declarations = ports.iter().map(|declared| declared.port.clone()).collect();
+    let build = move |setup: &mut Setup| ForeignNode::new(node, tick, &ports, setup);
+    let mut definition = match node.kind {
+        abi::ACTION => Definition::leaf(declarations, build),
+        abi::CONDITION => Definition::leaf(declarations, build).as_condition().clone(),
+        abi::CONTROL => Definition::control(declarations, build),
+        abi::DECORATOR => Definition::decorator(declarations, build),
         other => return Err(format!("has the unknown kind {other}")),
-    }
+    };
+    definition.description(description.unwrap_or_default());
     if let Some(tree_halted) = node.tree_halted {
         // SAFETY: the hook gets the node that declared it.
         definition.on_tree_halt(move || unsafe { tree_halted(node) });

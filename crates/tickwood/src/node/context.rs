@@ -159,6 +159,13 @@ impl Context<'_> {
         self.runtime.set_status(self.header, Status::Running);
     }
 
+    /// Gives this node any status now, for a bridge to a node that keeps its own. Nothing is halted.
+    pub fn set_status(&mut self, status: Status) {
+        if status != Status::Skipped {
+            self.runtime.set_status(self.header, status);
+        }
+    }
+
     /// Asks for the next tick at once, without waiting for the period.
     #[inline]
     pub fn wake(&mut self) {

@@ -17,6 +17,7 @@ enum Descriptor {
     Rust {
         id: TypeId,
         name: fn() -> String,
+        parse: fn(&str) -> Result<Value, String>,
         convert: fn(&Value) -> Result<Value, String>,
         from_json: fn(&Json) -> Result<Value, String>,
     },
@@ -64,6 +65,7 @@ impl Type {
                 &Descriptor::Rust {
                     id: TypeId::of::<T>(),
                     name: T::type_name,
+                    parse: |text| T::parse(text).map(T::into_value),
                     convert: |value| value.to().map(T::into_value),
                     from_json: |json| T::from_json(json).map(T::into_value),
                 }
@@ -117,6 +119,17 @@ impl Type {
         match self.0 {
             Descriptor::Rust { name, .. } => name(),
             Descriptor::Foreign(foreign) => foreign.name(),
+        }
+    }
+
+    /// Reads the form used in XML attributes and in text entries.
+    ///
+    /// # Errors
+    /// Says what was expected.
+    pub fn parse(self, text: &str) -> Result<Value, String> {
+        match self.0 {
+            Descriptor::Rust { parse, .. } => parse(text),
+            Descriptor::Foreign(foreign) => foreign.parse(text, self),
         }
     }
 

@@ -1,0 +1,117 @@
+/* The interface between tickwood and a shared library of leaves. C99 or C++11; nothing to link.
+ *
+ * Texts are UTF-8 and end in a zero byte. No call may unwind or jump into tickwood.
+ * One node is never called from two threads at once, but different nodes may be.
+ */
+#ifndef TICKWOOD_PLUGIN_H
+#define TICKWOOD_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes whenever a layout or a meaning in this file does. */
+#define TICKWOOD_ABI_VERSION 1
+
+/* What a tick returns. An error is not FAILURE: it halts the tree. */
+enum { TICKWOOD_ERROR = 0, TICKWOOD_RUNNING = 1, TICKWOOD_SUCCESS = 2, TICKWOOD_FAILURE = 3 };
+
+/* The kinds of node. A condition may not return TICKWOOD_RUNNING. */
+enum { TICKWOOD_ACTION = 0, TICKWOOD_CONDITION = 1 };
+
+/* The directions of a port. */
+enum { TICKWOOD_INPUT = 0, TICKWOOD_OUTPUT = 1, TICKWOOD_INOUT = 2 };
+
+/* The types of ports and values. */
+enum {
+  TICKWOOD_ANY = 0, /* Ports only: values pass as they are stored. */
+  TICKWOOD_BOOL = 1,
+  TICKWOOD_INT = 2,
+  TICKWOOD_REAL = 3,
+  TICKWOOD_TEXT = 4,
+  TICKWOOD_JSON = 5 /* Values only: a list or a structure. */
+};
+
+typedef struct tickwood_value {
+  uint32_t type;
+  int64_t integer;  /* TICKWOOD_BOOL and TICKWOOD_INT */
+  double real;      /* TICKWOOD_REAL */
+  const char *text; /* TICKWOOD_TEXT and TICKWOOD_JSON */
+} tickwood_value;
+
+/* What a node may do during a tick or a halt. It is valid for that call and on that thread. */
+typedef struct tickwood_context tickwood_context;
+struct tickwood_context {
+  /* The tree's clock, which may be simulated. */
+  uint64_t now_ns;
+  /* Reads a port, by its index, as the port's type. A text lasts until the tick or halt returns.
+   * False means that it has no value: carry on without, or return TICKWOOD_ERROR to report that.
+   * A value of the wrong type gives false too, and is an error whatever the tick returns. */
+  bool (*get)(const tickwood_context *cx, size_t port, tickwood_value *value);
+  /* Writes a port, copying the value. False means an error, whatever the tick returns. */
+  bool (*set)(const tickwood_context *cx, size_t port, const tickwood_value *value);
+  /* Asks for a tick at this time of the tree's clock. It may come earlier or later. */
+  void (*wake_at)(const tickwood_context *cx, uint64_t time_ns);
+  /* Makes this tick or halt an error, whatever it returns. The message is copied. */
+  void (*fail)(const tickwood_context *cx, const char *message);
+  /* Private to tickwood. */
+  void *host;
+};
+
+typedef struct tickwood_port {
+  const char *name;
+  uint32_t direction;
+  uint32_t type;
+  const char *default_text; /* As in an XML attribute, or NULL. */
+  const char *description;  /* May be NULL. */
+} tickwood_port;
+
+typedef struct tickwood_node tickwood_node;
+struct tickwood_node {
+  const char *id;          /* The XML tag. */
+  const char *description; /* May be NULL. */
+  uint32_t kind;
+  const tickwood_port *ports;
+  size_t port_count;
+  /* Makes the state of one node of one tree. May be NULL, and the state is then NULL. `given` says
+   * for each port whether it has an attribute or a default. It and `name` last for this call. */
+  void *(*create)(const tickwood_node *node, const char *name, const bool *given);
+  /* Must return promptly. `starting` is false if the last tick returned TICKWOOD_RUNNING and no
+   * halt came since. */
+  uint32_t (*tick)(void *state, const tickwood_context *cx, bool starting);
+  /* Stops a running node, also one whose latest tick was an error. May be NULL. */
+  void (*halt)(void *state, const tickwood_context *cx);
+  /* Frees the state, after any halt. May be NULL. */
+  void (*destroy)(void *state);
+  /* Runs after an unfinished tree that has such a node was halted, or ended by an error. An action
+   * that finishes at once but leaves something moving stops it here. May be NULL. */
+  void (*tree_halted)(const tickwood_node *node);
+  /* Yours: lets nodes that share their functions tell themselves apart. */
+  const void *data;
+};
+
+typedef struct tickwood_plugin {
+  uint32_t abi_version; /* TICKWOOD_ABI_VERSION. It comes first in every version. */
+  const tickwood_node *nodes;
+  size_t node_count;
+  const char *error; /* NULL, or why the plugin cannot work. */
+} tickwood_plugin;
+
+/* The one function that a plugin exports. It may be called often. Its result, and all that the
+ * result points to, must never change or be freed. */
+#if defined(_WIN32)
+__declspec(dllexport)
+#else
+__attribute__((visibility("default")))
+#endif
+const tickwood_plugin *tickwood_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

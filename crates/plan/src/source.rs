@@ -93,8 +93,10 @@ impl fmt::Display for ReadError {
 
 /// Whether a word can be a name. People use more letters than PDDL's grammar has.
 pub(crate) fn is_name(word: &str) -> bool {
+    // Text from macOS may hold an accent apart from its letter.
+    let is_accent = |c| ('\u{300}'..='\u{36f}').contains(&c);
     word.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-        && word.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+        && word.chars().all(|c| c.is_alphanumeric() || is_accent(c) || "_-.".contains(c))
 }
 
 /// Says that `name` is not a known `kind`, and suggests a near miss.

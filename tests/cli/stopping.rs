@@ -1,6 +1,8 @@
 //! What stops the simulated robot, and what the user is told.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
 use crate::Sandbox;
 use crate::run::{mission, read};
@@ -76,4 +78,22 @@ fn check_suggests_max_age_on_a_reactive_guard() {
         let run = with_leaves(&body).run("check tree/main.xml --ros-nodes leaves.yaml");
         assert_eq!(run.stderr.contains("give it `max_age`"), is_suggested, "{body}: {run:?}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_recording_to_a_stalled_disk_stops_and_the_tree_goes_on() {
+    let busy = r#"<Repeat num_cycles="40000"><AlwaysSuccess/></Repeat>"#;
+    let sandbox = mission(busy);
+    let disk = sandbox.0.path().join("disk");
+    assert!(Command::new("mkfifo").arg(&disk).status().unwrap().success());
+    let _unread = File::options().read(true).write(true).open(&disk).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tickwood"));
+    command.args(["run", ".", "--record", "disk"]).current_dir(sandbox.0.path());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut warnings = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(warnings.any(|line| line.ends_with("disk stopped: the disk fell 16384 ticks behind")));
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(3));
+    assert!(String::from_utf8_lossy(&output.stdout).starts_with("SUCCESS after "));
 }

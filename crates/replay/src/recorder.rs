@@ -1,12 +1,10 @@
 //! Watches a running tree, and notes what enters it.
 
+use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
-use std::{io, mem};
 
 use tickwood::{
     Blackboard, Blueprint, Context, Document, Leaf, Observer, Status, Transition, Tree,
@@ -14,46 +12,36 @@ use tickwood::{
 
 use crate::entries::{InputReader, Watch};
 use crate::format::{Answer, Call, Event, Frame, Header, Hook, is_recorded, nanos};
-use crate::{Error, lock, writer};
-
-/// With this many ticks unsaved, the tree waits for the disk: a gap would spoil all that follows.
-const MAX_BACKLOG: usize = 16_384;
+use crate::writer::Writer;
+use crate::{Error, lock};
 
 /// Saves a recording while its tree runs. Halt or drop the tree first, so that the halt is in it.
 pub struct Recorder {
     file: PathBuf,
     tape: Arc<Mutex<Tape>>,
-    writer: Option<JoinHandle<io::Result<()>>>,
 }
 
 struct Tape {
     frame: Frame,
     watch: Watch,
-    has_begun: bool,
-    out: Option<SyncSender<Frame>>,
+    writer: Writer,
 }
 
 impl Recorder {
     /// Makes a tree of `blueprint`, which was loaded from `document`, and records it. `file` is
-    /// replaced after the first tick. A failure to write is a warning in the log, and stops no tree.
+    /// replaced after the first tick. If the disk fails, or falls 16,384 ticks behind, the recording
+    /// ends with a warning in the log, and the tree goes on.
     pub fn start(
         document: &Document,
         blueprint: &Blueprint,
         file: impl AsRef<Path>,
     ) -> Result<(Tree, Self), Error> {
         let (file, header) = (file.as_ref().to_owned(), Header::of(document, blueprint));
-        let (out, frames) = sync_channel(MAX_BACKLOG);
-        let target = file.clone();
-        let save = move || {
-            writer::save(&target, &header, &frames).inspect_err(|cause| {
-                log::warn!("recording to {} stopped: {cause}", target.display())
-            })
-        };
-        let writer = thread::Builder::new().name("recorder".into()).spawn(save);
+        let writer = Writer::start(&file, header);
         let writer = writer.map_err(|cause| Error::Write { file: file.clone(), cause })?;
 
         let watch = Watch::new(blueprint.blackboard());
-        let tape = Tape { frame: Frame::default(), watch, has_begun: false, out: Some(out) };
+        let tape = Tape { frame: Frame::default(), watch, writer };
         let tape = Arc::new(Mutex::new(tape));
         let mut tree = blueprint.instantiate_with(|setup, usual| {
             // From the first leaf on, since a constructor may write entries too.
@@ -65,40 +53,35 @@ impl Recorder {
             Ok(Some(Box::new(Tapped { leaf, inputs: InputReader::default(), tape })))
         })?;
         tree.observe(Listener(tape.clone()));
-        Ok((tree, Self { file, tape, writer: Some(writer) }))
+        Ok((tree, Self { file, tape }))
     }
 
-    /// Marks the recording as complete, and waits until it is saved. Dropping does the same, but
-    /// tells of no error.
-    pub fn finish(mut self) -> Result<(), Error> {
-        self.close().map_err(|cause| Error::Write { file: self.file.clone(), cause })
+    /// Whether the tree waits for a disk that is behind, instead of ending the recording. That is
+    /// for a virtual clock, which outruns any disk, and never for a real robot.
+    #[must_use]
+    pub fn waiting_for_disk(self, waits: bool) -> Self {
+        lock(&self.tape).writer.waits = waits;
+        self
     }
 
-    fn close(&mut self) -> io::Result<()> {
-        let mut tape = lock(&self.tape);
-        if tape.has_begun {
-            tape.frame = Frame { end: true, ..Frame::default() };
-            tape.send();
-        }
-        tape.out = None;
-        drop(tape);
-        let Some(writer) = self.writer.take() else { return Ok(()) };
-        writer.join().unwrap_or_else(|_| Err(io::Error::other("the writer panicked")))
+    /// Marks the recording as complete, and waits until it is saved or the disk has taken nothing
+    /// for 5 s. Dropping does the same, but tells of no error.
+    pub fn finish(self) -> Result<(), Error> {
+        let closed = lock(&self.tape).writer.close();
+        closed.map_err(|cause| Error::Write { file: self.file.clone(), cause })
     }
 }
 
 impl Drop for Recorder {
     fn drop(&mut self) {
         // The writer has logged its error.
-        let _ = self.close();
+        let _ = lock(&self.tape).writer.close();
     }
 }
 
 impl Tape {
     fn send(&mut self) {
-        let frame = mem::take(&mut self.frame);
-        self.has_begun = true;
-        self.out.take_if(|out| out.send(frame).is_err());
+        self.writer.send(mem::take(&mut self.frame));
     }
 
     fn note_outside_writes(&mut self, blackboard: &Blackboard) {

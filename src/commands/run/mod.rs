@@ -87,7 +87,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     }
     let (tree, recorder) = match &args.record {
         Some(file) => Recorder::start(&document, &blueprint, file)
-            .map(|(tree, recorder)| (tree, Some(recorder)))
+            .map(|(tree, recorder)| (tree, Some(recorder.waiting_for_disk(args.fast))))
             .or_refuse()?,
         None => (blueprint.instantiate(), None),
     };

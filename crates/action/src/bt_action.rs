@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwood::{Clock, PortValue, RealClock, Registry, Tree, Value};
+use tickwood::{Clock, Document, PortValue, RealClock, Registry, Tree, Value};
 
 use crate::monitors::Monitors;
 use crate::run::Run;
@@ -179,7 +179,12 @@ impl BtAction {
         let (Some(configured), State::Inactive) = (&mut self.configured, state) else {
             return Err(Error::Illegal { transition: Transition::Activate, state });
         };
-        let blueprint = self.registry.load_file(&configured.settings.bt_xml_file)?;
+        let file = &configured.settings.bt_xml_file;
+        let document = match &configured.settings.bt_folder {
+            Some(folder) => Document::from_folder(folder, Some(file), &[])?,
+            None => Document::from_file(file)?,
+        };
+        let blueprint = self.registry.load(&document, None)?;
         let warnings: Vec<_> = blueprint.warnings().iter().map(ToString::to_string).collect();
         if warnings != configured.warned {
             warnings.iter().for_each(|warning| log::warn!("{warning}"));

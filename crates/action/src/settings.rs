@@ -17,6 +17,8 @@ pub struct Settings {
     pub action_name: String,
     /// The tree. The file itself is read anew for each activation.
     pub bt_xml_file: PathBuf,
+    /// A folder whose files may hold its subtrees. Not in PlanSys2.
+    pub bt_folder: Option<PathBuf>,
     /// Libraries of leaves, each a name (`dock` for `libdock.so`) or a path.
     pub plugins: Vec<String>,
     /// The arguments that a request must have, by position. An empty one matches any.
@@ -53,6 +55,7 @@ impl Default for Settings {
         Self {
             action_name: String::new(),
             bt_xml_file: PathBuf::new(),
+            bt_folder: None,
             plugins: Vec::new(),
             specialized_arguments: Vec::new(),
             rate: 5.0,

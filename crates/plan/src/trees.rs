@@ -76,7 +76,7 @@ impl Trees {
         }
         let mut trees = BTreeMap::new();
         for (action, file) in files {
-            let document = Document::from_file(&file)?;
+            let document = Document::from_folder(folder, Some(&file), &[])?;
             let registry = nodes_for(&document)?;
             registry.load(&document, None)?;
             trees.insert(action, (file, registry));
@@ -117,6 +117,7 @@ impl Trees {
                 let (file, registry) = self.tree(call.action())?;
                 let mut action = BtAction::with_rate(call.action(), TICK_PERIOD);
                 action.settings_mut().bt_xml_file.clone_from(file);
+                action.settings_mut().bt_folder = Some(self.folder.clone());
                 action.registry_mut().clone_from(registry);
                 action.set_clock(Arc::new(self.clock.clone()));
                 if let Some(hook) = self.on_new_tree.clone() {

@@ -20,6 +20,8 @@ pub(crate) enum Role {
 }
 
 type Parser = Arc<dyn Fn(&str) -> Result<Value, String> + Send + Sync>;
+type Example = Arc<dyn Fn() -> Value + Send + Sync>;
+type Test = Arc<dyn Fn(&Value) -> bool + Send + Sync>;
 
 /// The declaration of a port.
 #[derive(Clone)]
@@ -33,6 +35,10 @@ pub struct Port {
     /// Known only from a `TreeNodesModel`, which may be stale: its faults are warnings.
     pub(crate) advisory: bool,
     pub(crate) is_failure_reason: bool,
+    pub(crate) cleared: Option<crate::Json>,
+    pub(crate) is_sometimes_written: bool,
+    pub(crate) example: Option<Example>,
+    pub(crate) test: Option<Test>,
     pub(crate) written_keys: Option<fn(&str) -> Vec<String>>,
     pub(crate) reserved_name: Option<String>,
 }
@@ -51,6 +57,10 @@ impl Port {
             required,
             advisory: false,
             is_failure_reason: false,
+            cleared: None,
+            is_sometimes_written: false,
+            example: None,
+            test: None,
             written_keys: None,
             reserved_name: None,
         }
@@ -68,6 +78,10 @@ impl Port {
             required: false,
             advisory: true,
             is_failure_reason: false,
+            cleared: None,
+            is_sometimes_written: false,
+            example: None,
+            test: None,
             written_keys: None,
             reserved_name: None,
         }
@@ -119,6 +133,36 @@ impl Port {
     #[must_use]
     pub fn as_failure_reason(mut self) -> Self {
         self.is_failure_reason = true;
+        self.cleared_to("")
+    }
+
+    /// Tells verification that this output gets `value` when its leaf starts, and when the tree
+    /// [starts again](crate::Output::set_at_next_run).
+    #[must_use]
+    pub fn cleared_to(mut self, value: impl Into<crate::Json>) -> Self {
+        self.cleared = Some(value.into());
+        self
+    }
+
+    /// Tells verification that the leaf may succeed without writing this output, as with feedback.
+    #[must_use]
+    pub fn sometimes_written(mut self) -> Self {
+        self.is_sometimes_written = true;
+        self
+    }
+
+    /// Gives an output whose type is known only at run time a typical value. A port that reads the
+    /// same entry, and cannot read that value, is a type clash.
+    #[must_use]
+    pub fn writing_like(mut self, example: impl Fn() -> Value + Send + Sync + 'static) -> Self {
+        self.example = Some(Arc::new(example));
+        self
+    }
+
+    /// Says which [typical values](Port::writing_like) an input of [`Value`]s can read.
+    #[must_use]
+    pub fn reading_only(mut self, test: impl Fn(&Value) -> bool + Send + Sync + 'static) -> Self {
+        self.test = Some(Arc::new(test));
         self
     }
 

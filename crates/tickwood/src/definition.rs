@@ -9,8 +9,8 @@ use std::{
 use tickwood_xml::NodeModel;
 
 use crate::{
-    Action, Child, Condition, Context, Control, Decorator, ErrorKind, Leaf, NodeKind, Outcome,
-    Port, Result, Setup, StatefulAction, Status,
+    Action, Child, Condition, Context, Control, Decorator, Diagnostic, Document, ErrorKind, Leaf,
+    NodeInfo, NodeKind, Outcome, Port, Promise, Result, Setup, StatefulAction, Status,
     node::{
         ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful, Wrapped,
     },
@@ -19,6 +19,8 @@ use crate::{
 
 type Build = Arc<dyn Fn(&mut Setup) -> Result<Box<dyn Node>> + Send + Sync>;
 pub(crate) type HaltHook = Arc<dyn Fn() + Send + Sync>;
+type DistroCheck = fn(&[NodeInfo<'_>], &Document) -> Vec<Diagnostic>;
+type Applies = fn(NodeInfo<'_>) -> bool;
 
 /// A kind of node, ready for a [`Registry`](crate::Registry).
 ///
@@ -53,6 +55,8 @@ pub struct Definition {
     pub(crate) open: bool,
     pub(crate) shared_name: bool,
     pub(crate) properties: Properties,
+    pub(crate) promises: Vec<(Promise, Applies)>,
+    pub(crate) distro_check: Option<DistroCheck>,
 }
 
 impl Definition {
@@ -74,6 +78,8 @@ impl Definition {
             halt_hook: None,
             open: false,
             shared_name: false,
+            promises: Vec::new(),
+            distro_check: None,
             properties: Properties { known: true, ..Properties::default() },
         }
     }
@@ -219,6 +225,25 @@ impl Definition {
     pub fn pure(&mut self) -> &mut Self {
         self.properties.pure = true;
         self
+    }
+
+    /// Makes a promise for those of its nodes that `applies` accepts.
+    pub fn promise(&mut self, promise: Promise, applies: Applies) -> &mut Self {
+        self.promises.push((promise, applies));
+        self
+    }
+
+    /// Says that the node's rule depends on the [ROS release](NodeInfo::distro). At each load, `check`
+    /// gets the tree's nodes of this ID, and may refuse them. In an
+    /// [analysis](crate::Registry::analyze), its errors are warnings.
+    pub fn by_distro(&mut self, check: DistroCheck) -> &mut Self {
+        self.distro_check = Some(check);
+        self
+    }
+
+    /// Whether its rule [depends on the ROS release](Definition::by_distro).
+    pub fn is_by_distro(&self) -> bool {
+        self.distro_check.is_some()
     }
 
     /// Accepts any attribute. One that is not declared becomes an untyped inout port.

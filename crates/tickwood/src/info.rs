@@ -5,7 +5,7 @@ use std::fmt;
 use tickwood_xml::{Attribute, PortModel, Span};
 
 use crate::{
-    Direction, EntryId, NodeId, NodeKind, Port, ScopeId, Script,
+    Direction, EntryId, NodeId, NodeKind, Port, Promise, ScopeId, Script,
     guards::Guard,
     structure::{Bound, Record, Structure, Template},
 };
@@ -136,6 +136,32 @@ impl<'a> NodeInfo<'a> {
     pub fn is_synchronous(self) -> bool {
         self.template().properties.synchronous
     }
+
+    /// Whether it makes this [promise](crate::Definition::promise), or keeps it by its type.
+    pub fn promises(self, promise: Promise) -> bool {
+        promise == Promise::NeverRunning && self.is_synchronous()
+            || self.template().properties.promises & 1 << promise as u8 != 0
+    }
+
+    /// The [ROS release](crate::Registry::set_distro), if one was set and its rule depends on it.
+    pub fn distro(self) -> Option<&'a str> {
+        self.template().distro.as_deref()
+    }
+
+    /// Whether its file is in the v3 format.
+    pub fn is_v3(self) -> bool {
+        self.template().is_v3
+    }
+
+    /// Whether `word` is its ID, name or path. Navigation2's trees name a control after the action
+    /// that it wraps; the word then means only the action.
+    pub fn is_called(self, word: &str) -> bool {
+        let below = self.uid.index() + 1..self.record().end as usize;
+        let mut below = below.map(|index| Self { uid: NodeId::at(index), ..self });
+        self.id() == word
+            || self.name() == word && below.all(|node| node.id() != word)
+            || word.contains(['/', ':']) && self.path() == word
+    }
 }
 
 impl fmt::Debug for NodeInfo<'_> {
@@ -183,6 +209,11 @@ impl<'a> PortInfo<'a> {
         self.port.model.direction
     }
 
+    /// Whether its node needs it to be given.
+    pub fn is_required(self) -> bool {
+        self.port.required
+    }
+
     /// Its declaration.
     pub fn model(self) -> &'a PortModel {
         &self.port.model
@@ -191,6 +222,16 @@ impl<'a> PortInfo<'a> {
     /// Whether it is [written at each start and on each failure](Port::as_failure_reason).
     pub fn is_failure_reason(self) -> bool {
         self.port.is_failure_reason
+    }
+
+    /// What it is [cleared to](Port::cleared_to).
+    pub fn cleared_value(self) -> Option<&'a crate::Json> {
+        self.port.cleared.as_ref()
+    }
+
+    /// Whether its node [may succeed without writing it](Port::sometimes_written).
+    pub fn is_sometimes_written(self) -> bool {
+        self.port.is_sometimes_written
     }
 
     /// The keys that the node writes [because its text names them](Port::writing_keys). `None` if

@@ -98,6 +98,7 @@ pub use shared_tree::SharedTree;
 pub use snapshot::Snapshot;
 pub use state::{Field, State};
 pub use status::{Outcome, Status, UnknownStatus};
+pub use structure::Promise;
 pub use tickwood_derive::{Inputs, Outputs, Ports};
 pub use tickwood_xml as xml;
 pub use tickwood_xml::{Diagnostic, Diagnostics, Direction, Document, NodeKind};

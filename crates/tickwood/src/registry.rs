@@ -19,12 +19,14 @@ pub struct Registry {
     pub(crate) definitions: BTreeMap<String, Definition>,
     pub(crate) substitutions: Vec<(Filter, Definition)>,
     pub(crate) enums: Arc<Enums>,
+    pub(crate) distro: Option<Arc<str>>,
 }
 
 impl Registry {
     /// A registry without any node, not even the built-in ones.
     pub fn empty() -> Self {
-        Self { definitions: BTreeMap::new(), substitutions: Vec::new(), enums: Arc::default() }
+        let (definitions, substitutions, enums) = Default::default();
+        Self { definitions, substitutions, enums, distro: None }
     }
 
     /// Adds any kind of node.
@@ -102,6 +104,16 @@ impl Registry {
     /// Gives a name to a number, for scripts, `Switch` cases and integer ports.
     pub fn add_enum(&mut self, name: &str, value: i64) {
         Arc::make_mut(&mut self.enums).insert(name.to_owned(), value);
+    }
+
+    /// Names the ROS release, for nodes whose [rule depends on it](Definition::by_distro).
+    pub fn set_distro(&mut self, name: Option<&str>) {
+        self.distro = name.map(Arc::from);
+    }
+
+    /// The name of the ROS release, if one was set.
+    pub fn distro(&self) -> Option<&str> {
+        self.distro.as_deref()
     }
 
     /// Puts a leaf in the place of each node, with all below it, whose ID, name and path `matches`

@@ -44,6 +44,9 @@ pub(crate) struct Template {
     pub(crate) name: Option<String>,
     pub(crate) kind: NodeKind,
     pub(crate) span: Span,
+    pub(crate) is_v3: bool,
+    /// The ROS release that was set, if its rule depends on one.
+    pub(crate) distro: Option<Arc<str>>,
     pub(crate) attributes: Box<[Attribute]>,
     pub(crate) properties: Properties,
     /// The definition's ports, and those that an open definition gains from the attributes.
@@ -63,6 +66,8 @@ pub(crate) struct Properties {
     pub(crate) errors_as_failure: bool,
     pub(crate) known: bool,
     pub(crate) substitute: bool,
+    /// A bit for each [`Promise`] that applies to the element.
+    pub(crate) promises: u8,
 }
 
 /// How the names inside a subtree relate to those outside.
@@ -107,4 +112,18 @@ pub(crate) enum Bound {
     /// The entry holds the key of the entry that is meant.
     Indirect(Key),
     Script(Script),
+}
+
+/// What a leaf never does, so that checks and verification leave out runs that cannot happen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Promise {
+    /// It finishes in the tick that starts it.
+    NeverRunning,
+    /// It never returns FAILURE.
+    NeverFails,
+    /// Once it has succeeded, it succeeds on every later tick.
+    KeepsSucceeding,
+    /// It writes its outputs only in a tick in which it succeeds.
+    WritesOnlyOnSuccess,
 }

@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::entities::{decode, encode};
 use crate::file::{self, TreeFile};
 use crate::syntax::{RawAttribute, Tag};
-use crate::{Diagnostics, Element, Span, v3};
+use crate::v3::{self, comparison};
+use crate::{Diagnostic, Diagnostics, Element, NodeKind, Span};
 
 /// A file in the v4 format.
 #[derive(Clone, Debug)]
@@ -18,7 +19,7 @@ pub struct Converted {
     pub warnings: Diagnostics,
 }
 
-/// Rewrites `text`, which messages call `name`, as v4. The result loads to the same trees.
+/// Rewrites `text`, which messages call `name`, as v4. The result acts as the original does.
 ///
 /// Included files are not touched. A v4 file only has `${key}` turned into `{key}`.
 pub fn convert(name: &str, text: &str) -> Result<Converted, Diagnostics> {
@@ -40,7 +41,12 @@ fn convert_source(source: &Span, mut findings: Diagnostics) -> Result<Converted,
             editor.declare_v4(root);
         }
         for tag in root.children_named("BehaviorTree").flat_map(Tag::descendants) {
-            editor.node(tag, &file.node(tag, &mut findings));
+            let mut node = file.node(tag, &mut findings);
+            if comparison::is_check(&node) {
+                let finding = editor.blackboard_check(tag, &mut node);
+                findings.push(finding.unwrap_or_else(|error| error));
+            }
+            editor.node(tag, &node);
         }
         for model in root.children_named("TreeNodesModel").flat_map(Tag::children) {
             editor.model(model);
@@ -92,6 +98,38 @@ impl Editor<'_> {
         for added in node.attributes.iter().filter(|attribute| attribute.name_span == node.span) {
             self.insert(end, &added.name, &added.value);
         }
+    }
+
+    /// v4 has no such node. Of its controls, `WhileDoElse` checks on every tick and halts first.
+    /// Returns the warning that goes with it.
+    fn blackboard_check(&mut self, tag: Tag, node: &mut Element) -> Result<Diagnostic, Diagnostic> {
+        let condition = encode(&comparison::script(node)?, '"');
+        let otherwise = match node.attribute("return_on_mismatch").map(|port| port.value.trim()) {
+            None | Some("" | "FAILURE") => "<AlwaysFailure/>".to_owned(),
+            Some("SUCCESS") => "<AlwaysSuccess/>".to_owned(),
+            Some(status) => format!(
+                r#"<Precondition if="false" else="{}"><AlwaysSuccess/></Precondition>"#,
+                encode(status, '"')
+            ),
+        };
+        let children: Vec<_> = tag.children().map(|child| child.range()).collect();
+        let [child] = &children[..] else {
+            let message = format!("`{}` takes one child, but has {}", node.id, children.len());
+            return Err(Diagnostic::error("child-count", message).at(&node.span));
+        };
+        self.replace(
+            child.start..child.start,
+            &format!(r#"<ScriptCondition code="{condition}"/>"#),
+        );
+        self.replace(child.end..child.end, &otherwise);
+        let ports = ["value_A", "value_B", "return_on_mismatch"];
+        node.attributes.retain(|attribute| !ports.contains(&attribute.name.as_str()));
+        node.kind = node.kind.map(|_| NodeKind::Control);
+        let old_id = std::mem::replace(&mut node.id, "WhileDoElse".into());
+        let message =
+            format!("`{old_id}` becomes a `WhileDoElse`, for which an unset entry is an error");
+        let warning = Diagnostic::warning("v3-meaning", message).at(&node.span);
+        Ok(warning.with_help("give the entries that it compares a first value"))
     }
 
     fn model(&mut self, model: Tag) {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::load::Loader;
+use crate::v3::comparison;
 use crate::{Diagnostic, Diagnostics, NodeKind, NodeModel, Span, TreeDef};
 
 /// Items in the order of their first definition. A later one replaces its namesake.
@@ -100,7 +101,7 @@ impl Document {
         &self.sources
     }
 
-    fn load(&mut self, start: impl FnOnce(&mut Loader)) -> Result<(), Diagnostics> {
+    pub(crate) fn load(&mut self, start: impl FnOnce(&mut Loader)) -> Result<(), Diagnostics> {
         let mut loader = Loader::new(self);
         start(&mut loader);
         let (errors, warnings): (Diagnostics, _) =
@@ -114,6 +115,15 @@ impl Document {
         let is_subtree = model.kind == NodeKind::SubTree;
         let models = if is_subtree { &mut self.subtree_models } else { &mut self.node_models };
         models.insert(model.id.clone(), model);
+    }
+
+    /// Turns v3's `BlackboardCheck…` nodes into `Precondition`s, as recordings of version 1 have them.
+    #[must_use]
+    pub fn with_checks_as_preconditions(mut self) -> Self {
+        for tree in self.trees.items.iter_mut().filter(|tree| tree.root.is_v3) {
+            comparison::make_preconditions(&mut Arc::make_mut(tree).root);
+        }
+        self
     }
 
     /// Every tree, those of included files first.

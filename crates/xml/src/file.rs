@@ -111,7 +111,8 @@ impl TreeFile {
                 attributes.push(self.attribute(raw, findings));
             }
         }
-        let mut node = Element { id, kind, attributes, children: Vec::new(), span: tag.span() };
+        let (span, is_v3) = (tag.span(), self.is_v3());
+        let mut node = Element { id, kind, attributes, children: Vec::new(), span, is_v3 };
         match &self.translator {
             Some(translator) => translator.translate(tag, &mut node, findings),
             None if kind == Some(NodeKind::SubTree) => v3::warn_of_leftovers(&node, findings),

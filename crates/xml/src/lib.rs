@@ -19,6 +19,7 @@ mod diagnostic;
 mod document;
 mod entities;
 mod file;
+mod folder;
 mod load;
 mod model;
 mod span;
@@ -29,6 +30,7 @@ mod v3;
 pub use convert::{Converted, convert, convert_file};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, suggest};
 pub use document::Document;
+pub use folder::{Folder, is_tree_file};
 pub use model::{Direction, NodeKind, NodeModel, PortModel, write_models};
 pub use span::Span;
 pub use tree::{Attribute, Element, TreeDef};
@@ -41,5 +43,7 @@ pub const MAX_ELEMENTS: usize = 1_000_000;
 pub const MAX_ATTRIBUTES: usize = 1024;
 /// How many levels of nodes one `<BehaviorTree>` may have.
 pub const MAX_NESTING: usize = 256;
+/// The most files and folders that a project's folder may hold.
+pub const MAX_FOLDER_ENTRIES: usize = 100_000;
 /// The longest chain of files that include each other.
 pub const MAX_INCLUDE_DEPTH: usize = 64;

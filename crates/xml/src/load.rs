@@ -105,7 +105,7 @@ impl<'d> Loader<'d> {
 }
 
 /// One file can be reached under several names.
-fn is_same_place(a: &Span, b: &Span) -> bool {
+pub(crate) fn is_same_place(a: &Span, b: &Span) -> bool {
     a.range() == b.range() && a.file_text() == b.file_text()
 }
 

@@ -30,6 +30,8 @@ pub struct Element {
     pub children: Vec<Element>,
     /// Where the tag's name is written.
     pub span: Span,
+    /// Whether its file is in the v3 format.
+    pub is_v3: bool,
 }
 
 impl Element {

@@ -59,7 +59,7 @@ fn node(rng: &mut Rng, depth: u32, callees: &[&str]) -> Both {
             (
                 [
                     "BlackboardCheckInt value_A='{a}' value_B='1' return_on_mismatch='SUCCESS'",
-                    "Precondition if='a == 1' else='SUCCESS'",
+                    "WhileDoElse",
                 ],
                 1,
             ),
@@ -68,6 +68,10 @@ fn node(rng: &mut Rng, depth: u32, callees: &[&str]) -> Both {
     let children: Vec<_> = (0..children).map(|_| node(rng, depth - 1, callees)).collect();
     [0, 1].map(|version| {
         let inner: String = children.iter().map(|child| child[version].as_str()).collect();
+        let inner = match tags[version] {
+            "WhileDoElse" => format!("<ScriptCondition code='a == 1'/>{inner}<AlwaysSuccess/>"),
+            _ => inner,
+        };
         format!("<{}>\n{inner}</{}>", tags[version], tags[version].split(' ').next().unwrap())
     })
 }

@@ -91,6 +91,11 @@ impl Mission {
         Ok(mission)
     }
 
+    /// The tree's file, unless the folder neither names one nor has the usual one.
+    pub fn main_file(&self) -> Option<&Path> {
+        Some(&*self.tree_file).filter(|file| !file.ends_with(DEFAULT_TREE) || file.exists())
+    }
+
     /// Sets one of the server's parameters over those that [`load`](Self::load) read, as
     /// `--ros-args -p` does. A new list of path files is read, relative to `folder`.
     pub fn set_pursuit_parameter(

@@ -26,6 +26,7 @@ pub(super) fn definition<T: PortValue>() -> Definition {
         Port::of::<Input<Value>>("queue")
             .with_direction(Direction::InOut)
             .parsed_by(Vec::<T>::type_name(), |text| Vec::<T>::parse(text).map(Vec::into_value))
+            .reading_only(|value| value.to::<Vec<T>>().is_ok())
             .with_description("The items, separated by `;`, or an entry that holds them."),
         Port::of::<Input<Status>>("if_empty")
             .with_default("SUCCESS")

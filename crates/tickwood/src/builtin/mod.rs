@@ -1,5 +1,6 @@
 //! BehaviorTree.CPP's built-in nodes.
 
+pub(crate) mod blackboard_check;
 mod branch;
 mod entries;
 mod loops;

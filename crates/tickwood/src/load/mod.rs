@@ -4,12 +4,16 @@
 //! once, and [`expand`] lays it out for each place where it is used.
 
 mod argument;
+mod examples;
 mod expand;
+mod hooks;
 mod measure;
 mod subtree;
 mod template;
 
 use std::{path::Path, sync::Arc};
+
+pub(crate) use template::is_port;
 
 use crate::{
     Blackboard, Blueprint, Diagnostic, Diagnostics, Document, Registry, ScopeId, blueprint::Loaded,
@@ -82,6 +86,8 @@ impl Registry {
         let mut blackboard = Blackboard::new(Arc::clone(&self.enums));
         let mut findings = Vec::from_iter(reader.findings);
         findings.extend(link(&mut structure, &mut blackboard, ScopeId::ROOT));
+        findings.extend(examples::clashes(&structure, &blackboard));
+        findings.extend(hooks::run(&mut structure, &definitions, document, lenient));
         findings.sort_by_cached_key(|finding| {
             finding.span.as_ref().map(|span| (span.file().to_owned(), span.range().start))
         });

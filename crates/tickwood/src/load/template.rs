@@ -7,7 +7,7 @@ use tickwood_xml::{Attribute, Element, Severity};
 
 use crate::{
     Definition, Diagnostic, Diagnostics, Direction, Document, NodeKind, Port, Registry, Value,
-    builtin::subtree,
+    builtin::{blackboard_check, subtree},
     definition::HaltHook,
     guards::Guard,
     script::Parsed,
@@ -27,7 +27,7 @@ pub(super) struct Reader<'a> {
 }
 
 /// Whether an attribute gives a port, rather than a name, a condition or an editor's note.
-pub(super) fn is_port(attribute: &Attribute) -> bool {
+pub(crate) fn is_port(attribute: &Attribute) -> bool {
     !attribute.name.starts_with('_') && !["name", "ID"].contains(&attribute.name.as_str())
 }
 
@@ -66,6 +66,8 @@ impl<'a> Reader<'a> {
             name: element.attribute("name").map(|name| name.value.clone()),
             kind: definition.kind,
             span: element.span.clone(),
+            is_v3: element.is_v3,
+            distro: self.registry.distro.clone().filter(|_| definition.is_by_distro()),
             attributes: element.attributes.as_slice().into(),
             guards: self.guards(element),
             properties: definition.properties,
@@ -86,7 +88,9 @@ impl<'a> Reader<'a> {
         let trees = self.document.trees().take(self.candidates_to_suggest());
         let finding =
             Diagnostic::error("unknown-subtree", format!("there is no tree `{}`", element.id))
-                .with_help("if it lives in another file, `<include>` that")
+                .with_help(
+                    "if it lives in another file, `<include>` that, or name the whole folder",
+                )
                 .suggesting(&element.id, trees.map(|tree| tree.id.as_str()));
         self.unknown(element, finding)
     }
@@ -99,6 +103,9 @@ impl<'a> Reader<'a> {
     fn registered(&mut self, element: &'a Element) -> Arc<Definition> {
         let id = element.id.as_str();
         let Some(definition) = self.registry.get(id) else {
+            if let Some(check) = blackboard_check::definition(id).filter(|_| element.is_v3) {
+                return Arc::new(check);
+            }
             let finding =
                 Diagnostic::error("unknown-node", format!("`{id}` is not a registered node"));
             let ids = self.registry.ids().take(self.candidates_to_suggest());

@@ -1,16 +1,16 @@
 //! The parts of a mocks file that have no effect, and are likely misspelt.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
 };
 
 use super::{Mock, Mocks, selector::Selector};
-use crate::{Blueprint, Diagnostic, Document, NodeInfo, Registry};
+use crate::{Blueprint, Diagnostic, Document, NodeInfo, Registry, load::is_port};
 
 impl Mocks {
-    /// A warning for each key that stands in for no node of `blueprint`, and for each output that is
-    /// no port of its nodes. An ID counts as used if any tree of `document` has it.
+    /// A warning for each key that stands in for no node of `blueprint`, and for each output and
+    /// attribute that is no port of its nodes. An ID counts as used if any tree of `document` has it.
     ///
     /// `registry` is as it was before [`Mocks::register`], with the ports of the real nodes.
     pub fn unused(
@@ -24,6 +24,32 @@ impl Mocks {
         }
         let mut warnings = self.unused_keys(blueprint, document);
         warnings.extend(self.unused_outputs(blueprint, document, registry));
+        warnings.extend(self.unknown_ports(blueprint, document, registry));
+        warnings
+    }
+
+    /// A mock takes any attribute, but the node that it stands in for will not.
+    fn unknown_ports(
+        &self,
+        blueprint: &Blueprint,
+        document: &Document,
+        registry: &Registry,
+    ) -> Vec<Diagnostic> {
+        let (mut warnings, mut seen) = (Vec::new(), HashSet::new());
+        let is_replaced = |node: &NodeInfo| node.is_substituted() || self.of(*node).is_some();
+        for node in blueprint.nodes().filter(is_replaced).filter(|node| seen.insert(node.span())) {
+            let real = registry.get(node.id()).filter(|real| !real.open);
+            let Some(real) = real.filter(|_| document.tree(node.id()).is_none()) else { continue };
+            let names = || real.ports.iter().map(|port| port.model.name.as_str());
+            let given = node.attributes().iter().filter(|given| is_port(given));
+            for stray in given.filter(|given| names().all(|name| name != given.name)) {
+                let message = format!("`{}` has no port `{}`", node.id(), stray.name);
+                let warning = Diagnostic::warning("unknown-port", message).at(&stray.name_span);
+                let warning = warning.suggesting(&stray.name, names());
+                // Under a shared name, ports unlike ours are those of another team's node.
+                warnings.extend((!real.shared_name || warning.help.is_some()).then_some(warning));
+            }
+        }
         warnings
     }
 

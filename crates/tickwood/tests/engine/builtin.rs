@@ -13,6 +13,7 @@ use crate::ms;
 fn nav2_rig(xml: &str) -> Rig {
     let mut registry = Registry::new();
     tickwood_nav2::register(&mut registry);
+    registry.set_distro(Some("lyrical"));
     Rig::with(registry, &Mocks::new(), xml)
 }
 

@@ -24,6 +24,7 @@ struct Case {
 fn start(case: &Case) -> Result<Trace, Diagnostics> {
     let mut registry = Registry::new();
     tickwood_nav2::register(&mut registry);
+    registry.set_distro(Some("lyrical"));
     let document = Document::from_text(&case.xml)?;
     let calls = case.mocks.register(&mut registry, &document)?;
     Ok(Trace::new(registry.load(&document, None)?.instantiate(), &case.mocks, calls))

@@ -20,6 +20,7 @@ pub(crate) fn random_rig(seed: u64) -> (Rig, String) {
     }
     let mut registry = Registry::new();
     tickwood_nav2::register(&mut registry);
+    registry.set_distro(Some("lyrical"));
     let mut rig = Rig::with(registry, &mocks, &xml);
     rig.set("n", 0.0);
     rig.set("place", 0);

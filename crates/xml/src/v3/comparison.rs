@@ -2,7 +2,7 @@
 //!
 //! `SetBlackboard` writes texts, and each script must run on BehaviorTree.CPP 4.10 too.
 
-use super::{key_in, parse_bool};
+use super::{key_in, parse_bool, rename, take};
 use crate::{Attribute, Diagnostic, Element};
 
 /// A private entry through which a text becomes a number.
@@ -13,7 +13,27 @@ enum Operand {
     Literal(String),
 }
 
-pub(super) fn script(node: &Element) -> Result<String, Diagnostic> {
+pub(crate) fn is_check(node: &Element) -> bool {
+    let kind = node.id.strip_prefix("BlackboardCheck");
+    node.is_v3 && matches!(kind, Some("Bool" | "Double" | "Int" | "String"))
+}
+
+/// Makes a `Precondition` of each check in `node` that a script can spell.
+pub(crate) fn make_preconditions(node: &mut Element) {
+    if is_check(node)
+        && let Ok(condition) = script(node)
+    {
+        take(node, "value_B");
+        let left = node.attributes.iter_mut().filter(|port| port.name == "value_A");
+        left.for_each(|port| port.value.clone_from(&condition));
+        rename(node, "value_A", "if");
+        rename(node, "return_on_mismatch", "else");
+        node.id = "Precondition".into();
+    }
+    node.children.iter_mut().for_each(make_preconditions);
+}
+
+pub(crate) fn script(node: &Element) -> Result<String, Diagnostic> {
     let kind = &node.id["BlackboardCheck".len()..];
     let spell = |operand| match operand {
         Operand::Entry(key) if kind == "Bool" => truth_of(&key),

@@ -1,7 +1,7 @@
 //! The rules that turn a v3 node into the v4 node that does the same. Loading and `convert` share
 //! them.
 
-mod comparison;
+pub(crate) mod comparison;
 
 use std::collections::HashSet;
 
@@ -96,13 +96,6 @@ impl Translator {
             "RetryUntilSuccesful" => node.id = "RetryUntilSuccessful".into(),
             "Parallel" => parallel(node),
             "SetBlackboard" => set_blackboard(node, findings),
-            "BlackboardCheckBool"
-            | "BlackboardCheckDouble"
-            | "BlackboardCheckInt"
-            | "BlackboardCheckString" => match blackboard_check(node) {
-                Ok(warning) => findings.push(warning),
-                Err(error) => findings.push(error),
-            },
             _ => {}
         }
     }
@@ -209,24 +202,4 @@ fn set_blackboard(node: &mut Element, findings: &mut Diagnostics) {
         Diagnostic::warning("v3-meaning", message).at(&target.value_span).with_help(MEANT_V4),
     );
     target.value = key;
-}
-
-/// Makes a `Precondition` of the node, so that every node keeps its number. Returns the warning
-/// that goes with it.
-fn blackboard_check(node: &mut Element) -> Result<Diagnostic, Diagnostic> {
-    let condition = comparison::script(node)?;
-    take(node, "value_B");
-    rename(node, "value_A", "if");
-    rename(node, "return_on_mismatch", "else");
-    if let Some(attribute) = find(node, "if") {
-        attribute.value = condition;
-    }
-    let old_id = std::mem::replace(&mut node.id, "Precondition".into());
-    let message = format!(
-        "`{old_id}` runs as a `Precondition`: it does not check again while its child runs, and \
-         an unset entry is an error"
-    );
-    let help = "to halt the child when the values come to differ, put a `ScriptCondition` before \
-                it in a `ReactiveSequence`";
-    Ok(Diagnostic::warning("v3-meaning", message).at(&node.span).with_help(help))
 }

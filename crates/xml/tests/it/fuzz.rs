@@ -53,7 +53,8 @@ const PIECES: &[&str] = &[
 ];
 
 fn mutate(rng: &mut fastrand::Rng) -> String {
-    let mut text = SEED_FILE.to_owned();
+    let mut text =
+        SEED_FILE.replace("BlackboardCheck", if rng.bool() { "BlackboardCheck" } else { "Is" });
     for _ in 0..rng.usize(1..4) {
         let start = text.floor_char_boundary(rng.usize(..=text.len()));
         let length = rng.choice([0, 0, 1, 1, 5, 40, 1000]).unwrap();
@@ -73,6 +74,15 @@ fn no_input_panics_and_whatever_loads_converts_to_the_same_trees() {
     for _ in 0..5000 {
         let text = mutate(&mut rng);
         match (Document::from_text(&text), convert("t", &text)) {
+            // Only `convert` needs a script for a check, and makes several nodes of it.
+            (Ok(original), converted)
+                if outlines(&original).concat().contains("BlackboardCheck") =>
+            {
+                if let Ok(converted) = converted {
+                    Document::from_text(&converted.text).expect(&text);
+                    loaded += 1;
+                }
+            }
             (Ok(original), converted) => {
                 let converted = converted.unwrap();
                 converted.warnings.to_string();

@@ -40,32 +40,6 @@ const RULES: &[(&str, &str, usize)] = &[
         r#"<SetBlackboard output_key="k" value="{v}"/>"#,
         1,
     ),
-    (
-        r#"<BlackboardCheckString value_A="{g}" value_B="a&lt;b" return_on_mismatch="SUCCESS"/>"#,
-        r#"<Precondition if="g == 'a&lt;b'" else="SUCCESS"/>"#,
-        1,
-    ),
-    (
-        r#"<BlackboardCheckString value_B="it is" value_A="${g}"/>"#,
-        r#"<Precondition if="g == 'it is'"/>"#,
-        1,
-    ),
-    (r#"<BlackboardCheckInt value_A="{n}" value_B="-07"/>"#, r#"<Precondition if="n == -7"/>"#, 1),
-    (
-        r#"<BlackboardCheckDouble value_A=".5" value_B="{x}"/>"#,
-        r#"<Precondition if="0.5 == x"/>"#,
-        1,
-    ),
-    (
-        r#"<Decorator ID="BlackboardCheckBool" value_A="{b}" value_B="True"/>"#,
-        r#"<Decorator ID="Precondition" if="(b..'' == 'True' || b..'' == 'TRUE' ? true : b..'' == 'False' || b..'' == 'FALSE' ? false : b != false) == true"/>"#,
-        1,
-    ),
-    (
-        r#"<BlackboardCheckDouble value_A="{a}" value_B="{b}"/>"#,
-        r#"<Precondition if="_as_number := 0.0; _as_number = a; _as_number == b"/>"#,
-        1,
-    ),
 ];
 
 #[test]
@@ -100,13 +74,16 @@ fn a_tag_calls_the_tree_of_its_name_unless_that_is_a_node() {
 
 #[test]
 fn what_has_no_translation_is_refused() {
-    assert_refused(
-        &v3_file(r#"<BlackboardCheckInt value_A="{n}" value_B="x"/>"#),
-        &[":3:", "integer"],
-    );
-    assert_refused(&v3_file(r#"<BlackboardCheckInt value_A="{a-b}" value_B="1"/>"#), &["a-b"]);
-    assert_refused(&v3_file(r#"<BlackboardCheckInt value_A="1"/>"#), &["value_B"]);
-    assert_refused(&v3_file(r#"<BlackboardCheckString value_A="{s}" value_B="it's"/>"#), &["it's"]);
+    for (check, words) in [
+        (r#"Int value_A="{n}" value_B="x""#, "integer"),
+        (r#"Int value_A="{a-b}" value_B="1""#, "a-b"),
+        (r#"Int value_A="1""#, "value_B"),
+        (r#"String value_A="{s}" value_B="it's""#, "it's"),
+        (r#"Int value_A="1" value_B="1""#, "one child"),
+    ] {
+        let error = convert("t", &v3_file(&format!("<BlackboardCheck{check}/>"))).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
     assert_refused(&v3_file(r#"<SubTree ID="S" __shared_blackboard="yes"/>"#), &["yes"]);
 }
 
@@ -121,4 +98,15 @@ fn converting_keeps_comments_and_layout() {
         .replace("</SequenceStar", "</SequenceWithMemory")
         .replace("\r\n\t\t<input_port name='__shared_blackboard'>x</input_port>", "");
     assert_eq!(convert("t", old).unwrap().text, expected);
+}
+
+#[test]
+fn a_blackboard_check_loads_as_it_is_and_converts_to_a_control_that_checks_on_every_tick() {
+    let old = v3_file(
+        r#"<BlackboardCheckString name="n" value_A="${g}" value_B="a&lt;b" return_on_mismatch="SUCCESS"><A/></BlackboardCheckString>"#,
+    );
+    assert!(main_outline(&old).starts_with("BlackboardCheckString["));
+    assert_eq!(warning_codes(&old), [""; 0]);
+    let new = r#"<WhileDoElse name="n"><ScriptCondition code="g == 'a&lt;b'"/><A/><AlwaysSuccess/></WhileDoElse>"#;
+    assert_eq!(convert("t", &old).unwrap().text, v4_file(new));
 }

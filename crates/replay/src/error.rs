@@ -24,7 +24,7 @@ pub enum Error {
     #[error("{} was cut short before its first tick", file.display())]
     #[non_exhaustive]
     CutInHeader { file: PathBuf },
-    #[error("{} is of version {found}; this tickwood reads version {VERSION}", file.display())]
+    #[error("{} is of version {found}; this tickwood reads versions 1 to {VERSION}", file.display())]
     #[non_exhaustive]
     Version { file: PathBuf, found: u64 },
     #[error("{}:{line}: the line is longer than the limit of {MAX_LINE_MIB} MiB", file.display())]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tickwood::{Json, NodeInfo, Status, Transition};
 
 pub(crate) const FORMAT: &str = "tickwood-recording";
-pub(crate) const VERSION: u64 = 1;
+pub(crate) const VERSION: u64 = 2;
 pub(crate) const MAX_LINE_MIB: u64 = 256;
 
 #[derive(Serialize, Deserialize)]
@@ -23,6 +23,9 @@ pub(crate) struct Header {
     /// The names that scripts and ports may use for numbers.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) enums: BTreeMap<String, i64>,
+    /// The ROS release that was chosen for the nodes whose rules depend on one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) distro: Option<String>,
     /// In document order; events number them from 1.
     pub(crate) nodes: Vec<Node>,
 }

@@ -26,6 +26,7 @@ impl Header {
             files: document.sources().iter().map(source).collect(),
             models: write_models(leaves.iter().chain(subtrees.filter(is_in_no_source))),
             enums: blueprint.enums().map(|(name, value)| (name.to_owned(), value)).collect(),
+            distro: blueprint.nodes().find_map(|node| node.distro()).map(str::to_owned),
             nodes,
         }
     }

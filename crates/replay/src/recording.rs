@@ -11,6 +11,9 @@ use tickwood::Document;
 use crate::Error;
 use crate::format::{Event, FORMAT, Frame, Header, Inputs, MAX_LINE_MIB, VERSION};
 
+/// Version 1 had one rule for each of Nav2's nodes.
+const DISTRO_OF_VERSION_1: &str = "lyrical";
+
 /// An open recording.
 pub struct Recording {
     pub(crate) header: Header,
@@ -52,8 +55,8 @@ impl Recording {
         let text = lines.text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&lines.text);
         let opening = format!(r#"{{"format":"{FORMAT}""#);
         let is_ours = text.iter().zip(opening.as_bytes()).all(|(found, wanted)| found == wanted);
-        let header = match serde_json::from_slice(text) {
-            Ok(Label { format, version: VERSION }) if format == FORMAT => {
+        let mut header: Header = match serde_json::from_slice(text) {
+            Ok(Label { format, version: 1..=VERSION }) if format == FORMAT => {
                 serde_json::from_slice(text).map_err(|cause| lines.damaged(cause))?
             }
             Ok(Label { format, version: found }) if format == FORMAT => {
@@ -63,6 +66,9 @@ impl Recording {
             Err(cause) if is_ours => return Err(lines.damaged(cause)),
             _ => return Err(Error::NotARecording { file }),
         };
+        if header.version == 1 {
+            header.distro = Some(DISTRO_OF_VERSION_1.to_owned());
+        }
         Ok(Self { header, lines, previous: Frame::default(), inputs: HashMap::new() })
     }
 
@@ -74,7 +80,17 @@ impl Recording {
     /// The XML as it was when the tree ran.
     pub fn document(&self) -> Result<Document, Error> {
         let files = self.header.files.iter();
-        Ok(Document::from_sources(files.map(|file| (&*file.name, &*file.text)))?)
+        let document = Document::from_sources(files.map(|file| (&*file.name, &*file.text)))?;
+        Ok(if self.header.version == 1 {
+            document.with_checks_as_preconditions()
+        } else {
+            document
+        })
+    }
+
+    /// Makes replays follow the rules of this ROS release, instead of those that the run followed.
+    pub fn set_distro(&mut self, distro: &str) {
+        self.header.distro = Some(distro.to_owned());
     }
 
     /// The next frame, with all that the file leaves out filled in.

@@ -194,6 +194,11 @@ fn load(
     for (name, &value) in &header.enums {
         registry.add_enum(name, value);
     }
+    // An edit may bring in the first node whose rule depends on the release.
+    let has_rule = |node: &Node| registry.get(&node.id).is_some_and(Definition::is_by_distro);
+    if header.distro.is_some() || header.nodes.iter().any(has_rule) {
+        registry.set_distro(header.distro.as_deref());
+    }
     let tree = tree.or(Some(&*header.tree).filter(|id| document.tree(id).is_some()));
     Ok(registry.load(&document, tree)?)
 }

@@ -57,9 +57,9 @@ fn faults_name_the_file_and_the_line() {
     let text = fs::read_to_string(&run.file).unwrap();
     for (old, new, message) in [
         (
-            r#""version":1"#,
             r#""version":2"#,
-            "run.jsonl is of version 2; this tickwood reads version 1",
+            r#""version":3"#,
+            "run.jsonl is of version 3; this tickwood reads versions 1 to 2",
         ),
         (r#"{"format":"#, "<root>", "run.jsonl is not a recording"),
         (r#""again":true"#, "again", "run.jsonl:4: the recording is damaged"),

@@ -17,6 +17,7 @@ use tickwood_verify::{Counterexample, Options, Report, verify};
 fn registry() -> Registry {
     let mut registry = Registry::new();
     tickwood_nav2::register(&mut registry);
+    registry.set_distro(Some("lyrical"));
     registry
 }
 

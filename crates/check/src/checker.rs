@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use tickwood::xml::{Severity, TreeDef};
-use tickwood::{Blueprint, Diagnostic, Diagnostics, Document, NodeKind, Registry, limits};
+use tickwood::{Blueprint, Diagnostic, Diagnostics, Document, NodeKind, Promise, Registry, limits};
 
 use crate::{control_flow, models, text_order, unwritten};
 
@@ -36,7 +36,7 @@ impl<'r> Checker<'r> {
     pub fn check(&self, document: &Document) -> Diagnostics {
         let mut findings = document.warnings().to_vec();
         findings.extend(missing_main_tree(document));
-        let mut synchronous = HashSet::new();
+        let mut timing = control_flow::Timing::default();
         let mut expanded = 0;
         for tree in outermost_trees(document) {
             if expanded > TOTAL_NODES {
@@ -53,11 +53,18 @@ impl<'r> Checker<'r> {
             expanded += analysis.blueprint.as_ref().map_or(REFUSAL_COST, |it| it.nodes().len());
             if let Some(blueprint) = &analysis.blueprint {
                 findings.extend(self.lint(document, blueprint));
-                let leaves = blueprint.nodes().filter(|node| node.is_synchronous());
-                synchronous.extend(leaves.map(|node| node.span().clone()));
+                for node in blueprint.nodes() {
+                    if node.promises(Promise::NeverRunning) {
+                        timing.instant.insert(node.span().clone());
+                    } else if node.promises(Promise::NeverFails)
+                        && node.promises(Promise::KeepsSucceeding)
+                    {
+                        timing.settling.insert(node.span().clone());
+                    }
+                }
             }
         }
-        findings.extend(control_flow::check(document, self.registry, &synchronous));
+        findings.extend(control_flow::check(document, self.registry, &timing));
         in_file_order(models::reconcile(findings, document, self.registry))
     }
 

@@ -1,9 +1,10 @@
-//! Children that can never run, counts that cannot be reached, and reactive nodes that let two actions overlap.
+//! Children that can never run, counts that cannot be reached, reactive nodes that let two
+//! actions overlap, and clean-ups that a halt cuts short.
 
 use std::collections::{HashMap, HashSet};
 
 use tickwood::xml::{Diagnostic, Document, Element, NodeKind, Span, TreeDef};
-use tickwood::{Outcome, Registry, limits};
+use tickwood::{Outcome, PortValue, Registry, limits};
 
 use crate::endings::{Endings, count, result_that_moves_on};
 
@@ -15,18 +16,24 @@ struct Summary<'d> {
     likely_action: Option<&'d Element>,
     /// A leaf in it that is not known to finish at once.
     possible_action: Option<&'d Element>,
+    /// A node in it that needs more than one tick, by all signs.
+    slow: Option<&'d Element>,
 }
 
 const UNKNOWN: Summary =
-    Summary { endings: Endings::ANY, likely_action: None, possible_action: None };
+    Summary { endings: Endings::ANY, likely_action: None, possible_action: None, slow: None };
 
-/// The leaves at `synchronous` cannot be RUNNING.
-pub(crate) fn check(
-    document: &Document,
-    registry: &Registry,
-    synchronous: &HashSet<Span>,
-) -> Vec<Diagnostic> {
-    Analysis::of(document, registry, synchronous).findings
+/// The registered leaves that promise something about their timing, by their places.
+#[derive(Default)]
+pub(crate) struct Timing {
+    /// They cannot be RUNNING.
+    pub(crate) instant: HashSet<Span>,
+    /// They can be RUNNING only until they first succeed, and so hold up nothing that has started.
+    pub(crate) settling: HashSet<Span>,
+}
+
+pub(crate) fn check(document: &Document, registry: &Registry, timing: &Timing) -> Vec<Diagnostic> {
+    Analysis::of(document, registry, timing).findings
 }
 
 /// Each node of `document` with each outcome that it can have, as far as the file alone tells:
@@ -35,13 +42,13 @@ pub fn possible_outcomes<'d>(
     document: &'d Document,
     registry: &Registry,
 ) -> Vec<(&'d Element, Outcome)> {
-    Analysis::of(document, registry, &HashSet::new()).outcomes
+    Analysis::of(document, registry, &Timing::default()).outcomes
 }
 
 struct Analysis<'d, 'r> {
     document: &'d Document,
     registry: &'r Registry,
-    synchronous: &'r HashSet<Span>,
+    timing: &'r Timing,
     trees: HashMap<&'d str, Summary<'d>>,
     findings: Vec<Diagnostic>,
     outcomes: Vec<(&'d Element, Outcome)>,
@@ -49,9 +56,9 @@ struct Analysis<'d, 'r> {
 
 impl<'d, 'r> Analysis<'d, 'r> {
     /// Looks at each tree once, however often it is used.
-    fn of(document: &'d Document, registry: &'r Registry, synchronous: &'r HashSet<Span>) -> Self {
+    fn of(document: &'d Document, registry: &'r Registry, timing: &'r Timing) -> Self {
         let (trees, findings, outcomes) = Default::default();
-        let mut analysis = Self { document, registry, synchronous, trees, findings, outcomes };
+        let mut analysis = Self { document, registry, timing, trees, findings, outcomes };
         for tree in document.trees() {
             analysis.tree(tree, 0);
         }
@@ -91,14 +98,16 @@ impl<'d, 'r> Analysis<'d, 'r> {
 
     fn leaf(&self, leaf: &'d Element) -> Summary<'d> {
         let (kind, is_instant) = if self.registry.get(&leaf.id).is_some() {
-            (Some(NodeKind::Action), self.synchronous.contains(&leaf.span))
+            (Some(NodeKind::Action), self.timing.instant.contains(&leaf.span))
         } else {
             let kind = self.document.model(&leaf.id).map(|model| model.kind).or(leaf.kind);
             (kind, kind == Some(NodeKind::Condition) || is_named_as_instant(&leaf.id))
         };
         let possible_action = (!is_instant).then_some(leaf);
         let likely_action = possible_action.filter(|_| kind == Some(NodeKind::Action));
-        Summary { endings: Endings::of(leaf, &[]), likely_action, possible_action }
+        let slow = likely_action;
+        let likely_action = likely_action.filter(|_| !self.timing.settling.contains(&leaf.span));
+        Summary { endings: Endings::of(leaf, &[]), likely_action, possible_action, slow }
     }
 
     fn branch(&mut self, node: &'d Element, children: &[Summary<'d>]) -> Summary<'d> {
@@ -106,12 +115,19 @@ impl<'d, 'r> Analysis<'d, 'r> {
         self.findings.extend(unreachable_child(node, &endings));
         self.findings.extend(impossible_counts(node));
         self.findings.extend(overlap(node, children));
+        self.findings.extend(cut_short(node, children));
         // Where nothing says what a leaf is, conditions come first and the action last.
         let last = children[1..].last().and_then(|child| child.possible_action);
+        let last = last.filter(|leaf| !self.timing.settling.contains(&leaf.span));
+        let yields = match node.id.as_str() {
+            "AsyncSequence" | "AsyncFallback" | "SequenceWithMemory" => children.len() > 1,
+            id => id == "Delay",
+        };
         Summary {
             endings: Endings::of(node, &endings),
             likely_action: children.iter().rev().find_map(|child| child.likely_action).or(last),
             possible_action: children.iter().rev().find_map(|child| child.possible_action),
+            slow: children.iter().find_map(|child| child.slow).or(yields.then_some(node)),
         }
     }
 }
@@ -175,13 +191,29 @@ fn overlap(node: &Element, children: &[Summary]) -> Option<Diagnostic> {
     let mut rest = children.iter();
     let starts = rest.find_map(|child| child.likely_action)?;
     let runs = rest.rev().find_map(|child| child.possible_action)?;
-    let describe = |leaf: &Element| {
-        let name = leaf.attribute("name").map_or(&leaf.id, |name| &name.value);
-        format!("`{name}` (line {})", leaf.span.line())
-    };
-    let message =
-        format!("`{}` can start {} before it halts {}", node.id, describe(starts), describe(runs));
+    let (starts, runs) = (describe(starts, node), describe(runs, node));
+    let message = format!("`{}` can start {starts} before it halts {runs}", node.id);
     let help = "both are then active for a moment; if they must not be, choose between them with \
                 `WhileDoElse`, which halts first";
     Some(Diagnostic::warning("reactive-overlap", message).at(&node.span).with_help(help))
+}
+
+/// A halt gives the handler of a `TryCatch` one tick, and then halts it too.
+fn cut_short(node: &Element, children: &[Summary]) -> Option<Diagnostic> {
+    let port = node.attribute("catch_on_halt").filter(|_| node.id == "TryCatch")?;
+    let is_off = port.value.trim().is_empty() || bool::parse(&port.value) == Ok(false);
+    let slow = describe(children.last()?.slow.filter(|_| !is_off)?, node);
+    let message = format!("a halt gives the handler one tick, in which {slow} cannot finish");
+    let help = "it is started and halted at once; clean up with nodes that finish in one tick, or \
+                after the node that halts this one";
+    Some(Diagnostic::warning("cleanup-cut-short", message).at(&node.span).with_help(help))
+}
+
+/// Names `node` and its place, in a finding about `subject`.
+fn describe(node: &Element, subject: &Element) -> String {
+    let name = node.attribute("name").map_or(&node.id, |name| &name.value);
+    match (node.span.file(), node.span.line()) {
+        (file, line) if file == subject.span.file() => format!("`{name}` (line {line})"),
+        (file, line) => format!("`{name}` ({file}:{line})"),
+    }
 }

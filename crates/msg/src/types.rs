@@ -118,6 +118,23 @@ impl Type {
         }
     }
 
+    /// A value that converts to as many other types as any. A sequence has one item.
+    pub(crate) fn example(&self) -> Value {
+        let item = || match &self.base {
+            Base::Text { .. } => Value::Text("0".into()),
+            other => other.zero(),
+        };
+        let length = match self.shape {
+            Shape::Single => return item(),
+            Shape::Array(length) => length,
+            Shape::Sequence { .. } => 1,
+        };
+        match self.base.is_byte() {
+            true => self.base.bytes(vec![0; length]),
+            false => Value::List((0..length).map(|_| item()).collect()),
+        }
+    }
+
     /// How many values it has by default; for a sequence, with one item.
     pub(crate) fn weight(&self) -> usize {
         let item = if let Base::Message(message) = &self.base { message.weight } else { 1 };

@@ -7,16 +7,27 @@ use tickwood::{Blackboard, Blueprint, Diagnostic, Direction, EntryId, Json, Node
 
 use crate::{
     Options,
-    repertoire::{Planner, Repertoire, links, listed},
-    subject::{is_leaf, refusal},
+    monitor::Monitor,
+    repertoire::{Link, Planner, Repertoire, links, listed},
+    subject::{is_leaf, is_missing, refusal},
     usage::Usage,
 };
 
-/// An entry that is written from outside.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Writer {
+    /// The program, before any tick. Unless the entry has a first value, before the first too.
+    Outside,
+    /// The tree, which clears a leaf's error when it starts again. That is not certain if the entry
+    /// may have its value from elsewhere.
+    Restart { is_certain: bool },
+}
+
+/// An entry that is written between ticks.
 pub(crate) struct Input {
     pub(crate) key: String,
     pub(crate) entry: EntryId,
     pub(crate) values: Vec<Json>,
+    pub(crate) writer: Writer,
 }
 
 pub(crate) struct Environment {
@@ -27,6 +38,8 @@ pub(crate) struct Environment {
     pub(crate) tokens: HashSet<EntryId>,
     /// The keys for whose values nothing but a guess was tried.
     pub(crate) guessed: Vec<String>,
+    /// What may happen, but is not explored.
+    pub(crate) unknowns: Vec<String>,
     /// The entries that the tree's logic or its leaves read, and that nothing writes.
     pub(crate) unwritten: Vec<EntryId>,
     pub(crate) assumptions: Vec<String>,
@@ -69,7 +82,8 @@ impl Environment {
         options: &Options,
     ) -> Result<Self, Diagnostic> {
         let blackboard = blueprint.blackboard();
-        let inputs = inputs(blackboard, options)?;
+        let mut inputs = inputs(blackboard, options)?;
+        let real_entries = original.blackboard();
         let originals: HashMap<_, _> = original
             .nodes()
             .filter(|&node| is_leaf(node))
@@ -109,9 +123,27 @@ impl Environment {
             .filter(|link| link.direction == Some(Direction::Input))
             .map(|link| link.entry)
             .collect();
-        let (tokens, guessed, assumptions) = Default::default();
-        let mut planner =
-            Planner { blackboard, usage, declared, provided, needed, tokens, guessed, assumptions };
+        let mut sources = HashMap::default();
+        for (node, original) in outward() {
+            for link in links(node, original) {
+                if link.direction.is_none() && !provided.contains(&link.entry) {
+                    sources.entry(link.entry).or_insert((node.id(), link.port));
+                }
+            }
+        }
+        let (tokens, guessed, unknowns, assumptions) = Default::default();
+        let mut planner = Planner {
+            blackboard,
+            usage,
+            declared,
+            provided,
+            needed,
+            tokens,
+            sources,
+            guessed,
+            unknowns,
+            assumptions,
+        };
 
         let mut repertoires = vec![None; blueprint.nodes().len()];
         let mut by_results = BTreeMap::<String, BTreeSet<&str>>::new();
@@ -126,6 +158,12 @@ impl Environment {
                 Some(mock) if !mock.is_plain() => "act as their mocks say".to_owned(),
                 mock => {
                     let repertoire = planner.repertoire(node, original, mock)?;
+                    if mock.is_none() || !is_missing(original) {
+                        planner.note_hidden_writes(node, original, real_entries);
+                    }
+                    planner
+                        .unknowns
+                        .extend(hidden_nodes(original, options).filter(|_| mock.is_none()));
                     let statuses: BTreeSet<_> =
                         repertoire.steps.iter().map(|step| step.status).collect();
                     repertoires[node.uid().index()] = Some(repertoire);
@@ -138,13 +176,17 @@ impl Environment {
         let leaves = by_results
             .into_iter()
             .map(|(results, ids)| format!("these leaves {results}: {}", listed(ids)));
-        let outside = inputs.iter().map(|input| {
-            format!(
-                "before any tick, `{}` may be set to one of {}",
-                input.key,
-                listed(&input.values)
-            )
-        });
+        let outside: Vec<_> = inputs
+            .iter()
+            .map(|Input { key, values, .. }| {
+                let is_given = options.initial.iter().any(|(given, _)| given == key);
+                let first = if is_given { "" } else { ", and is before the first" };
+                format!("before any tick, `{key}` may be set to one of {}{first}", listed(values))
+            })
+            .collect();
+        if options.restart {
+            inputs.extend(clearings(&all_links().collect::<Vec<_>>(), &mut planner, options));
+        }
         let initial =
             options.initial.iter().map(|(key, value)| format!("`{key}` starts as {value}"));
         let mut assumptions: Vec<_> =
@@ -163,8 +205,52 @@ impl Environment {
         });
         let unwritten = unwritten.map(|entry| entry.id()).collect();
         let (tokens, guessed) = (planner.tokens, planner.guessed.into_iter().collect());
-        Ok(Self { repertoires, inputs, tokens, guessed, unwritten, assumptions })
+        let unknowns = planner.unknowns.into_iter().collect();
+        Ok(Self { repertoires, inputs, tokens, guessed, unknowns, unwritten, assumptions })
     }
+}
+
+/// A subtree that is not loaded may hold the nodes that a property names, unless it is one of them.
+fn hidden_nodes(node: NodeInfo<'_>, options: &Options) -> Option<String> {
+    let names_nodes = !options.exclusive.is_empty() || !options.only_after.is_empty();
+    (is_missing(node) && names_nodes && !Monitor::watches(node, options)).then(|| {
+        format!("the subtree `{}` is not loaded, and may hold the nodes that are named", node.id())
+    })
+}
+
+/// The entries that a restart clears, as far as they matter.
+fn clearings(links: &[Link<'_>], planner: &mut Planner<'_>, options: &Options) -> Vec<Input> {
+    let (mut clearings, mut seen) = (Vec::new(), HashSet::default());
+    for link in links {
+        let Some((cleared, entry)) = link.cleared.zip(planner.blackboard.entry(link.entry)) else {
+            continue;
+        };
+        let key = entry.key();
+        if !planner.matters(link.entry) || !seen.insert(link.entry) {
+            continue;
+        }
+        // A counterexample can write only the main tree's entries.
+        if entry.scope() != ScopeId::ROOT {
+            planner.unknowns.insert(format!("a restart clears a subtree's entry `{key}`"));
+            continue;
+        }
+        let writes = |other: &Link<'_>| {
+            other.entry == link.entry
+                && other.cleared.is_none()
+                && other.direction != Some(Direction::Input)
+        };
+        let text = cleared.as_str().map_or_else(|| cleared.to_string(), str::to_owned);
+        let Usage { written, noticed, writes_any, .. } = &planner.usage;
+        let is_certain = !(*writes_any
+            || written.contains(&link.entry)
+            || noticed.contains(&link.entry)
+            || links.iter().any(writes)
+            || options.inputs.iter().any(|(given, _)| given == key)
+            || options.initial.iter().any(|(given, first)| given == key && *first != text));
+        let (values, writer) = (vec![cleared.clone()], Writer::Restart { is_certain });
+        clearings.push(Input { key: key.to_owned(), entry: link.entry, values, writer });
+    }
+    clearings
 }
 
 fn inputs(blackboard: &Blackboard, options: &Options) -> Result<Vec<Input>, Diagnostic> {
@@ -172,7 +258,7 @@ fn inputs(blackboard: &Blackboard, options: &Options) -> Result<Vec<Input>, Diag
         let entry =
             blackboard.find(ScopeId::ROOT, key).ok_or_else(|| unknown_key(key, blackboard))?.id();
         check_values(key, entry, values, blackboard)?;
-        Ok(Input { key: key.clone(), entry, values: values.clone() })
+        Ok(Input { key: key.clone(), entry, values: values.clone(), writer: Writer::Outside })
     };
     options.inputs.iter().map(input).collect()
 }

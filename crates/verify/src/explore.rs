@@ -5,6 +5,7 @@
 
 use std::{
     collections::VecDeque,
+    ops::Range,
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -13,6 +14,7 @@ use tickwood::{Diagnostic, ErrorKind, Leaf, ObserverId, Snapshot, Status, Tree, 
 
 use crate::{
     Doubt, Options, Progress, Violation,
+    environment::{Input, Writer},
     graph::{Graph, Key, VertexId},
     monitor::Monitor,
     stand_in::{Choice, Open, SharedCue, StandIn},
@@ -99,7 +101,9 @@ impl<'a> Explorer<'a> {
             let repertoire = subject.environment.repertoires[setup.node().uid().index()].clone();
             let is_watched = Monitor::watches(setup.node(), options);
             Ok(repertoire.map(|repertoire| {
-                Box::new(StandIn { repertoire, cue: cue.clone(), is_watched }) as Box<dyn Leaf>
+                let leaf =
+                    StandIn { repertoire, cue: cue.clone(), is_watched, must_succeed: false };
+                Box::new(leaf) as Box<dyn Leaf>
             }))
         });
         let tree = tree.map_err(|why| why.to_diagnostic())?;
@@ -183,6 +187,7 @@ impl<'a> Explorer<'a> {
                 tick: None,
             })?;
         }
+        let writes = self.possible_writes(&key.snapshot, reached == 0);
         let mut pending = vec![(zone, Vec::new())];
         while let Some((zone, expired)) = pending.pop() {
             self.zone_bytes = Zone::bytes(zone.timers()).saturating_mul(pending.len() + 3);
@@ -200,7 +205,7 @@ impl<'a> Explorer<'a> {
                     *deadline = Duration::ZERO;
                 }
             }
-            let inputs = vec![0; self.subject.environment.inputs.len()];
+            let inputs = writes.iter().map(|places| places.start).collect();
             let mut tick = Tick { expired, inputs, ..Tick::default() };
             loop {
                 self.branch_out(&Start {
@@ -210,7 +215,7 @@ impl<'a> Explorer<'a> {
                     zone: &zone,
                     tick: Some(&tick),
                 })?;
-                if !self.next_inputs(&mut tick.inputs, reached == 0) {
+                if !count_on(&mut tick.inputs, &writes) {
                     break;
                 }
             }
@@ -218,14 +223,24 @@ impl<'a> Explorer<'a> {
         Ok(())
     }
 
-    /// Counts on to the next combination. Before the first tick, every input is written.
-    fn next_inputs(&self, places: &mut [usize], is_first: bool) -> bool {
-        places.iter_mut().zip(&self.subject.environment.inputs).any(|(place, input)| {
-            let has_value =
-                !is_first || self.options.initial.iter().any(|(key, _)| *key == input.key);
-            *place = (*place + 1) % (input.values.len() + usize::from(has_value));
-            *place != 0
-        })
+    /// For each input, the places that [`Tick::inputs`] may have in the tick after `snapshot`.
+    fn possible_writes(&mut self, snapshot: &Snapshot, is_first: bool) -> Vec<Range<usize>> {
+        let inputs = &self.subject.environment.inputs;
+        if inputs.iter().any(|input| input.writer != Writer::Outside) {
+            self.tree.restore(snapshot);
+        }
+        let restarts = !is_first && self.tree.status() != Status::Running;
+        let places = |input: &Input| {
+            let (count, entry) = (input.values.len(), self.tree.blackboard().entry(input.entry));
+            let is_given = self.options.initial.iter().any(|(key, _)| *key == input.key);
+            match input.writer {
+                Writer::Outside if is_first && !is_given => 0..count,
+                Writer::Outside => 0..count + 1,
+                _ if !restarts || entry.is_none_or(|it| it.value().is_none()) => count..count + 1,
+                Writer::Restart { is_certain } => 0..count + usize::from(!is_certain),
+            }
+        };
+        inputs.iter().map(places).collect()
     }
 
     /// Tries every sequence of leaf results from `start`.
@@ -237,7 +252,8 @@ impl<'a> Explorer<'a> {
         while let Some((from, mut choices, leaf)) = open.pop_front() {
             self.bytes -= size_of_val(&*choices);
             let repertoire = self.subject.environment.repertoires[leaf.node.index()].as_ref();
-            for step in repertoire.map_or(0..0, |repertoire| repertoire.choices(leaf.is_start)) {
+            for step in repertoire.into_iter().flat_map(|repertoire| repertoire.choices(leaf.phase))
+            {
                 choices.push(Choice { node: leaf.node, step: step as u32 });
                 if let Some((from, leaf)) = self.attempt(start, from, &choices)? {
                     self.bytes += size_of_val(&*choices);
@@ -353,6 +369,14 @@ impl<'a> Explorer<'a> {
             violation,
         })
     }
+}
+
+/// Moves `places` to their next combination, if there is one.
+fn count_on(places: &mut [usize], ranges: &[Range<usize>]) -> bool {
+    places.iter_mut().zip(ranges).any(|(place, range)| {
+        *place = if *place + 1 < range.end { *place + 1 } else { range.start };
+        *place != range.start
+    })
 }
 
 /// The timer of the zone for which `deadline` stands.

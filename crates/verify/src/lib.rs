@@ -69,6 +69,9 @@ pub fn verify(
         Ending::Complete if !subject.environment.guessed.is_empty() => {
             Verdict::Inconclusive(Doubt::GuessedValues(subject.environment.guessed.clone()))
         }
+        Ending::Complete if !subject.environment.unknowns.is_empty() => {
+            Verdict::Inconclusive(Doubt::Unexplored(subject.environment.unknowns.clone()))
+        }
         Ending::Complete => {
             warnings.extend(warnings::find(&subject, &mut explorer));
             match explorer.monitor().never_checked() {

@@ -48,22 +48,13 @@ pub(crate) struct Monitor {
 /// How many nodes are ticked between two looks at the time.
 const VISITS_PER_LOOK: u64 = 1024;
 
-/// Navigation2's trees name a control after the action that it wraps. The word means the action.
-fn is_called(node: NodeInfo<'_>, word: &str) -> bool {
-    node.id() == word || node.name() == word && !has_id_below(node, word)
-}
-
-fn has_id_below(node: NodeInfo<'_>, id: &str) -> bool {
-    node.children().any(|child| child.id() == id || has_id_below(child, id))
-}
-
 fn check_names(blueprint: &Blueprint, options: &Options) -> Result<(), Diagnostic> {
     if options.exclusive.iter().any(|group| !(2..=64).contains(&group.len())) {
         return Err(refusal("an exclusive group needs 2 to 64 names"));
     }
     let ordered = options.only_after.iter().flat_map(|(node, needed)| [node, needed]);
     let mut names = options.exclusive.iter().flatten().chain(ordered);
-    match names.find(|name| !blueprint.nodes().any(|node| is_called(node, name))) {
+    match names.find(|name| !blueprint.nodes().any(|node| node.is_called(name))) {
         None => Ok(()),
         Some(name) => Err(refusal(format!("no node has the name or ID `{name}`"))
             .suggesting(name, blueprint.nodes().flat_map(|node| [node.name(), node.id()]))),
@@ -122,12 +113,12 @@ impl Monitor {
 
     fn watch(node: NodeInfo<'_>, options: &Options) -> Option<Watched> {
         let bits = |group: &Vec<String>| {
-            group.iter().fold(0, |bits, name| bits << 1 | u64::from(is_called(node, name)))
+            group.iter().fold(0, |bits, name| bits << 1 | u64::from(node.is_called(name)))
         };
         let sides: Vec<_> = options.exclusive.iter().map(bits).collect();
         let rules = |side: fn(&(String, String)) -> &String| -> Vec<_> {
             (0..options.only_after.len())
-                .filter(|&rule| is_called(node, side(&options.only_after[rule])))
+                .filter(|&rule| node.is_called(side(&options.only_after[rule])))
                 .collect()
         };
         let (waits_for, satisfies) = (rules(|rule| &rule.0), rules(|rule| &rule.1));

@@ -1,14 +1,19 @@
 //! What one leaf may return and write.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use tickwood::{
-    Binding, Blackboard, Diagnostic, Direction, EntryId, Json, NodeInfo, NodeKind, Status,
+    Binding, Blackboard, Diagnostic, Direction, EntryId, Json, NodeInfo, NodeKind, PortValue,
+    Promise, Status,
     mock::{Mock, Step},
+    xml::Attribute,
 };
 
-use crate::{subject::refusal, usage::Usage};
+use crate::{
+    subject::{is_missing, refusal},
+    usage::Usage,
+};
 
 /// The most that one tick of one leaf may choose from.
 const MAX_STEPS: usize = 4096;
@@ -19,28 +24,44 @@ pub(crate) struct Repertoire {
     pub(crate) steps: Vec<Step>,
     /// If the tick that starts the leaf has steps of its own, how many. They come first.
     pub(crate) starts: Option<usize>,
+    /// Whether it succeeds for ever once it has.
+    pub(crate) keeps_succeeding: bool,
     /// Input ports whose entries the tree writes somewhere, but perhaps too late.
     pub(crate) needs: Vec<(String, EntryId)>,
 }
 
+/// Where a leaf stands when it is ticked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Phase {
+    pub(crate) is_start: bool,
+    pub(crate) must_succeed: bool,
+}
+
 impl Repertoire {
     /// The places of the steps from which one tick chooses.
-    pub(crate) fn choices(&self, is_start: bool) -> Range<usize> {
-        match self.starts {
-            Some(starts) if is_start => 0..starts,
+    pub(crate) fn choices(&self, phase: Phase) -> impl Iterator<Item = usize> + Clone {
+        let places = match self.starts {
+            Some(starts) if phase.is_start => 0..starts,
             starts => starts.unwrap_or(0)..self.steps.len(),
-        }
+        };
+        places.filter(move |&at| !phase.must_succeed || self.steps[at].status == Status::Success)
     }
 }
 
 /// A port of a stand-in that is bound to an entry.
 pub(crate) struct Link<'a> {
-    port: &'a str,
+    pub(crate) port: &'a str,
     pub(crate) entry: EntryId,
     /// `None` without a model.
     pub(crate) direction: Option<Direction>,
     is_bool: bool,
     is_failure_reason: bool,
+    /// What the leaf writes when it starts, and the tree when it starts again.
+    pub(crate) cleared: Option<&'a Json>,
+    /// Whether the leaf may succeed without writing it.
+    is_optional: bool,
+    /// Whether the leaf may write it in a tick in which it does not succeed.
+    writes_early: bool,
 }
 
 /// `original` is the node as it was before a mock took its place, and with it the ports' directions.
@@ -62,6 +83,9 @@ pub(crate) fn links<'a>(
             direction: is_modelled.then_some(model.direction),
             is_bool,
             is_failure_reason: real.is_failure_reason(),
+            cleared: real.cleared_value(),
+            is_optional: model.direction == Direction::InOut || real.is_sometimes_written(),
+            writes_early: !original.promises(Promise::WritesOnlyOnSuccess),
         })
     })
 }
@@ -80,32 +104,48 @@ pub(crate) struct Planner<'a> {
     /// Entries that a leaf reads through a port of its model.
     pub(crate) needed: HashSet<EntryId>,
     pub(crate) tokens: HashSet<EntryId>,
+    /// For an entry that only a port without a model can fill, the ID and name of the first such port.
+    pub(crate) sources: HashMap<EntryId, (&'a str, &'a str)>,
     pub(crate) guessed: BTreeSet<String>,
+    /// Why a complete exploration is no proof.
+    pub(crate) unknowns: BTreeSet<String>,
     pub(crate) assumptions: BTreeSet<String>,
 }
 
 impl Planner<'_> {
-    fn matters(&self, entry: EntryId) -> bool {
+    pub(crate) fn matters(&self, entry: EntryId) -> bool {
         let Usage { reads_any, decisive, noticed, .. } = &self.usage;
         *reads_any || decisive.contains(&entry) || noticed.contains(&entry)
     }
 
-    /// The values that a leaf writes through `link`.
-    fn values(&mut self, node: NodeInfo<'_>, link: &Link<'_>) -> Vec<Json> {
+    /// The values that a leaf writes through `link`, and whether it may succeed without.
+    fn values(&mut self, node: NodeInfo<'_>, link: &Link<'_>) -> Option<(Vec<Json>, bool)> {
+        let (id, port) = (node.id(), link.port);
         let key = self.blackboard.entry(link.entry).map_or("", |entry| entry.key());
         let is_decisive = self.usage.reads_any || self.usage.decisive.contains(&link.entry);
         let is_noticed = self.usage.noticed.contains(&link.entry);
+        // The tree needs the entry's value, so the one port that can give it is an output.
+        let source = self.sources.get(&link.entry).filter(|_| is_decisive);
+        let is_optional = link.is_optional && source != Some(&(id, port));
+        let mut doubt = || {
+            let unknown =
+                format!("the port `{port}` of `{id}` has no model, and may write `{key}`");
+            self.unknowns.insert(unknown);
+        };
         let values = match (link.direction, self.declared.get(&link.entry)) {
-            (Some(Direction::Input), _) => return Vec::new(),
-            (_, Some(values)) => values.to_vec(),
-            (None, _) if self.provided.contains(&link.entry) => {
-                if self.matters(link.entry) {
-                    self.assumptions.insert(format!(
-                        "`{}`, which has no model, only reads `{key}` (else: --output {key}=V1,V2)",
-                        node.id()
-                    ));
+            (Some(Direction::Input), _) => return None,
+            (_, Some(values)) => {
+                // Then this port, and not the first, may be the one that fills the entry.
+                if source.is_some() && is_optional {
+                    doubt();
                 }
-                return Vec::new();
+                values.to_vec()
+            }
+            (None, _) if self.provided.contains(&link.entry) => {
+                if is_decisive || is_noticed {
+                    doubt();
+                }
+                return None;
             }
             _ if is_decisive && link.is_bool => vec![false.into(), true.into()],
             _ if is_decisive => {
@@ -119,20 +159,62 @@ impl Planner<'_> {
             }
             _ if is_noticed || link.direction.is_some() && self.needed.contains(&link.entry) => {
                 self.tokens.insert(link.entry);
-                return vec![0.into()];
+                return Some((vec![0.into()], is_optional));
             }
-            _ => return Vec::new(),
+            _ => return None,
         };
-        let (id, list) = (node.id(), listed(&values));
-        self.assumptions.insert(match link.is_failure_reason {
-            true => format!(
+        let list = listed(&values);
+        self.assumptions.insert(match () {
+            () if link.is_failure_reason => format!(
                 "`{id}` empties `{key}` when it starts, and sets it to one of {list} when it fails"
             ),
-            false => format!(
+            () if is_optional => format!("`{id}` may set `{key}` to one of {list} on any tick"),
+            () if link.writes_early => format!(
                 "`{id}` sets `{key}` to one of {list} when it succeeds, and may on any other tick"
             ),
+            () => format!("`{id}` sets `{key}` to one of {list} when it succeeds"),
         });
-        values
+        Some((values, is_optional))
+    }
+
+    /// Notes the writes of `original` that its stand-in, `node`, cannot make.
+    pub(crate) fn note_hidden_writes(
+        &mut self,
+        node: NodeInfo<'_>,
+        original: NodeInfo<'_>,
+        real: &Blackboard,
+    ) {
+        let entries = || self.blackboard.entries().filter(|entry| self.matters(entry.id()));
+        let mut keys = Vec::new();
+        let shares_all =
+            |it: &Attribute| it.name == "_autoremap" && bool::parse(&it.value) != Ok(false);
+        let mut writes_any = is_missing(original) && original.attributes().iter().any(shares_all);
+        for port in original.ports() {
+            let is_linked = links(node, original).any(|link| link.port == port.name());
+            match port.binding() {
+                Binding::Entry(entry) if port.direction() != Direction::Input && !is_linked => {
+                    keys.extend(real.entry(entry).map(|entry| entry.key().to_owned()));
+                }
+                Binding::Script(script) => {
+                    let written = script.writes().into_iter().filter_map(|(it, _)| real.entry(it));
+                    keys.extend(written.map(|entry| entry.key().to_owned()));
+                }
+                Binding::Indirect(_) => writes_any = true,
+                _ => {}
+            }
+            match port.written_keys() {
+                Some(named) => keys.extend(named),
+                None => writes_any = true,
+            }
+        }
+        if (writes_any || !keys.is_empty())
+            && let Some(entry) =
+                entries().find(|it| writes_any || keys.iter().any(|key| key == it.key()))
+        {
+            let unknown =
+                format!("`{}` may write `{}`, which no attribute gives it", node.id(), entry.key());
+            self.unknowns.insert(unknown);
+        }
     }
 
     pub(crate) fn repertoire(
@@ -141,26 +223,29 @@ impl Planner<'_> {
         original: NodeInfo<'_>,
         mock: Option<&Mock>,
     ) -> Result<Repertoire, Diagnostic> {
-        let (mut steps, mut reasons) = (results(original, mock), Vec::new());
+        let (mut steps, mut cleared) = (results(original, mock), Vec::new());
+        let too_many = || {
+            let message =
+                format!("`{}` has more than {MAX_STEPS} combinations of outputs", node.id());
+            refusal(message).at(node.span())
+        };
+        if steps.len() > MAX_STEPS {
+            return Err(too_many());
+        }
         for link in links(node, original) {
             let is_mocked = steps.iter().any(|step| step.outputs.contains_key(link.port));
             if is_mocked && !self.declared.contains_key(&link.entry) {
                 continue;
             }
-            let values = self.values(node, &link);
-            if values.is_empty() {
-                continue;
-            }
+            let Some((values, is_optional)) = self.values(node, &link) else { continue };
             // Error codes are written on failure, and feedback while running.
-            let on_any_tick = self.matters(link.entry);
+            let on_any_tick = self.matters(link.entry) && link.writes_early;
             if steps.len() * values.len() > MAX_STEPS {
-                let message =
-                    format!("`{}` has more than {MAX_STEPS} combinations of outputs", node.id());
-                return Err(refusal(message).at(node.span()));
+                return Err(too_many());
             }
+            cleared.extend(link.cleared.map(|value| (link.port, value)));
             if link.is_failure_reason {
                 steps = steps.into_iter().flat_map(|it| with_reasons(it, &link, &values)).collect();
-                reasons.push(link.port);
                 continue;
             }
             let with_each_value = |step: Step| {
@@ -171,16 +256,17 @@ impl Planner<'_> {
                     step
                 };
                 let written = values.iter().filter(|_| succeeds || on_any_tick).map(writing);
-                (!succeeds).then(|| step.clone()).into_iter().chain(written).collect::<Vec<_>>()
+                let unwritten = (!succeeds || is_optional).then(|| step.clone());
+                unwritten.into_iter().chain(written).collect::<Vec<_>>()
             };
             steps = steps.into_iter().flat_map(with_each_value).collect();
         }
-        let starts = (!reasons.is_empty()).then_some(steps.len());
+        let starts = (!cleared.is_empty()).then_some(steps.len());
         if starts.is_some() {
             let polls = steps.clone();
             for step in &mut steps {
-                for &port in &reasons {
-                    step.outputs.entry(port).or_insert_with(|| "".into());
+                for &(port, value) in &cleared {
+                    step.outputs.entry(port).or_insert_with(|| value.clone());
                 }
             }
             steps.extend(polls);
@@ -192,6 +278,7 @@ impl Planner<'_> {
         Ok(Repertoire {
             steps,
             starts,
+            keeps_succeeding: mock.is_none() && original.promises(Promise::KeepsSucceeding),
             needs: needs.map(|link| (link.port.to_owned(), link.entry)).collect(),
         })
     }
@@ -211,9 +298,11 @@ fn with_reasons(step: Step, link: &Link<'_>, values: &[Json]) -> Vec<Step> {
 /// What a leaf may return, with the outputs that its mock lists.
 fn results(original: NodeInfo<'_>, mock: Option<&Mock>) -> Vec<Step> {
     let Some(mock) = mock else {
-        let is_instant = original.kind() == NodeKind::Condition || original.is_synchronous();
-        let statuses = [Status::Success, Status::Failure, Status::Running];
-        return statuses.into_iter().take(if is_instant { 2 } else { 3 }).map(Step::from).collect();
+        let is_instant =
+            original.kind() == NodeKind::Condition || original.promises(Promise::NeverRunning);
+        let fails = (!original.promises(Promise::NeverFails)).then_some(Status::Failure);
+        let statuses = [Some(Status::Success), fails, (!is_instant).then_some(Status::Running)];
+        return statuses.into_iter().flatten().map(Step::from).collect();
     };
     let waits = mock.from.keys().next().is_some_and(|&first| first > 0).then_some(Status::Running);
     let timed = mock.from.values().copied().chain(waits).map(Step::from);

@@ -99,6 +99,8 @@ pub enum Doubt {
     Stopped,
     /// Leaves write these entries and the tree reads them, but their values were not declared.
     GuessedValues(Vec<String>),
+    /// More may happen than was explored, for each of these reasons.
+    Unexplored(Vec<String>),
     /// The entries of this invariant never all have a value.
     NeverChecked(String),
     /// A run broke a property, but not when it was replayed.
@@ -119,6 +121,7 @@ impl fmt::Display for Doubt {
                     keys.join("`, `")
                 )
             }
+            Self::Unexplored(reasons) => f.write_str(&reasons.join("; ")),
             Self::NeverChecked(script) => {
                 write!(f, "the entries of `{script}` never all have a value")
             }

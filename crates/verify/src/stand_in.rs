@@ -7,7 +7,7 @@ use std::{
 
 use tickwood::{Context, Leaf, NodeId, Result, State, Status, mock::write_output};
 
-use crate::repertoire::Repertoire;
+use crate::repertoire::{Phase, Repertoire};
 
 /// A leaf's step, as a place in its repertoire.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,7 @@ pub(crate) struct Choice {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Open {
     pub(crate) node: NodeId,
-    pub(crate) is_start: bool,
+    pub(crate) phase: Phase,
 }
 
 /// What the explorer and the stand-ins tell each other about one tick.
@@ -50,6 +50,7 @@ pub(crate) struct StandIn {
     pub(crate) cue: SharedCue,
     /// Whether a property is about this node.
     pub(crate) is_watched: bool,
+    pub(crate) must_succeed: bool,
 }
 
 impl Leaf for StandIn {
@@ -64,29 +65,34 @@ impl Leaf for StandIn {
                 cue.unset_inputs.insert((uid, index));
             }
         }
-        let is_start = cx.status() != Status::Running;
+        let phase =
+            Phase { is_start: cx.status() != Status::Running, must_succeed: self.must_succeed };
         let step = match self.repertoire.steps.as_slice() {
             [only] => only,
             steps => match cue.choices.pop().and_then(|choice| steps.get(choice.step as usize)) {
                 Some(step) => step,
                 None if let Some(improvised) = &mut cue.improvised => {
-                    let choices = self.repertoire.choices(is_start);
+                    let mut choices = self.repertoire.choices(phase);
                     let runs = |&step: &usize| steps[step].status == Status::Running;
-                    let step = choices.clone().find(runs).unwrap_or(choices.start);
+                    let step = choices.clone().find(runs).or(choices.next()).unwrap_or(0);
                     improvised.push(Choice { node: uid, step: step as u32 });
                     &steps[step]
                 }
                 None => {
-                    cue.open = Some(Open { node: uid, is_start });
+                    cue.open = Some(Open { node: uid, phase });
                     return Err(cx.pause());
                 }
             },
         };
         step.outputs.iter().try_for_each(|(port, value)| write_output(cx, port, value))?;
+        self.must_succeed |= self.repertoire.keeps_succeeding && step.status == Status::Success;
         Ok(step.status)
     }
 
     fn state(&mut self, state: &mut State) {
+        if self.repertoire.keeps_succeeding {
+            state.field(&mut self.must_succeed);
+        }
         if !self.is_watched && self.repertoire.starts.is_none() {
             state.ignores_own_status();
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tickwood::{
-    Blueprint, Diagnostic, Diagnostics, Document, NodeInfo, Registry, Status, Tree,
+    Blueprint, Diagnostic, Diagnostics, Document, NodeInfo, NodeKind, Registry, Status, Tree,
     mock::{Calls, Mock, Mocks},
 };
 
@@ -21,6 +21,11 @@ pub(crate) struct Subject {
 
 pub(crate) fn is_leaf(node: NodeInfo<'_>) -> bool {
     node.children().next().is_none()
+}
+
+/// Whether it calls a tree that is not loaded.
+pub(crate) fn is_missing(node: NodeInfo<'_>) -> bool {
+    node.kind() == NodeKind::SubTree && !node.is_known()
 }
 
 pub(crate) fn refusal(message: impl Into<String>) -> Diagnostic {

@@ -8,7 +8,7 @@ mod selection_plan;
 mod set_blackboard_entry;
 mod wait_start;
 
-use tickwood::Registry;
+use tickwood::{Promise, Registry};
 use tickwood_transport::{Bus, leaves};
 
 use crate::FollowPathAction;
@@ -28,6 +28,7 @@ pub fn register(registry: &mut Registry, bus: &Bus) {
     }
     registry
         .add("WaitStart", wait_start::definition(bus.clone()))
+        .promise(Promise::NeverFails, |_| true)
         .description("Runs until `true` arrives on `/start`.");
     registry
         .add("ActionSelection", action_selection::definition())

@@ -4,6 +4,7 @@ mod entry;
 mod file;
 mod nodes;
 mod ports;
+mod promises;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -70,9 +71,8 @@ impl Declarations {
     /// enums for scripts: `TIMEOUT` of the node `Spin` is `Spin_TIMEOUT`.
     pub fn register(&self, registry: &mut Registry, bus: &Bus) {
         for declaration in &self.0 {
-            registry
-                .add(&declaration.id, declaration.definition(bus))
-                .description(declaration.description());
+            let added = registry.add(&declaration.id, declaration.definition(bus));
+            promises::make(added.description(declaration.description()), &declaration.role);
             for constant in
                 declaration.sections.iter().flat_map(|section| &section.message.constants)
             {

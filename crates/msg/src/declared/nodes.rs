@@ -13,9 +13,6 @@ use super::entry::stored;
 use super::ports::Section;
 use crate::Value;
 
-/// Nav2's result fields, which must not outlast the run that they describe.
-const ERROR_FIELDS: [&str; 2] = ["error_code", "error_msg"];
-
 /// The text fields in which servers say why they failed, the most telling first.
 const REASON_FIELDS: [&str; 9] = [
     "error_msg",
@@ -171,11 +168,9 @@ impl Receiver {
     }
 
     fn clear_errors(&self, cx: &mut Context) -> Result<()> {
-        let Section { message, fields, .. } = &*self.section;
         for (index, output) in &self.outputs {
-            let path = fields[*index].path.as_str();
-            if let Some(at) = message.position(path).filter(|_| ERROR_FIELDS.contains(&path)) {
-                let no_error = stored(&message.fields[at].default_value());
+            if let Some(no_error) = self.section.cleared(&self.section.fields[*index]) {
+                let no_error = stored(&no_error);
                 output.set_at_next_run(cx, no_error.clone());
                 output.set(cx, no_error)?;
             }

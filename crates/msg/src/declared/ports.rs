@@ -13,12 +13,18 @@ use crate::syntax::is_identifier;
 use crate::types::{Base, DURATION, Shape, Type};
 use crate::{MessageType, Value, limits};
 
+/// Nav2's result fields, which must not outlast the run that they describe.
+const ERROR_FIELDS: [&str; 2] = ["error_code", "error_msg"];
+
 /// A message that a node sends or receives, and its ports. A part follows the whole that it is in.
 #[derive(Debug)]
 pub(super) struct Section {
     pub(super) message: Arc<MessageType>,
     pub(super) fields: Vec<FieldPort>,
     direction: Direction,
+    /// Whether it is a result or a response.
+    is_answer: bool,
+    is_feedback: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -95,12 +101,25 @@ impl Section {
             let path = message.fields[index].name.to_string();
             add_field(message, index, names.claim(&path, word), path, nests, &mut fields);
         }
-        Self { message: message.clone(), fields, direction }
+        let (is_answer, is_feedback) = (matches!(word, "result" | "response"), word == "feedback");
+        Self { message: message.clone(), fields, direction, is_answer, is_feedback }
+    }
+
+    /// What `field` gets when its node starts, if it tells of an error.
+    pub(super) fn cleared(&self, field: &FieldPort) -> Option<Value> {
+        let is_error = self.is_answer && ERROR_FIELDS.contains(&field.path.as_str());
+        let at = self.message.position(&field.path).filter(|_| is_error)?;
+        Some(self.message.fields[at].default_value())
     }
 
     pub(super) fn ports(&self) -> impl Iterator<Item = Port> {
         self.fields.iter().map(|field| {
-            let port = field.port(self.direction);
+            let port = field.typed(field.port(self.direction), self.direction);
+            let port = match self.cleared(field) {
+                Some(value) => port.cleared_to(value.to_json()),
+                None if self.is_feedback => port.sometimes_written(),
+                None => port,
+            };
             // The node's own `failure_reason` passes on what a field of that name says.
             let is_passed_on =
                 field.path == "failure_reason" && self.direction == Direction::Output;
@@ -234,6 +253,18 @@ impl FieldPort {
 
     fn choices(&self) -> String {
         self.words.iter().map(|(word, _)| format!("`{word}`")).collect::<Vec<_>>().join(" or ")
+    }
+
+    /// Lets a load find the type clashes of `port`, except where they depend on the value.
+    fn typed(&self, port: Port, direction: Direction) -> Port {
+        let field = self.clone();
+        match (direction, &self.ty.base, self.ty.shape) {
+            (Direction::Output, Base::Text { .. }, Shape::Single) => port,
+            (Direction::Output, ..) => port.writing_like(move || stored(&field.ty.example())),
+            (.., Shape::Array(_)) => port,
+            _ if !self.words.is_empty() => port,
+            _ => port.reading_only(move |value| field.read(value).is_ok()),
+        }
     }
 
     fn port(&self, direction: Direction) -> Port {

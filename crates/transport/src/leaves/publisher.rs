@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use tickwood::{Context, Definition, Input, OrFail, Outcome, Port, Ports, Result, Setup};
+use tickwood::{Context, Definition, Input, OrFail, Outcome, Port, Ports, Promise, Result, Setup};
 
 use super::endpoint::{Endpoint, Open, Target};
 use super::link::optional;
@@ -112,6 +112,9 @@ fn definition<L: PublisherLeaf>(
             has_failed: false,
         }
     });
+    if !errors_fail {
+        definition.promise(Promise::NeverFails, |_| true);
+    }
     if has_stop {
         let bus = bus.clone();
         definition.on_tree_halt(move || bus.withdraw(|owner| owner == kept));

@@ -5,7 +5,8 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use tickwood::{
-    Context, Definition, Input, OrFail, Outcome, Port, Ports, Result, Setup, StatefulAction, Status,
+    Binding, Context, Definition, Input, OrFail, Outcome, Port, PortValue, Ports, Promise, Result,
+    Setup, StatefulAction, Status,
 };
 
 use super::endpoint::{Endpoint, Open, Target};
@@ -72,14 +73,21 @@ pub fn subscriber_as<L: SubscriberLeaf>(
         Ok(Subscription { mailbox, _guard: guard })
     });
     let bus = bus.clone();
-    Definition::stateful([ports, SubscriberPorts::ports()].concat(), move |setup| Node {
-        leaf: build(setup),
-        ports: SubscriberPorts::bind(setup),
-        bus: bus.clone(),
-        silent_since: None,
-        has_warned: false,
-        subscription: target.open(setup, open.clone()),
-    })
+    let mut definition =
+        Definition::stateful([ports, SubscriberPorts::ports()].concat(), move |setup| Node {
+            leaf: build(setup),
+            ports: SubscriberPorts::bind(setup),
+            bus: bus.clone(),
+            silent_since: None,
+            has_warned: false,
+            subscription: target.open(setup, open.clone()),
+        });
+    definition.promise(Promise::NeverRunning, |node| {
+        let timeout = node.ports().find(|port| port.name() == "message_timeout");
+        matches!(timeout.map(|port| port.binding()),
+            Some(Binding::Literal(text)) if Duration::parse(text) == Ok(Duration::ZERO))
+    });
+    definition
 }
 
 #[derive(Ports)]

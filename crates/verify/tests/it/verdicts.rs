@@ -260,3 +260,67 @@ fn a_leafs_input_that_nothing_writes_is_a_warning_in_any_scope() {
     assert_eq!(indirect("x"), [""; 0]);
     assert_eq!(indirect("y"), ["`Use` may read its port `in` before the entry is written"]);
 }
+
+#[test]
+fn a_port_without_a_model_is_never_taken_for_an_input() {
+    let xml = r#"<Sequence><Script code="load := 5"/><Weigh kg="{load}"/><Script code="seen := load"/></Sequence>"#;
+    let Doubt::Unexplored(reasons) =
+        doubt(xml, |options| options.invariants = names(["seen == 5"]))
+    else {
+        panic!()
+    };
+    assert_eq!(reasons, ["the port `kg` of `Weigh` has no model, and may write `load`"]);
+    let modelled = xml.replace("Weigh kg", "Use in");
+    assert!(matches!(
+        verdict(&modelled, |it| it.invariants = names(["seen == 5"])),
+        Verdict::Holds
+    ));
+
+    // With its values declared, both directions are explored.
+    for (invariant, holds) in [("seen == 5", false), ("seen == 9", false), ("seen >= 5", true)] {
+        let verdict = verdict(xml, |options| {
+            options.invariants = names([invariant]);
+            options.outputs.push(("load".into(), vec![9.into()]));
+        });
+        assert_eq!(matches!(verdict, Verdict::Holds), holds, "{invariant}");
+        assert_eq!(matches!(verdict, Verdict::Violated(_)), !holds, "{invariant}");
+    }
+}
+
+#[test]
+fn a_subtree_that_is_not_loaded_may_write_what_it_shares_and_hold_any_node() {
+    let shared = r#"<Sequence><Script code="n := 0"/><SubTree ID="Far" _autoremap="true"/><Go _skipIf="n"/></Sequence>"#;
+    assert!(matches!(doubt(shared, |_| {}), Doubt::Unexplored(_)));
+    assert!(matches!(verdict(&shared.replace("true", "false"), |_| {}), Verdict::Holds));
+
+    let beside = r#"<Parallel><SubTree ID="Far"/><Sequence><A/><B/></Sequence></Parallel>"#;
+    let exclusive = |options: &mut Options| options.exclusive.push(names(["A", "B"]));
+    assert!(matches!(doubt(beside, exclusive), Doubt::Unexplored(_)));
+    let mocked = verdict(beside, |options| {
+        exclusive(options);
+        options.mocks = r#"{"Far": {"statuses": ["RUNNING", "SUCCESS"]}}"#.parse().unwrap();
+    });
+    assert!(matches!(mocked, Verdict::Holds));
+}
+
+#[derive(Ports)]
+struct Count {
+    #[port(default = "{n}")]
+    total: tickwood::Output<i32>,
+}
+
+impl tickwood::Action for Count {
+    fn tick(&mut self, cx: &mut Context) -> tickwood::Result<tickwood::Outcome> {
+        self.total.set(cx, 7).map(|()| true.into())
+    }
+}
+
+#[test]
+fn a_write_through_a_ports_default_is_not_overlooked() {
+    let mut registry = registry();
+    registry.add_action::<Count>("Count");
+    let document = document(r#"<Sequence><Script code="n := 0"/><Count/></Sequence>"#);
+    let options = options(|options| options.invariants = names(["n == 0"]));
+    let verdict = verify(&registry, &document, &options, |_| true).unwrap().verdict;
+    assert!(matches!(verdict, Verdict::Inconclusive(Doubt::Unexplored(_))), "{verdict:?}");
+}

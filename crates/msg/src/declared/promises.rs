@@ -1,0 +1,51 @@
+//! What declared leaves never do, so that `verify` and `check` report no run that cannot happen.
+
+use tickwood::{Binding, Definition, NodeInfo, PortValue, Promise};
+
+use super::file::Role;
+
+pub(super) fn make(definition: &mut Definition, role: &Role) {
+    match role {
+        // Only a port that cannot be read fails it, and literals were read at load.
+        Role::Publish(_) => {
+            definition.promise(Promise::NeverFails, |node| {
+                node.ports().all(|port| match port.binding() {
+                    Binding::Absent => !port.is_required(),
+                    binding => matches!(binding, Binding::Literal(_)),
+                })
+            });
+        }
+        Role::Subscribe(_) => {
+            definition
+                .promise(Promise::WritesOnlyOnSuccess, |_| true)
+                .promise(Promise::NeverFails, |node| {
+                    matches!(binding(node, "message_timeout"), Binding::Absent)
+                        && has_one_topic(node)
+                })
+                .promise(Promise::KeepsSucceeding, |node| {
+                    flag(node, "keep_message") == Some(true)
+                        && flag(node, "fresh") == Some(false)
+                        && matches!(binding(node, "max_age"), Binding::Absent)
+                        && has_one_topic(node)
+                });
+        }
+        Role::Action { .. } | Role::Service => {}
+    }
+}
+
+fn binding<'a>(node: NodeInfo<'a>, name: &str) -> Binding<'a> {
+    node.ports().find(|port| port.name() == name).map_or(Binding::Absent, |port| port.binding())
+}
+
+fn has_one_topic(node: NodeInfo<'_>) -> bool {
+    !matches!(binding(node, "topic_name"), Binding::Entry(_))
+}
+
+/// `None` if an entry decides.
+fn flag(node: NodeInfo<'_>, name: &str) -> Option<bool> {
+    match binding(node, name) {
+        Binding::Absent => Some(false),
+        Binding::Literal(text) => bool::parse(text).ok(),
+        _ => None,
+    }
+}

@@ -1,4 +1,4 @@
-//! The options that declare ROS 2 leaves without compiling.
+//! The options that name the ROS 2 release, and declare leaves without compiling.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -8,6 +8,7 @@ use tickwood::Registry;
 use tickwood_msg::{Declarations, Interfaces};
 use tickwood_transport::Bus;
 
+use crate::distro::DistroOption;
 use crate::exit::{CommandResult, OrExit};
 
 #[derive(clap::Args)]
@@ -17,6 +18,8 @@ pub(crate) struct DeclaredLeaves {
     ros_nodes: Vec<PathBuf>,
     #[command(flatten)]
     folders: InterfaceFolders,
+    #[command(flatten)]
+    release: DistroOption,
 }
 
 #[derive(clap::Args)]
@@ -41,6 +44,7 @@ impl DeclaredLeaves {
     }
 
     pub(crate) fn register(&self, registry: &mut Registry, bus: &Bus) -> CommandResult<()> {
+        tickwood_nav2::choose_distro(registry, self.release.distro);
         let (mut interfaces, mut file_of) = (self.folders.open()?, HashMap::new());
         for file in &self.ros_nodes {
             let declared = Declarations::from_file(file, &mut interfaces).or_refuse()?;

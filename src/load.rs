@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use tickwood::mock::{Calls, Mocks};
-use tickwood::{Blueprint, Document, Registry, Tree};
+use tickwood::{Blueprint, Document, Json, Registry, ScopeId, Tree};
 use tickwood_motion::Mission;
+use tickwood_scenario::{is_yaml, read_mocks};
 use tickwood_transport::Bus;
 
 use crate::declared::DeclaredLeaves;
@@ -20,7 +21,7 @@ pub(crate) struct TreeArgs {
     /// Write a root entry before the first tick; may repeat
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub(crate) set: Vec<(String, String)>,
-    /// Stand in for nodes as this file of mocks or substitution rules says
+    /// Stand in for nodes as this file of mocks, scenarios or substitution rules says
     #[arg(long, value_name = "FILE")]
     pub(crate) mocks: Option<PathBuf>,
     /// Read node models from this file too; may repeat
@@ -67,18 +68,36 @@ pub(crate) fn registry() -> Registry {
     registry
 }
 
-/// `path` itself, or the tree that `run` takes if it is a mission's folder.
-pub(crate) fn tree_file(path: &Path) -> CommandResult<PathBuf> {
-    match path.is_dir() {
-        true => Ok(Mission::load(path, None).or_refuse()?.tree_file),
-        false => Ok(path.to_owned()),
+/// Reads a tree file, or the files of a folder that its main tree, or the one called `tree`, needs.
+pub(crate) fn document(path: &Path, tree: Option<&str>) -> CommandResult<Document> {
+    if !path.is_dir() {
+        return Document::from_file(path).or_refuse();
     }
+    project(path, &Mission::load(path, None).or_refuse()?, tree)
+}
+
+/// Like [`document`], for a folder that was read as `mission`.
+pub(crate) fn project(
+    path: &Path,
+    mission: &Mission,
+    tree: Option<&str>,
+) -> CommandResult<Document> {
+    Document::from_folder(path, mission.main_file(), tree.as_slice()).or_refuse()
+}
+
+/// The file that was loaded first, and includes or needs the others.
+pub(crate) fn main_file(document: &Document) -> &Path {
+    Path::new(document.sources().last().map_or("", |source| source.file()))
 }
 
 impl TreeArgs {
-    /// Reads the tree of `path`, its includes and the models.
+    /// Reads the trees of `path`, and the models.
     pub(crate) fn document(&self, path: &Path) -> CommandResult<Document> {
-        let mut document = Document::from_file(tree_file(path)?).or_refuse()?;
+        self.with_models(document(path, self.tree.as_deref())?)
+    }
+
+    /// Adds the models to `document`.
+    pub(crate) fn with_models(&self, mut document: Document) -> CommandResult<Document> {
         for file in &self.models {
             for model in Document::from_file(file).or_refuse()?.models() {
                 document.add_model(model.clone());
@@ -89,7 +108,16 @@ impl TreeArgs {
 
     /// Reads the mocks.
     pub(crate) fn mocks(&self) -> CommandResult<Mocks> {
-        self.mocks.as_ref().map_or_else(|| Ok(Mocks::new()), Mocks::from_file).or_refuse()
+        let read = self.mocks.as_deref().map(read_mocks).transpose().or_refuse()?;
+        Ok(read.map(|(mocks, _)| mocks).unwrap_or_default())
+    }
+
+    /// The entries of a scenario file that gives the mocks, unless `--set` gives them.
+    pub(crate) fn mocked_entries(&self) -> CommandResult<Vec<(String, Json)>> {
+        let file = self.mocks.as_deref().filter(|file| is_yaml(file));
+        let (_, mut entries) = file.map(read_mocks).transpose().or_refuse()?.unwrap_or_default();
+        entries.retain(|(key, _)| self.set.iter().all(|(given, _)| given != key));
+        Ok(entries)
     }
 
     /// Loads the chosen tree, with the mocks in place, and prints its warnings.
@@ -137,8 +165,12 @@ impl TreeArgs {
         Ok((blueprint, calls))
     }
 
-    /// Writes the `--set` entries.
+    /// Writes the entries of `--mocks` and `--set`.
     pub(crate) fn prepare(&self, tree: &mut Tree) -> CommandResult<()> {
+        for (key, value) in self.mocked_entries()? {
+            let entry = tree.blackboard_mut().entry_id(ScopeId::ROOT, &key);
+            tree.blackboard_mut().set_json(entry, &value).context("--mocks").or_refuse()?;
+        }
         self.set.iter().try_for_each(|(key, value)| {
             let written = tree.blackboard_mut().set_text(key, value);
             written.with_context(|| format!("--set {key}={value}")).or_refuse()

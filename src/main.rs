@@ -5,6 +5,7 @@
 
 mod commands;
 mod declared;
+mod distro;
 mod exit;
 mod interrupt;
 mod load;

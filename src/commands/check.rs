@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use tickwood::{Diagnostic, Document};
+use tickwood::xml::Folder;
+use tickwood::{Diagnostic, Diagnostics, Document};
 use tickwood_check::Checker;
 
 use crate::exit::{CommandResult, Exit, OrExit};
@@ -15,8 +16,8 @@ const SHOWN: usize = 1000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Tree files or Groot2 projects, each checked on its own
-    #[arg(required = true, value_name = "FILE")]
+    /// Tree files, Groot2 projects or folders, each checked on its own
+    #[arg(required = true, value_name = "PATH")]
     files: Vec<PathBuf>,
     /// A file whose TreeNodesModel describes your own nodes; may repeat
     #[arg(long, value_name = "FILE")]
@@ -48,12 +49,11 @@ enum Format {
 
 pub(crate) fn execute(args: Args) -> CommandResult {
     for file in &args.files {
-        let metadata = file.metadata().with_context(|| format!("cannot read `{}`", file.display()));
-        if metadata.or_refuse()?.is_dir() {
-            let folder = file.display();
-            return Err(anyhow::anyhow!("`{folder}` is a folder; name its tree files")).or_refuse();
-        }
+        file.metadata().with_context(|| format!("cannot read `{}`", file.display())).or_refuse()?;
     }
+    let (folders, mut files): (Vec<_>, Vec<_>) = args.files.iter().partition(|path| path.is_dir());
+    let folders = folders.into_iter().map(|path| Folder::open(path));
+    let folders = folders.collect::<Result<Vec<_>, _>>().or_refuse()?;
     let mut models = Document::default();
     for file in &args.models {
         models.add_file(file).or_refuse()?;
@@ -62,11 +62,17 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     args.plugins.register(&mut registry)?;
     let checker = args.given.iter().fold(Checker::new(&registry), Checker::given);
 
-    let mut findings = Vec::new();
-    for project in args.files.chunks(if args.together { args.files.len() } else { 1 }) {
+    let count = files.len() + folders.iter().map(|folder| folder.files().count()).sum::<usize>();
+    let (joined, apart) = folders.split_at(if args.together { folders.len() } else { 0 });
+    files.extend(joined.iter().flat_map(Folder::files));
+    let projects = files.chunks(if args.together { count } else { 1 }).map(|project| {
         let mut document = Document::default();
-        let errors: Vec<_> =
-            project.iter().filter_map(|file| document.add_file(file).err()).flatten().collect();
+        let errors = project.iter().filter_map(|file| document.add_file(file).err());
+        let errors: Diagnostics = errors.flatten().collect();
+        (document, errors)
+    });
+    let mut findings = Vec::new();
+    for (mut document, errors) in projects.chain(apart.iter().flat_map(Folder::documents)) {
         models.models().for_each(|model| document.add_model(model.clone()));
         // A tree that did not load would also be reported as missing.
         let is_news = |finding: &Diagnostic| {
@@ -86,7 +92,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         output::print(format_args!("{json}\n"))?;
     } else {
         report(&mut findings);
-        let counts = [(args.files.len(), "file"), (errors, "error"), (warnings, "warning")];
+        let counts = [(count, "file"), (errors, "error"), (warnings, "warning")];
         let [files, errors, warnings] =
             counts.map(|(n, noun)| format!("{n} {noun}{}", if n == 1 { "" } else { "s" }));
         output::print(format_args!("checked {files}: {errors}, {warnings}\n"))?;

@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use tickwood::Document;
+use tickwood::xml::Span;
 use tickwood_replay::{Error, Recording, Verdict};
 
+use crate::distro::DistroOption;
 use crate::exit::{CommandResult, Exit, OrExit};
 use crate::interrupt::Interrupt;
 use crate::{load, monitoring, options};
 
 #[derive(clap::Args)]
+#[command(mut_arg("distro", |arg| arg.help("Follow Nav2's rules of this release, not the run's")))]
 pub(crate) struct Args {
     /// A file that `run --record` wrote
     recording: PathBuf,
@@ -20,20 +23,32 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ID", requires = "against")]
     tree: Option<String>,
     #[command(flatten)]
+    release: DistroOption,
+    #[command(flatten)]
     monitoring: monitoring::Options,
 }
 
 pub(crate) fn execute(args: Args) -> CommandResult {
-    let recording = refuse(Recording::open(&args.recording))?;
+    let (mut recording, mut registry) =
+        (refuse(Recording::open(&args.recording))?, load::registry());
+    tickwood_nav2::choose_distro(&mut registry, args.release.distro);
+    if let Some(distro) = args.release.distro {
+        recording.set_distro(&distro.to_string());
+    }
     let document = match &args.against {
-        Some(edited) => Document::from_file(load::tree_file(edited)?).or_refuse()?,
+        Some(edited) if args.tree.is_some() => load::document(edited, args.tree.as_deref())?,
+        Some(edited) => load::document(edited, Some(recording.tree_id()))
+            .or_else(|_| load::document(edited, None))?,
         None => refuse(recording.document()).inspect(warn_if_edited)?,
     };
     let sources = document.sources().iter().map(|source| Path::new(source.file()));
-    options::check_outputs(args.monitoring.files(), sources.chain([&*args.recording]))
-        .or_refuse()?;
-    let mut replay =
-        refuse(recording.replay_against(load::registry(), document, args.tree.as_deref()))?;
+    options::check_outputs_replacing(
+        args.monitoring.files(),
+        sources.chain([&*args.recording]),
+        None,
+    )
+    .or_refuse()?;
+    let mut replay = refuse(recording.replay_against(registry, document, args.tree.as_deref()))?;
 
     let interrupt = Interrupt::catch()?;
     let monitors = args.monitoring.holding().attach(replay.tree_mut(), true, None, &interrupt)?;
@@ -61,13 +76,12 @@ fn refuse<T>(result: Result<T, Error>) -> CommandResult<T> {
 
 /// Someone who has edited the tree in place must not take "identical" for a verdict on the edit.
 fn warn_if_edited(recorded: &Document) {
-    let Some(main) = recorded.sources().last().map(|source| source.file()) else { return };
-    let texts = |document: &Document| -> Vec<String> {
-        document.sources().iter().map(|source| source.text().to_owned()).collect()
+    let is_edited = |source: &Span| {
+        let current = tickwood_source::read(source.file(), tickwood_xml::MAX_FILE_BYTES);
+        current.is_ok_and(|current| current.lossy() != source.text())
     };
-    if Path::new(main).is_file()
-        && !Document::from_file(main).is_ok_and(|current| texts(&current) == texts(recorded))
-    {
+    if recorded.sources().iter().any(is_edited) {
+        let main = load::main_file(recorded).display();
         log::warn!("replaying the tree as recorded; for the current one, add `--against {main}`");
     }
 }

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use tickwood_check::{Drawing, Notation};
-use tickwood_xml::Document;
 
+use crate::distro::DistroOption;
 use crate::exit::{CommandResult, Exit, OrExit};
 use crate::{load, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The tree file, Groot2 project or mission's folder, then any files that hold its subtrees
+    /// The tree file, Groot2 project or folder, then any files that hold its subtrees
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The tree to show [default: the main tree; as text, every tree if there is none]
@@ -22,6 +22,8 @@ pub(crate) struct Args {
     /// Show each subtree as a single node
     #[arg(long)]
     collapse: bool,
+    #[command(flatten)]
+    _release: DistroOption,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -32,9 +34,10 @@ enum Format {
 }
 
 pub(crate) fn execute(args: Args) -> CommandResult {
-    let mut document = Document::default();
-    for file in &args.files {
-        document.add_file(load::tree_file(file)?).or_refuse()?;
+    let mut document =
+        load::document(&args.files[0], args.tree.as_deref().filter(|_| args.files.len() == 1))?;
+    for file in &args.files[1..] {
+        document.add_file(file).or_refuse()?;
     }
     output::report(document.warnings());
     let notation = match args.format {

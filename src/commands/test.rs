@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, anyhow};
 use tickwood::{Diagnostics, Registry};
-use tickwood_scenario::{Coverage, Report, Scenario, Suite};
+use tickwood_scenario::{Coverage, Report, Scenario, Suite, is_yaml};
 
 use crate::exit::{CommandResult, Exit, OrExit};
 use crate::{load, options, output};
@@ -85,11 +85,6 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         started.elapsed().as_secs_f64(),
     ))?;
     Ok(if is_ok { Exit::Success } else { Exit::Failed })
-}
-
-fn is_yaml(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
 }
 
 fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {

@@ -11,7 +11,7 @@ use crate::load::{self, TreeArgs};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The tree file, or a mission's folder
+    /// The tree file, or a folder of them
     file: PathBuf,
     /// How often to tick [default: up to the last tick in the mocks' timeline]
     #[arg(long, value_name = "N", required_unless_present = "mocks")]

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use tickwood::Json;
+use tickwood_motion::Mission;
 use tickwood_verify::{Doubt, Options, Progress, Report, Verdict, verify};
 
 use crate::exit::{CommandResult, Exit, OrExit};
@@ -15,7 +16,7 @@ use crate::{options, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The tree file, or a mission's folder
+    /// The tree file, or a folder of them
     file: PathBuf,
     /// A script that must be true after every tick; may repeat
     #[arg(long, value_name = "SCRIPT", allow_hyphen_values = true)]
@@ -86,7 +87,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let inputs =
         args.tree.models.iter().chain(&args.tree.mocks).map(PathBuf::as_path).chain(sources);
     let new_file = args.counterexample.as_ref().filter(|path| !path.exists());
-    options::check_outputs(&args.counterexample, inputs).or_refuse()?;
+    let own = Some(options::Kind::Counterexample);
+    options::check_outputs_replacing(&args.counterexample, inputs, own).or_refuse()?;
     // The check has made the file, which should exist only if there is a violation.
     new_file.map_or(Ok(()), std::fs::remove_file).or_refuse()?;
     let mut registry = load::registry();
@@ -96,7 +98,22 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     if !options.mocks.timeline.is_empty() {
         log::warn!("only `trace` follows the `@timeline` of a mocks file");
     }
-    (options.tree, options.initial) = (args.tree.tree, args.tree.set);
+    let as_text = |(key, value): (String, Json)| match value {
+        Json::String(text) => (key, text),
+        other => (key, other.to_string()),
+    };
+    options.initial = args.tree.mocked_entries()?.into_iter().map(as_text).collect();
+    options.initial.extend(args.tree.set);
+    // A run of the mission starts with this entry too.
+    let inputs = args.input.iter().map(|(key, _)| key);
+    let is_given =
+        options.initial.iter().map(|(key, _)| key).chain(inputs).any(|key| key == "move_index");
+    let is_used = || document.sources().iter().any(|source| source.text().contains("move_index"));
+    if args.file.is_dir() && !is_given && is_used() {
+        let first = Mission::load(&args.file, None).or_refuse()?.move_index;
+        options.initial.push(("move_index".into(), first.to_string()));
+    }
+    options.tree = args.tree.tree;
     (options.invariants, options.exclusive) = (args.invariant, args.exclusive);
     (options.only_after, options.restart) = (args.only_after, args.restart);
     (options.inputs, options.outputs) = (args.input, args.output);
@@ -182,6 +199,9 @@ fn remedy(doubt: &Doubt) -> String {
         Doubt::Time => raise("--max-time"),
         Doubt::Memory => raise("--max-memory"),
         Doubt::GuessedValues(_) => "help: declare the values with --output KEY=V1,V2\n".to_owned(),
+        Doubt::Unexplored(_) => "help: give the ports' directions with --models, declare what is \
+            written with --output KEY=V1,V2, or load or mock the subtree\n"
+            .to_owned(),
         _ => String::new(),
     }
 }

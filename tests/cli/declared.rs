@@ -59,3 +59,74 @@ fn interface_shows_and_encodes_a_type() {
     assert_eq!(shown, "int8 A=3\nint16 n 2\n---\nstd_msgs/msg/Bool b\n  bool data\n");
     assert_eq!(sandbox.run("interface a/srv/S --interfaces i --encode A").stdout, "0300\n");
 }
+
+const LEAVES: &str = "Bump: {subscribe: /bump, type: std_msgs/msg/Bool}
+Lane: {subscribe: /lane, type: nav_msgs/msg/Path}
+Say: {publish: /say, type: std_msgs/msg/String}
+Arm: {service: /arm, type: std_srvs/srv/SetBool}";
+
+fn with_leaves(body: &str, command: &str) -> crate::Finished {
+    let scenario = "version: 1\ntree: t.xml\nmocks: {Arm: SUCCESS}\nscenarios: [{name: a}]";
+    let files = [("n.yaml", LEAVES), ("t.xml", &crate::run::tree(body)), ("s.yaml", scenario)];
+    Sandbox::with(&files).run(&format!("{command} --ros-nodes n.yaml"))
+}
+
+#[test]
+fn verify_and_check_report_no_run_that_a_declared_leaf_cannot_have() {
+    for (leaf, can_cut, can_overlap) in [
+        (r#"<ForceSuccess><Bump message_timeout="0ms"/></ForceSuccess>"#, false, false),
+        (r#"<ForceSuccess><Bump message_timeout="5"/></ForceSuccess>"#, true, true),
+        (r#"<Bump keep_message="true"/>"#, false, false),
+        (r#"<Bump keep_message="true" max_age="50"/>"#, true, true),
+        (r#"<Say data="on my way"/>"#, false, false),
+        (r#"<Say data="{cut}"/>"#, true, false),
+    ] {
+        let body =
+            format!(r#"<ReactiveSequence>{leaf}<Arm _onHalted="cut := 1"/></ReactiveSequence>"#);
+        let run = with_leaves(&body, "verify t.xml --max-time 600 --set cut=0 --invariant !cut");
+        assert_eq!(run.code, i32::from(can_cut), "{leaf}: {run:?}");
+        let run = with_leaves(&body, "check t.xml");
+        assert_eq!(run.stderr.contains("reactive-overlap"), can_overlap, "{leaf}: {run:?}");
+    }
+}
+
+#[test]
+fn a_port_that_cannot_read_a_messages_field_is_a_type_clash() {
+    for (field, reader, code) in [
+        ("poses", r#"<LoopDouble queue="{x}"><AlwaysSuccess/></LoopDouble>"#, 1),
+        ("header", r#"<Sleep msec="{x}"/>"#, 1),
+        ("poses", r#"<Arm data="{x}"/>"#, 1),
+        ("header.stamp.sec", r#"<Sleep msec="{x}"/>"#, 0),
+        ("header.frame_id", r#"<LoopInt queue="{x}"><AlwaysSuccess/></LoopInt>"#, 0),
+    ] {
+        let run = with_leaves(
+            &format!(r#"<Sequence><Lane {field}="{{x}}"/>{reader}</Sequence>"#),
+            "check t.xml",
+        );
+        assert_eq!((run.code, run.stderr.contains("type-clash")), (code, code == 1), "{run:?}");
+    }
+}
+
+#[test]
+fn a_mock_does_not_hide_a_misspelt_port() {
+    for command in ["test s.yaml", "trace t.xml --ticks 1 --mocks s.yaml"] {
+        let run = with_leaves(r#"<Arm date="true"/>"#, command);
+        assert!(run.code == 0 && run.stderr.contains("`Arm` has no port `date`"), "{run:?}");
+        assert!(run.stderr.contains("t.xml:1"), "{run:?}");
+        assert_eq!(with_leaves(r#"<Arm data="true"/>"#, command).stderr, "");
+    }
+}
+
+#[test]
+fn check_warns_of_a_clean_up_that_a_halt_cuts_short() {
+    for (on_halt, handler, warns) in [
+        ("true", "<Sequence><Say data='x'/><Arm/></Sequence>", true),
+        ("true", "<Delay delay_msec='5'><Say data='x'/></Delay>", true),
+        ("true", "<Say data='x'/>", false),
+        ("false", "<Arm/>", false),
+    ] {
+        let body = format!("<TryCatch catch_on_halt='{on_halt}'><Arm/>{handler}</TryCatch>");
+        let run = with_leaves(&body, "check t.xml");
+        assert_eq!(run.stderr.contains("cleanup-cut-short"), warns, "{handler}: {run:?}");
+    }
+}

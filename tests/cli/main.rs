@@ -3,8 +3,11 @@
 mod check;
 mod convert;
 mod declared;
+mod distro;
+mod folders;
 mod models;
 mod monitoring;
+mod outputs;
 mod plan;
 mod plan_trees;
 mod replay;
@@ -13,6 +16,7 @@ mod show;
 mod stopping;
 mod test;
 mod trace;
+mod v3;
 mod verify;
 
 use std::process::Command;
@@ -44,7 +48,13 @@ impl Sandbox {
 
     /// Runs `tickwood` with `arguments`, which are split at spaces.
     fn run(&self, arguments: &str) -> Finished {
+        self.run_in("", arguments)
+    }
+
+    /// The same, with `ROS_DISTRO` set to `distro`.
+    fn run_in(&self, distro: &str, arguments: &str) -> Finished {
         let output = Command::new(env!("CARGO_BIN_EXE_tickwood"))
+            .env("ROS_DISTRO", distro)
             .args(arguments.split(' '))
             .current_dir(self.0.path())
             .output()

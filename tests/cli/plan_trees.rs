@@ -99,3 +99,28 @@ fn a_cancelled_move_stops_the_robot_on_its_way() {
     assert!(run.code == 1 && run.stderr.contains("still running after 3s"), "{run:?}");
     assert!((2.5..3.5).contains(&resting_place(&run.stdout).0), "{run:?}");
 }
+
+#[test]
+fn a_tree_finds_its_subtrees_in_the_folder() {
+    let skill = tree(r#"<Sleep msec="5000"/>"#).replace(r#"ID="T""#, r#"ID="Roll""#);
+    let sandbox = rooms(&[
+        ("trees/Move.xml", &tree(r#"<SubTree ID="Roll"/>"#)),
+        ("trees/skills/roll.xml", &skill),
+    ]);
+    let run = sandbox.run("plan d p --plan plan --trees trees --fast");
+    assert!(run.code == 0 && run.stdout.starts_with(PLAN), "{run:?}");
+}
+
+#[test]
+fn only_a_schedule_replaces_a_plan_and_only_one_in_its_own_form() {
+    let sandbox = rooms(&[("mine.txt", "; the short way\n(move a b)\n")]);
+    for (output, code) in [
+        ("--executed mine.txt", 2),
+        ("--executed ran.txt", 0),
+        ("--executed ran.txt", 0),
+        ("--gantt ran.txt", 2),
+    ] {
+        let run = sandbox.run(&format!("plan d p --plan plan --fast {output}"));
+        assert_eq!(run.code, code, "{output}: {run:?}");
+    }
+}

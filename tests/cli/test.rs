@@ -60,3 +60,12 @@ fn nothing_runs_unless_everything_can() {
     }
     assert_eq!(std::fs::read_to_string(sandbox.0.path().join("tree.xml")).unwrap(), TREE);
 }
+
+#[test]
+fn an_event_means_the_leaf_rather_than_a_control_named_after_it() {
+    let tree = crate::run::tree(r#"<Repeat name="Scan" num_cycles="3"><Scan/></Repeat>"#);
+    let scenario = "version: 1\ntree: t.xml\nmocks: {Scan: SUCCESS}
+scenarios: [{name: a, expect: {count: [{start: Scan, times: 3}, {start: Repeat, times: 1}]}}]";
+    let run = Sandbox::with(&[("t.xml", &tree), ("s.yaml", scenario)]).run("test s.yaml");
+    assert_eq!(run.code, 0, "{run:?}");
+}

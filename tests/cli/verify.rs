@@ -83,3 +83,28 @@ fn a_failure_reason_is_empty_from_the_start_and_set_by_a_failure() {
         assert_eq!(run.code, code, "{body} {options}: {run:?}");
     }
 }
+
+#[test]
+fn a_restart_empties_a_failure_reason() {
+    // In a run that skips the leaf, `seen` must not get the reason of the run before.
+    let body = r#"<IfThenElse><Condition ID="Ready"/><FollowPath path_index="0" failure_reason="{why}"/>
+        <Script code="seen := why"/></IfThenElse>"#;
+    let sandbox = Sandbox::with(&[("t.xml", &crate::run::tree(body))]);
+    let common = "verify t.xml --max-time 600 --restart --output why=aborted --invariant";
+    for (options, code) in [("seen=='' --set why=", 0), ("seen!='' --set why=none", 1)] {
+        let run = sandbox.run(&format!("{common} {options}"));
+        assert_eq!(run.code, code, "{options}: {run:?}");
+    }
+}
+
+#[test]
+fn a_mission_starts_with_its_move_index() {
+    let sandbox = Sandbox::with(&[
+        ("tree/main.xml", &crate::run::tree(r#"<Script code="next := move_index + 1"/>"#)),
+        ("state/config.yaml", "state_node: {ros__parameters: {move_index: 4}}"),
+    ]);
+    for (options, code) in [("", 0), (" --input move_index=4,5", 1)] {
+        let run = sandbox.run(&format!("verify . --max-time 600 --invariant next==5{options}"));
+        assert_eq!(run.code, code, "{run:?}");
+    }
+}

@@ -1,7 +1,7 @@
 //! Holds a run against what its scenario expects.
 
 use serde_saphyr::Spanned;
-use tickwood::{Diagnostic, Json, NodeInfo, Status};
+use tickwood::{Diagnostic, Json, Status};
 use tickwood_motion::Pose;
 
 use crate::Scenario;
@@ -15,12 +15,6 @@ const POSE_TOLERANCE: f64 = 0.05;
 const REAL_TOLERANCE: f64 = 5e-7;
 /// The most that a `float` may round off, which covers all numbers below 32,768.
 const FLOAT_TOLERANCE: f64 = 1e-3;
-
-pub(crate) fn is_meant(node: NodeInfo, wanted: &str) -> bool {
-    node.name() == wanted
-        || node.id() == wanted
-        || (wanted.contains(['/', ':']) && node.path() == wanted)
-}
 
 /// Trees are loose about types, so a truth value, a number, and a text that spells it are equal.
 fn are_equal(expected: &Json, actual: &Json) -> bool {
@@ -65,7 +59,7 @@ impl Run<'_> {
         first: usize,
     ) -> impl Iterator<Item = (usize, &'r Event)> {
         let meant: Vec<_> =
-            self.blueprint.nodes().map(|node| is_meant(node, &pattern.node)).collect();
+            self.blueprint.nodes().map(|node| node.is_called(&pattern.node)).collect();
         self.events.iter().enumerate().skip(first).filter(move |(_, event)| {
             let input =
                 |port| event.inputs.as_ref().and_then(|it| it.get(port)).unwrap_or(&Json::Null);

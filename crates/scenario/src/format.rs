@@ -43,6 +43,14 @@ pub(crate) struct File {
     pub(crate) scenarios: Vec<Case>,
 }
 
+/// The part of a scenario file that sets a tree up, in a file of its own.
+#[derive(Deserialize)]
+pub(crate) struct Setup {
+    #[serde(default)]
+    pub(crate) entries: Table<Json>,
+    pub(crate) mocks: Table<MockSpec>,
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a scenario, with a `name`")]
 pub(crate) struct Case {

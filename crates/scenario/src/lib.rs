@@ -27,7 +27,7 @@ use std::path::Path;
 pub use coverage::{Coverage, Share};
 pub use junit::junit;
 pub use report::Report;
-pub use suite::{Scenario, Suite};
+pub use suite::{Scenario, Suite, is_yaml, read_mocks};
 use tickwood::{Diagnostics, Registry};
 
 /// Runs every scenario of the file at `path`, and gives their coverage.

@@ -12,7 +12,6 @@ use tickwood_motion::{ParameterValue, SimulatedRobot};
 
 use crate::Scenario;
 use crate::always::Always;
-use crate::expectations::is_meant;
 use crate::format::{Millis, Pattern, Table};
 
 const DEFAULT_LIMIT: Millis = Millis(10 * 60 * 1000);
@@ -109,6 +108,7 @@ impl Scenario<'_> {
         let mut written = suite.file.mocks.iter().chain(&case.mocks);
         match written.rfind(|(key, _)| finding.message.starts_with(&format!("mock `{key}`"))) {
             Some((_, mock)) => finding.at(&suite.source.place(mock)),
+            None if finding.span.is_some() => finding,
             None => finding.at(&suite.source.place(&case.name)),
         }
     }
@@ -202,7 +202,7 @@ impl Scenario<'_> {
         let Pattern { node: wanted, inputs, .. } = &pattern.value;
         let fault = |message: String| self.suite.source.fault(pattern, message);
         let nodes = || tree.blueprint().nodes();
-        let meant: Vec<_> = nodes().filter(|&node| is_meant(node, wanted)).collect();
+        let meant: Vec<_> = nodes().filter(|&node| node.is_called(wanted)).collect();
         if meant.is_empty() {
             let names = nodes().flat_map(|node| [node.name(), node.id()]);
             let message = format!("no node has the name, ID or path `{wanted}`");

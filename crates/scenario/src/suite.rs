@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Location, Spanned};
+use tickwood::mock::Mocks;
 use tickwood::xml::Span;
 use tickwood::{Diagnostic, Diagnostics, Document, Json, Registry};
 use tickwood_motion::Mission;
 use tickwood_source::Comments;
 
-use crate::format::{Case, File, Header, VERSION};
+use crate::format::{Case, File, Header, MockSpec, Setup, Table, VERSION};
 use crate::stage::Stage;
 use crate::{Coverage, Report};
 
@@ -58,6 +59,23 @@ impl Source {
     /// An error in the way that `item` is written.
     pub(crate) fn fault<T>(&self, item: &Spanned<T>, message: impl ToString) -> Diagnostic {
         refusal(message).at(&self.place(item))
+    }
+
+    fn whole(&self, message: &str) -> Diagnostic {
+        refusal(message).at(&self.0.narrow(0..0))
+    }
+
+    fn file(&self) -> Result<File, Diagnostic> {
+        match self.parse::<Header>()?.version {
+            Some(version) if version.value == VERSION => {}
+            Some(version) => {
+                let message = format!("this tickwood reads scenario files of version {VERSION}");
+                return Err(self.fault(&version, message));
+            }
+            None => return Err(self.whole(&format!("a scenario file needs `version: {VERSION}`"))),
+        }
+        self.refuse_joined_pairs()?;
+        self.parse()
     }
 
     /// YAML takes `{score:3}` for a key without a value, an expectation that always holds.
@@ -109,18 +127,55 @@ fn refusal(message: impl ToString) -> Diagnostic {
     Diagnostic::error("bad-scenario", message.to_string())
 }
 
+fn read(path: &Path) -> Result<String, Diagnostic> {
+    let text = tickwood_source::read(path, MAX_FILE_BYTES);
+    text.and_then(|text| text.strict(Comments::Hash)).map_err(|why| {
+        Diagnostic::error("unreadable-file", format!("cannot read `{}`: {why}", path.display()))
+    })
+}
+
+/// Reads mocks from a file of any format: a mocks file, substitution rules or, if it is named as
+/// YAML, a scenario's `mocks` on their own or a whole scenario file. The last also gives its
+/// `entries`, on which its mocks may rely. What only one of its scenarios sets is left out.
+///
+/// # Errors
+/// The file cannot be read, or is faulty.
+pub fn read_mocks(path: &Path) -> Result<(Mocks, Vec<(String, Json)>), Diagnostic> {
+    if !is_yaml(path) {
+        return Ok((Mocks::from_file(path)?, Vec::new()));
+    }
+    let source = Source(Span::new(path.display().to_string(), read(path)?));
+    source.refuse_joined_pairs()?;
+    let (specs, entries): (Table<MockSpec>, _) = match source.parse::<Json>()? {
+        whole if whole.get("scenarios").is_some() => {
+            source.file().map(|file| (file.mocks, file.entries))?
+        }
+        whole if whole.get("mocks").is_some() => {
+            source.parse().map(|setup: Setup| (setup.mocks, setup.entries))?
+        }
+        _ => (source.parse()?, Table::new()),
+    };
+    let mut mocks = Mocks::new();
+    mocks.extend(specs.into_iter().map(|(key, spec)| (key, spec.value.0)));
+    if mocks.is_empty() {
+        return Err(source.whole("the file has no mocks that all its scenarios share"));
+    }
+    Ok((mocks, entries.into_iter().map(|(key, entry)| (key, entry.value)).collect()))
+}
+
+/// Whether `path` is named as a YAML file.
+pub fn is_yaml(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
+}
+
 impl Suite {
     /// Reads a scenario file, and the files that it names.
     ///
     /// # Errors
     /// One of them cannot be read, or is faulty.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
-        let path = path.as_ref();
-        let text = tickwood_source::read(path, MAX_FILE_BYTES);
-        let text = text.and_then(|text| text.strict(Comments::Hash)).map_err(|why| {
-            Diagnostic::error("unreadable-file", format!("cannot read `{}`: {why}", path.display()))
-        })?;
-        Self::from_text(path, &text)
+        Self::from_text(&path, &read(path.as_ref())?)
     }
 
     /// Reads `yaml` as if it were the file at `path`, to whose folder its paths are relative.
@@ -134,19 +189,7 @@ impl Suite {
     // Not generic, so that the YAML parser is compiled here and not again in every caller.
     fn parse(path: &Path, yaml: &str) -> Result<Self, Diagnostics> {
         let source = Source(Span::new(path.display().to_string(), yaml));
-        let whole = |message: &str| refusal(message).at(&source.0.narrow(0..0));
-        match source.parse::<Header>()?.version {
-            Some(version) if version.value == VERSION => {}
-            Some(version) => {
-                let message = format!("this tickwood reads scenario files of version {VERSION}");
-                return Err(source.fault(&version, message).into());
-            }
-            None => {
-                return Err(whole(&format!("a scenario file needs `version: {VERSION}`")).into());
-            }
-        }
-        source.refuse_joined_pairs()?;
-        let file: File = source.parse()?;
+        let (file, whole) = (source.file()?, |message| source.whole(message));
         let mut names = HashSet::new();
         if let Some(case) = file.scenarios.iter().find(|case| !names.insert(&case.name.value)) {
             return Err(source.fault(&case.name, "an earlier scenario has this name").into());
@@ -161,8 +204,11 @@ impl Suite {
             mission.map_err(|why| source.fault(folder, why))
         });
         let mission = mission.transpose()?;
-        let load = |tree: &Path, cause: &Spanned<PathBuf>| {
-            Document::from_file(tree).map_err(|faults| {
+        let mains = file.scenarios.iter().map(|case| &case.main);
+        let mains: Vec<_> =
+            [&file.main].into_iter().chain(mains).flatten().map(String::as_str).collect();
+        let load = |loaded: Result<Document, Diagnostics>, cause: &Spanned<PathBuf>| {
+            loaded.map_err(|faults| {
                 let place = |mut fault: Diagnostic| {
                     fault.span.get_or_insert_with(|| source.place(cause));
                     fault
@@ -174,14 +220,20 @@ impl Suite {
             (_, None) if file.profile.is_some() => {
                 return Err(whole("`profile` needs a `mission`").into());
             }
-            (Some(tree), _) => load(&beside(tree), tree)?,
-            (None, Some((mission, folder))) => load(&mission.tree_file, folder)?,
+            (Some(tree), _) if beside(tree).is_dir() => {
+                load(Document::from_folder(&beside(tree), None, &mains), tree)?
+            }
+            (Some(tree), _) => load(Document::from_file(beside(tree)), tree)?,
+            (None, Some((mission, folder))) => {
+                load(Document::from_folder(&beside(folder), mission.main_file(), &mains), folder)?
+            }
             (None, None) => {
                 return Err(whole("a scenario file needs a `tree` or a `mission`").into());
             }
         };
         for models in &file.models {
-            load(&beside(models), models)?.models().for_each(|it| document.add_model(it.clone()));
+            let models = load(Document::from_file(beside(models)), models)?;
+            models.models().for_each(|it| document.add_model(it.clone()));
         }
         Ok(Self { source, file, document, mission })
     }

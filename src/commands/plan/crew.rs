@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tickwood::Document;
-use tickwood::mock::Mocks;
 use tickwood_motion::{Pose, SimulatedRobot};
 use tickwood_plan::{
     Auction, Pace, Patience, Performers, PlannedDurations, Report, Step, StepId, Task, Trees,
@@ -141,10 +140,11 @@ impl Simulation {
         robot.register(&mut registry);
         tickwood_plugin::register(&mut registry, &args.plugin).or_refuse()?;
         args.declared.register(&mut registry, robot.bus())?;
-        let mocks = args.mocks.as_ref().map(Mocks::from_file).transpose().or_refuse()?;
+        let mocks =
+            args.mocks.as_deref().map(tickwood_scenario::read_mocks).transpose().or_refuse()?;
         let nodes_for = |document: &Document| {
             let mut registry = registry.clone();
-            if let Some(mocks) = &mocks {
+            if let Some((mocks, _)) = &mocks {
                 mocks.register(&mut registry, document)?;
             }
             Ok(registry)

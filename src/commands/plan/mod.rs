@@ -17,7 +17,7 @@ use tickwood_plan::{
 use self::crew::CrewArgs;
 use self::progress::Progress;
 use crate::exit::{CommandResult, Exit, OrExit};
-use crate::options::{check_outputs, positive_seconds};
+use crate::options::{Kind, check_outputs, check_outputs_replacing, positive_seconds};
 use crate::{interrupt, output};
 
 #[derive(clap::Args)]
@@ -97,7 +97,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     }
 
     let inputs = [&args.domain, &args.problem].into_iter().chain(&args.plan);
-    check_outputs(args.executed.iter().chain(&args.gantt), inputs).or_refuse()?;
+    check_outputs_replacing(&args.executed, inputs.clone(), Some(Kind::Schedule)).or_refuse()?;
+    check_outputs(&args.gantt, inputs.chain(&args.executed)).or_refuse()?;
     let planned = plan.makespan();
     let debrief = mission.execute(plan, crew.performers(), &mut progress);
     let pose = crew.dismiss();

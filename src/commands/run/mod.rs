@@ -31,7 +31,7 @@ const MOVE_INDEX: &str = "move_index";
 #[derive(clap::Args)]
 #[command(mut_group("RosOptions", |group| group.requires("ros")))]
 pub(crate) struct Args {
-    /// A mission's folder, or a tree's XML file
+    /// A mission's folder, a folder of tree files, or one such file
     #[arg(value_name = "FOLDER|TREE.xml")]
     mission: PathBuf,
     #[command(flatten)]
@@ -70,7 +70,14 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: Args) -> CommandResult {
     let mission = args.read_mission()?;
-    let document = args.tree.document(&mission.tree_file)?;
+    let document = match args.mission.is_dir() {
+        true => args.tree.with_models(load::project(
+            &args.mission,
+            &mission,
+            args.tree.tree.as_deref(),
+        )?)?,
+        false => args.tree.document(&args.mission)?,
+    };
     let interrupt = Interrupt::catch()?;
 
     // The robot outlives the tree on every way out, so that a dropped tree can still stop it.

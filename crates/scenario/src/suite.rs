@@ -93,19 +93,7 @@ impl Source {
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
         serde_saphyr::from_str_with_options(self.0.text(), options).map_err(|error| {
             let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            let message = match message {
-                "invalid u32" | "invalid u64" => {
-                    "expected a whole number, without quotes; times are in milliseconds"
-                }
-                "expected mapping start" => {
-                    "expected `key: value` pairs, with a plain space after each colon"
-                }
-                "expected sequence start" => {
-                    "expected a list, each of whose items starts with `- `"
-                }
-                message => message,
-            };
+            let message = tickwood_source::yaml_cause(&message);
             refusal(message).at(&self.at(error.location().unwrap_or(Location::UNKNOWN)))
         })
     }

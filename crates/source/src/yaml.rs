@@ -3,7 +3,9 @@
 /// A message of `serde-saphyr` in a user's terms, and without the place, which the caller gives.
 pub fn yaml_cause(message: &str) -> &str {
     match message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause) {
-        "invalid u32" | "invalid u64" => "expected a whole number, without quotes or a unit",
+        "invalid u32" | "invalid u64" => {
+            "expected a whole number, without quotes; times are in milliseconds"
+        }
         "expected mapping start" => {
             "expected `key: value` pairs, with a plain space after each colon"
         }

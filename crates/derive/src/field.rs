@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{
-    Data, DeriveInput, Error, Expr, ExprLit, GenericArgument, Ident, Lit, LitStr, PathArguments,
-    PathSegment, Result, Type, ext::IdentExt,
+    Attribute, Data, DeriveInput, Error, Expr, ExprLit, GenericArgument, Ident, Lit, LitStr,
+    PathArguments, PathSegment, Result, Type, ext::IdentExt,
 };
 
 pub(crate) struct Field {
@@ -13,6 +13,7 @@ pub(crate) struct Field {
     pub(crate) name: String,
     /// Whether it carries `#[port]`.
     pub(crate) marked: bool,
+    pub(crate) attributes: Vec<Attribute>,
     default: Option<String>,
     description: String,
 }
@@ -58,6 +59,7 @@ impl Field {
             ty: field.ty.clone(),
             name,
             marked,
+            attributes: field.attrs.clone(),
             default,
             description: lines.join(" "),
         })

@@ -1,6 +1,7 @@
 //! Derives for the ports of tickwood nodes. Use them through the `tickwood` crate.
 
 mod field;
+mod state;
 
 use field::{Field, last_segment, optional};
 use proc_macro::TokenStream;
@@ -15,9 +16,21 @@ const PORT_TYPES: [&str; 6] = ["Input", "Output", "InOut", "Code", "EntryName", 
 ///
 /// A field's doc comment describes the port. `#[port(default = 0.5)]` gives it a default, written
 /// as in XML, and `#[port(name = "if")]` a name other than the field's.
-#[proc_macro_derive(Ports, attributes(port))]
+///
+/// On a control or a decorator, `#[state]` lists those other fields for snapshots and verification,
+/// in the place of a `state` hook. `State` explains its options:
+///
+/// | Where | Option | Means |
+/// |---|---|---|
+/// | Struct | `has_no_locals`, `ignores_statuses_of_children` | Promises that let more states merge |
+/// | Field | `timer` | A deadline on the tree's clock |
+/// | Field | `within_tick` | It is set anew in each tick |
+/// | Field | `until_idle` | The node starts it afresh when IDLE |
+/// | Field | `nested` | A struct that has `#[state]` itself |
+#[proc_macro_derive(Ports, attributes(port, state))]
 pub fn derive_ports(input: TokenStream) -> TokenStream {
-    implement(&parse_macro_input!(input), &quote!(Ports), |fields| {
+    let input = parse_macro_input!(input);
+    implement(&input, &quote!(Ports), |fields| {
         let is_port = |field: &&Field| {
             let segment = last_segment(optional(&field.ty).unwrap_or(&field.ty));
             field.marked
@@ -31,7 +44,11 @@ pub fn derive_ports(input: TokenStream) -> TokenStream {
             true => quote!(#ident: setup.port(#name)),
             false => quote!(#ident: ::core::default::Default::default()),
         });
+        let state = state::listing(&input.attrs, fields.iter().filter(|field| !is_port(field)));
+        let state = state.unwrap_or_else(syn::Error::into_compile_error);
         quote! {
+            #state
+
             fn ports() -> ::std::vec::Vec<::tickwood::Port> {
                 ::std::vec![#(#declarations),*]
             }

@@ -1,29 +1,29 @@
 //! Ticks every child on each tick. Fails when one fails, and succeeds when none is RUNNING.
 
-use tickwood::{Child, Context, Control, Ports, Result, State, Status};
+use tickwood::{Child, Context, Control, Ports, Result, Status};
 
 #[derive(Ports)]
-pub(crate) struct NonblockingSequence {}
+#[state(has_no_locals, ignores_statuses_of_children)]
+pub(crate) struct NonblockingSequence {
+    #[state(within_tick)]
+    result: Status,
+}
 
 impl Control for NonblockingSequence {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
-        let mut result = Status::Skipped;
+        self.result = Status::Skipped;
         for child in children.iter_mut() {
-            result = match (result, child.tick_holding([result as usize], cx)?) {
+            self.result = match (self.result, child.tick(cx)?) {
                 (_, Status::Failure) => {
                     return Child::halt_all(children, cx).map(|()| Status::Failure);
                 }
-                (Status::Running, _) | (_, Status::Skipped) => result,
+                (Status::Running, _) | (_, Status::Skipped) => self.result,
                 (_, status) => status,
             };
         }
-        if result != Status::Running {
+        if self.result != Status::Running {
             Child::halt_all(children, cx)?;
         }
-        Ok(result)
-    }
-
-    fn state(&mut self, state: &mut State) {
-        state.ignores_statuses_of_children();
+        Ok(self.result)
     }
 }

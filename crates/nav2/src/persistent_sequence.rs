@@ -1,8 +1,9 @@
 //! A sequence that keeps its place in an entry, so that it survives a halt and others can move it.
 
-use tickwood::{Child, Context, Control, Error, InOut, Ports, Result, State, Status};
+use tickwood::{Child, Context, Control, Error, InOut, Ports, Result, Status};
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(crate) struct PersistentSequence {
     /// The entry that holds the place of the current child, from 0. Set it before the first tick.
     current_child_idx: InOut<i32>,
@@ -16,7 +17,7 @@ impl Control for PersistentSequence {
         cx.mark_running();
         let mut result = Status::Success;
         for child in children.iter_mut().skip(first) {
-            match child.tick_holding([], cx)? {
+            match child.tick(cx)? {
                 Status::Running => return Ok(Status::Running),
                 Status::Failure => {
                     result = Status::Failure;
@@ -30,6 +31,4 @@ impl Control for PersistentSequence {
         self.current_child_idx.set(cx, 0)?;
         Ok(result)
     }
-
-    fn state(&mut self, _: &mut State) {}
 }

@@ -3,14 +3,17 @@
 
 use std::time::Duration;
 
-use tickwood::{Child, Context, Decorator, Input, Ports, Result, State, Status};
+use tickwood::{Child, Context, Decorator, Input, Ports, Result, Status};
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(crate) struct RateController {
     /// How often a second the child may succeed.
     #[port(default = 10.0)]
     hz: Input<f64>,
+    #[state(until_idle)]
     period: Duration,
+    #[state(until_idle, timer)]
     due: Option<Duration>,
 }
 
@@ -43,18 +46,10 @@ impl Decorator for RateController {
         if !(starts || is_due || child.status() == Status::Running) {
             return Ok(Status::Running);
         }
-        let status = child.tick_holding([], cx)?;
+        let status = child.tick(cx)?;
         if status == Status::Success {
             self.due = Some(cx.now().saturating_add(self.period));
         }
         Ok(status)
-    }
-
-    fn state(&mut self, state: &mut State) {
-        if state.status() == Status::Idle {
-            (self.period, self.due) = (Duration::ZERO, None);
-        }
-        state.field(&mut self.period);
-        state.timer(&mut self.due);
     }
 }

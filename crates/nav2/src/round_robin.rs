@@ -15,6 +15,9 @@ struct RoundRobin {
     wrap_around: Option<Input<bool>>,
     current: usize,
     failures: usize,
+    /// In this tick.
+    wraps: bool,
+    skipped: usize,
 }
 
 pub(crate) fn definition() -> Definition {
@@ -28,6 +31,8 @@ pub(crate) fn definition() -> Definition {
             wrap_around: has_port.then(|| setup.port(WRAP_AROUND)),
             current: 0,
             failures: 0,
+            wraps: false,
+            skipped: 0,
         }
     });
     definition.by_distro(check);
@@ -69,22 +74,22 @@ fn check(nodes: &[NodeInfo<'_>], document: &Document) -> Vec<Diagnostic> {
 
 impl Control for RoundRobin {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
-        let wraps = match &mut self.wrap_around {
+        self.wraps = match &mut self.wrap_around {
             Some(port) => port.try_get(cx)? == Some(&true),
             None => true,
         };
         cx.mark_running();
-        let mut skipped = 0;
-        while self.failures + skipped < children.len() {
-            let status = children[self.current].tick_holding([wraps.into(), skipped], cx)?;
+        self.skipped = 0;
+        while self.failures + self.skipped < children.len() {
+            let status = children[self.current].tick(cx)?;
             match status {
                 Status::Running => return Ok(status),
                 Status::Failure => self.failures += 1,
-                Status::Skipped => skipped += 1,
+                Status::Skipped => self.skipped += 1,
                 _ => {}
             }
             self.current = (self.current + 1) % children.len();
-            if self.current == 0 && !wraps {
+            if self.current == 0 && !self.wraps {
                 break;
             }
             if status == Status::Success {
@@ -94,7 +99,7 @@ impl Control for RoundRobin {
         }
         self.halt(children, cx)?;
         Child::halt_all(children, cx)?;
-        Ok(if skipped == children.len() { Status::Skipped } else { Status::Failure })
+        Ok(if self.skipped == children.len() { Status::Skipped } else { Status::Failure })
     }
 
     fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
@@ -103,7 +108,10 @@ impl Control for RoundRobin {
     }
 
     fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
         state.field(&mut self.current);
         state.field(&mut self.failures);
+        state.within_tick(&mut self.wraps);
+        state.within_tick(&mut self.skipped);
     }
 }

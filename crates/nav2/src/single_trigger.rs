@@ -1,9 +1,11 @@
 //! Runs its child once, and then fails until its parent resets it.
 
-use tickwood::{Child, Context, Decorator, Ports, Result, State, Status};
+use tickwood::{Child, Context, Decorator, Ports, Result, Status};
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(crate) struct SingleTrigger {
+    #[state(until_idle)]
     spent: bool,
 }
 
@@ -14,13 +16,8 @@ impl Decorator for SingleTrigger {
         if self.spent {
             return Ok(Status::Failure);
         }
-        let status = child.tick_holding([], cx)?;
+        let status = child.tick(cx)?;
         self.spent = status.is_finished();
         Ok(status)
-    }
-
-    fn state(&mut self, state: &mut State) {
-        self.spent &= state.status() != Status::Idle;
-        state.field(&mut self.spent);
     }
 }

@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 use tickwood_xml::NodeModel;
 
 use crate::{
-    Action, Condition, Context, Control, Decorator, Definition, Inputs, Outcome, Outputs, Ports,
-    Result, StatefulAction, blackboard::Enums, future::AsyncAction,
+    Action, Child, Condition, Context, Control, Decorator, Definition, Inputs, Outcome, Outputs,
+    Ports, Result, State, StatefulAction, Status, blackboard::Enums, future::AsyncAction,
 };
 
 type Filter = Arc<dyn Fn(&str, &str, &str) -> bool + Send + Sync>;
@@ -51,12 +51,12 @@ impl Registry {
 
     /// Adds a control node.
     pub fn add_control<C: Control + Ports>(&mut self, id: &str) -> &mut Definition {
-        self.add(id, Definition::control(C::ports(), C::bind))
+        self.add(id, Definition::control(C::ports(), |setup| Derived(C::bind(setup))))
     }
 
     /// Adds a decorator.
     pub fn add_decorator<D: Decorator + Ports>(&mut self, id: &str) -> &mut Definition {
-        self.add(id, Definition::decorator(D::ports(), D::bind))
+        self.add(id, Definition::decorator(D::ports(), |setup| Derived(D::bind(setup))))
     }
 
     /// Adds a closure as a synchronous action. Each node gets its own clone of it.
@@ -160,3 +160,27 @@ impl<I: Inputs, O: Outputs, F: FnMut(I) -> Result<O> + Send + 'static> Action fo
         (self.function)(I::read(&mut self.inputs, cx)?)?.write(&self.outputs, cx)
     }
 }
+
+/// A control or a decorator whose derive may list its state.
+struct Derived<T>(T);
+
+macro_rules! derived {
+    ($($kind:ident: $children:ty),*) => {$(
+        impl<T: $kind + Ports> $kind for Derived<T> {
+            #[inline(always)]
+            fn tick(&mut self, children: &mut $children, cx: &mut Context) -> Result<Status> {
+                self.0.tick(children, cx)
+            }
+
+            fn halt(&mut self, children: &mut $children, cx: &mut Context) -> Result<()> {
+                self.0.halt(children, cx)
+            }
+
+            fn state(&mut self, state: &mut State) {
+                T::STATE.unwrap_or(T::state)(&mut self.0, state);
+            }
+        }
+    )*};
+}
+
+derived!(Control: [Child], Decorator: Child);

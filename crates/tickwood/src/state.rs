@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use crate::{EntryId, Object, PortValue, Status, Value};
+use crate::{EntryId, NodeId, Object, PortValue, Status, Value};
 
 /// Collects or restores what a node remembers between ticks, so that a tree's state can be
 /// [saved](crate::Tree::snapshot), compared and brought back.
 ///
 /// A node's `state` hook lists its fields once, and that list serves both directions. Leave out
 /// ports, and whatever only saves time. What is listed may depend on the fields listed before it.
+/// A control or a decorator can [derive](derive@crate::Ports) the list with `#[state]`.
 ///
 /// ```
 /// # struct Patrol { lap: u32, rest_until: Option<std::time::Duration> }
@@ -41,9 +42,27 @@ pub(crate) struct Writer {
     /// The entries that a node may remove; `None` stands for any.
     pub(crate) removable: Vec<Option<EntryId>>,
     pub(crate) incomplete: bool,
-    /// What the last node said of its own status, and of its children's.
-    pub(crate) ignores_own: bool,
+    /// Whether the tick is paused below the node that is being saved.
+    pub(crate) is_within_tick: bool,
+    pub(crate) said: Said,
+}
+
+/// What the node that is being saved has said of itself.
+#[derive(Debug, Default)]
+pub(crate) struct Said {
+    pub(crate) ignores_own_status: bool,
     pub(crate) ignores_children: bool,
+    pub(crate) has_no_locals: bool,
+}
+
+/// Where a leaf has [paused](crate::Context::pause) the tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Pause {
+    #[default]
+    None,
+    At(NodeId),
+    /// In a halt, or for a second time. No snapshot can tell where the tick stood.
+    Lost,
 }
 
 impl Writer {
@@ -102,6 +121,22 @@ impl State<'_> {
         }
     }
 
+    /// Lists a field that each tick sets anew, and so matters only while a child is being ticked.
+    pub fn within_tick<T: Field>(&mut self, field: &mut T) {
+        if matches!(&self.mode, Mode::Saving(writer) if writer.is_within_tick) {
+            self.field(field);
+        }
+    }
+
+    /// Says that when a child's tick returns, this node's needs nothing but what is listed, the
+    /// children's statuses and which child it was. Verification then merges equal states in the
+    /// middle of a tick too, which makes it much faster.
+    pub fn has_no_locals(&mut self) {
+        if let Mode::Saving(writer) = &mut self.mode {
+            writer.said.has_no_locals = true;
+        }
+    }
+
     /// Lists a larger value. Two are equal if their JSON forms are.
     pub fn value<T: PortValue>(&mut self, value: &mut T) {
         match &mut self.mode {
@@ -141,7 +176,7 @@ impl State<'_> {
     /// Says that this leaf ticks alike in every status, and that halting it does nothing.
     pub fn ignores_own_status(&mut self) {
         if let Mode::Saving(writer) = &mut self.mode {
-            writer.ignores_own = true;
+            writer.said.ignores_own_status = true;
         }
     }
 
@@ -149,7 +184,7 @@ impl State<'_> {
     /// has it as IDLE, so that fewer states differ.
     pub fn ignores_statuses_of_children(&mut self) {
         if let Mode::Saving(writer) = &mut self.mode {
-            writer.ignores_children = true;
+            writer.said.ignores_children = true;
         }
     }
 

@@ -6,6 +6,7 @@ use crate::{
     Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Observer, ObserverId,
     RealClock, Result, Status,
     node::{Held, Runtime, contain, lend, track},
+    state::Pause,
 };
 
 /// A tree's nodes and entries. One thread at a time ticks it; others reach it through its
@@ -20,7 +21,7 @@ pub struct Tree {
     /// Whether the last tick left its work unfinished.
     pub(crate) unfinished: bool,
     poisoned: bool,
-    pauses: bool,
+    pub(crate) pauses: bool,
     tracked: bool,
     /// The error of a node that could not be built.
     pub(crate) unbuilt: Option<Error>,
@@ -51,14 +52,6 @@ impl Tree {
     #[must_use]
     pub fn with_clock(mut self, clock: impl Clock) -> Self {
         self.clock = Box::new(clock);
-        self
-    }
-
-    /// Lets a leaf [pause](crate::Context::pause) a tick without halting the tree. That leaves its
-    /// running nodes running, so it is only for trees whose leaves are stand-ins.
-    #[must_use]
-    pub fn allowing_pauses(mut self) -> Self {
-        self.pauses = true;
         self
     }
 
@@ -215,7 +208,7 @@ impl Tree {
         }
         result = result.and(self.tell(|observer, blackboard| observer.halted(now, blackboard)));
         self.runtime.wake_at = None;
-        self.runtime.forget_pause();
+        self.runtime.pause = Pause::None;
         self.poisoned |= matches!(result.as_ref().map_err(Error::kind), Err(ErrorKind::Panic(_)));
         result
     }

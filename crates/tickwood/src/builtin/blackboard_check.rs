@@ -46,11 +46,13 @@ impl<T: PortValue> Decorator for BlackboardCheck<T> {
         cx.mark_running();
         let [a, b] = self.values.each_mut().map(|value| value.try_get(cx).ok().flatten());
         if a.zip(b).is_some_and(|(a, b)| (self.are_equal)(a, b)) {
-            return child.tick_holding([], cx);
+            return child.tick(cx);
         }
         child.halt(cx)?;
         Ok(self.on_mismatch.try_get(cx)?.copied().unwrap_or(Status::Failure))
     }
 
-    fn state(&mut self, _: &mut State) {}
+    fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
+    }
 }

@@ -1,7 +1,7 @@
 //! `IfThenElse` and `WhileDoElse` run their second child if the first succeeds, and their third, if
 //! any, if it fails. `IfThenElse` asks once; `WhileDoElse` asks on every tick and changes over.
 
-use crate::{Child, Context, Control, Ports, Result, State, Status};
+use crate::{Child, Context, Control, Ports, Result, Status};
 
 const THEN: usize = 1;
 const ELSE: usize = 2;
@@ -18,6 +18,7 @@ fn finish_unless_running(
 }
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct IfThenElse {
     /// Zero until the condition has answered.
     branch: usize,
@@ -27,7 +28,7 @@ impl Control for IfThenElse {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         cx.mark_running();
         if self.branch == 0 {
-            self.branch = match children[0].tick_holding([], cx)? {
+            self.branch = match children[0].tick(cx)? {
                 Status::Success => THEN,
                 Status::Failure if children.len() > ELSE => ELSE,
                 // As in BehaviorTree.CPP, the condition keeps its FAILURE: it is not reset.
@@ -35,7 +36,7 @@ impl Control for IfThenElse {
                 status => return finish_unless_running(status, children, cx),
             };
         }
-        let status = children[self.branch].tick_holding([], cx)?;
+        let status = children[self.branch].tick(cx)?;
         if status != Status::Running {
             self.branch = 0;
         }
@@ -46,19 +47,16 @@ impl Control for IfThenElse {
         self.branch = 0;
         Ok(())
     }
-
-    fn state(&mut self, state: &mut State) {
-        state.field(&mut self.branch);
-    }
 }
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct WhileDoElse {}
 
 impl Control for WhileDoElse {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         cx.mark_running();
-        let (branch, other) = match children[0].tick_holding([], cx)? {
+        let (branch, other) = match children[0].tick(cx)? {
             Status::Success => (THEN, ELSE),
             Status::Failure if children.len() > ELSE => (ELSE, THEN),
             status => return finish_unless_running(status, children, cx),
@@ -66,8 +64,6 @@ impl Control for WhileDoElse {
         if let Some(other) = children.get_mut(other) {
             other.halt(cx)?;
         }
-        finish_unless_running(children[branch].tick_holding([], cx)?, children, cx)
+        finish_unless_running(children[branch].tick(cx)?, children, cx)
     }
-
-    fn state(&mut self, _: &mut State) {}
 }

@@ -84,12 +84,13 @@ impl<T: PortValue> Decorator for Loop<T> {
         if cx.status() == Status::Idle {
             cx.mark_running();
         }
-        let status = child.tick_holding([], cx)?;
+        let status = child.tick(cx)?;
         self.child_running = status == Status::Running;
         Ok(if status == Status::Failure { status } else { Status::Running })
     }
 
     fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
         self.forget_if_idle(state.status());
         state.field(&mut self.child_running);
         state.field(&mut self.next);

@@ -1,7 +1,7 @@
 //! `Parallel` and `ParallelAll` tick every unfinished child, in order, on each tick. `Parallel`
 //! ends as soon as its result is certain and halts the rest; `ParallelAll` waits for every child.
 
-use crate::{Child, Context, Control, Error, ErrorKind, Input, Ports, Result, State, Status};
+use crate::{Child, Context, Control, Error, ErrorKind, Input, Ports, Result, Status};
 
 /// A count of children, where -1 is all of them, -2 all but one, and so on.
 #[inline(always)]
@@ -19,7 +19,25 @@ fn unreachable_count(port: &str, count: i32, children: usize) -> Error {
     Error::from(ErrorKind::Invalid(reason)).in_port(port)
 }
 
+/// The counts of one tick's pass over the children.
+#[derive(Default, Ports)]
+#[state]
+struct Pass {
+    #[state(within_tick)]
+    needed: usize,
+    #[state(within_tick)]
+    fatal: usize,
+    #[state(within_tick)]
+    skipped: usize,
+    #[state(within_tick)]
+    running: bool,
+    /// A count relative to all children does not wait for the skipped ones.
+    #[state(within_tick)]
+    skips_succeed: bool,
+}
+
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct Parallel {
     /// How many children must succeed; -1 is all, -2 all but one.
     #[port(default = "-1")]
@@ -29,6 +47,8 @@ pub(super) struct Parallel {
     failure_count: Input<i32>,
     successes: usize,
     failures: usize,
+    #[state(nested)]
+    pass: Pass,
 }
 
 impl Control for Parallel {
@@ -38,19 +58,19 @@ impl Control for Parallel {
         let wanted = *self.success_count.get(cx)?;
         let needed = threshold("success_count", wanted, count)?;
         let fatal = threshold("failure_count", *self.failure_count.get(cx)?, count)?;
+        self.pass = Pass { needed, fatal, skips_succeed: wanted < 0, ..Pass::default() };
+        let Pass { skipped, skips_succeed, .. } = &mut self.pass;
         cx.mark_running();
-        let mut skipped = 0;
         for child in children.iter_mut() {
             if !child.status().is_finished() {
-                match child.tick_holding([needed, (wanted < 0).into(), fatal, skipped], cx)? {
+                match child.tick(cx)? {
                     Status::Success => self.successes += 1,
                     Status::Failure => self.failures += 1,
-                    Status::Skipped => skipped += 1,
+                    Status::Skipped => *skipped += 1,
                     _ => {}
                 }
             }
-            // A count relative to all children does not wait for the skipped ones.
-            let result = if self.successes + if wanted < 0 { skipped } else { 0 } >= needed {
+            let result = if self.successes + if *skips_succeed { *skipped } else { 0 } >= needed {
                 Status::Success
             } else if self.failures + needed > count || self.failures == fatal {
                 Status::Failure
@@ -61,53 +81,51 @@ impl Control for Parallel {
             Child::halt_all(children, cx)?;
             return Ok(result);
         }
-        Ok(if skipped == count { Status::Skipped } else { Status::Running })
+        Ok(if *skipped == count { Status::Skipped } else { Status::Running })
     }
 
     fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
         (self.successes, self.failures) = (0, 0);
         Ok(())
     }
-
-    fn state(&mut self, state: &mut State) {
-        state.field(&mut self.successes);
-        state.field(&mut self.failures);
-    }
 }
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct ParallelAll {
     /// How many failed children fail the node; -1 is all, -2 all but one.
     #[port(default = 1)]
     max_failures: Input<i32>,
+    #[state(nested)]
+    pass: Pass,
 }
 
 impl Control for ParallelAll {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         let fatal = threshold("max_failures", *self.max_failures.get(cx)?, children.len())?;
+        self.pass = Pass { fatal, ..Pass::default() };
+        let Pass { running, skipped, .. } = &mut self.pass;
         cx.mark_running();
-        let (mut running, mut skipped, mut failures) = (false, 0, 0);
+        let mut failures = 0;
         for child in children.iter_mut() {
             let status = match child.status() {
                 status if status.is_finished() => status,
-                _ => child.tick_holding([fatal, running.into(), skipped, failures], cx)?,
+                _ => child.tick(cx)?,
             };
             match status {
-                Status::Running => running = true,
-                Status::Skipped => skipped += 1,
+                Status::Running => *running = true,
+                Status::Skipped => *skipped += 1,
                 Status::Failure => failures += 1,
                 _ => {}
             }
         }
-        if running {
+        if *running {
             return Ok(Status::Running);
         }
-        if skipped == children.len() {
+        if *skipped == children.len() {
             return Ok(Status::Skipped);
         }
         Child::halt_all(children, cx)?;
         Ok(if failures >= fatal { Status::Failure } else { Status::Success })
     }
-
-    fn state(&mut self, _: &mut State) {}
 }

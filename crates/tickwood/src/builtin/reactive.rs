@@ -2,12 +2,13 @@
 //! child is RUNNING they halt all the others, after that child's tick.
 
 use super::sequence::onward;
-use crate::{Child, Context, Control, Ports, Result, State, Status};
+use crate::{Child, Context, Control, Ports, Result, Status};
 
 pub(super) type ReactiveSequence = Reactive<true>;
 pub(super) type ReactiveFallback = Reactive<false>;
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct Reactive<const SEQUENCE: bool> {}
 
 impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
@@ -16,7 +17,7 @@ impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
         cx.mark_running();
         let mut result = Status::Skipped;
         for (index, child) in children.iter_mut().enumerate() {
-            match child.tick_holding([result as usize], cx)? {
+            match child.tick(cx)? {
                 status if status == onward(SEQUENCE) => result = status,
                 Status::Running => {
                     Child::halt_all(&mut children[..index], cx)?;
@@ -33,6 +34,4 @@ impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
         Child::halt_all(children, cx)?;
         Ok(result)
     }
-
-    fn state(&mut self, _: &mut State) {}
 }

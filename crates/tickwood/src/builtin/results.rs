@@ -20,6 +20,7 @@ pub(super) type ForceFailure = Mapped<false, false>;
 
 /// Says whether the node succeeds after each result of its child. RUNNING and SKIPPED pass through.
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct Mapped<const AFTER_SUCCESS: bool, const AFTER_FAILURE: bool> {}
 
 impl<const AFTER_SUCCESS: bool, const AFTER_FAILURE: bool> Decorator
@@ -28,29 +29,22 @@ impl<const AFTER_SUCCESS: bool, const AFTER_FAILURE: bool> Decorator
     #[inline]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         cx.mark_running();
-        Ok(match child.tick_holding([], cx)? {
+        Ok(match child.tick(cx)? {
             Status::Success => Outcome::from(AFTER_SUCCESS).into(),
             Status::Failure => Outcome::from(AFTER_FAILURE).into(),
             status => status,
         })
     }
-
-    fn state(&mut self, _: &mut State) {}
 }
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct KeepRunningUntilFailure {}
 
 impl Decorator for KeepRunningUntilFailure {
     #[inline]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         cx.mark_running();
-        Ok(if child.tick_holding([], cx)? == Status::Failure {
-            Status::Failure
-        } else {
-            Status::Running
-        })
+        Ok(if child.tick(cx)? == Status::Failure { Status::Failure } else { Status::Running })
     }
-
-    fn state(&mut self, _: &mut State) {}
 }

@@ -1,8 +1,9 @@
 //! `RunOnce` ticks its child until it has finished once, and never again, not even after a halt.
 
-use crate::{Child, Context, Decorator, Input, Ports, Result, State, Status};
+use crate::{Child, Context, Decorator, Input, Ports, Result, Status};
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct RunOnce {
     /// Whether later ticks return SKIPPED, instead of the child's result.
     #[port(default = true)]
@@ -18,12 +19,8 @@ impl Decorator for RunOnce {
             return Ok(if repeats { result } else { Status::Skipped });
         }
         cx.mark_running();
-        let status = child.tick_holding([], cx)?;
+        let status = child.tick(cx)?;
         self.result = Some(status).filter(|status| status.is_finished());
         Ok(status)
-    }
-
-    fn state(&mut self, state: &mut State) {
-        state.field(&mut self.result);
     }
 }

@@ -37,6 +37,7 @@ impl Condition for ScriptCondition {
 }
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct Precondition {
     /// The script that must hold for the child to start.
     #[port(name = "if")]
@@ -54,12 +55,8 @@ impl Decorator for Precondition {
         if !self.admitted && !self.condition.holds(cx)? {
             return self.otherwise.get(cx).copied();
         }
-        let status = child.tick_holding([], cx)?;
+        let status = child.tick(cx)?;
         self.admitted = !status.is_finished();
         Ok(status)
-    }
-
-    fn state(&mut self, state: &mut State) {
-        state.field(&mut self.admitted);
     }
 }

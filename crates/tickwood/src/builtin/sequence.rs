@@ -1,7 +1,7 @@
 //! `Sequence` ticks its children in order until one fails, and `Fallback` until one succeeds. Both
 //! resume at the running child, and are SKIPPED if every child was.
 
-use crate::{Child, Context, Control, Ports, Result, State, Status};
+use crate::{Child, Context, Control, Ports, Result, Status};
 
 pub(super) type Sequence = InOrder<true, false>;
 pub(super) type Fallback = InOrder<false, false>;
@@ -14,10 +14,15 @@ pub(super) const fn onward(sequence: bool) -> Status {
 }
 
 /// How far a node has come through its children.
-#[derive(Default)]
+#[derive(Default, Ports)]
+#[state]
 pub(super) struct Cursor {
     pub(super) index: usize,
+    #[state(until_idle)]
     skipped: usize,
+    /// Whether the child at the cursor began in this tick, if the node yields.
+    #[state(within_tick)]
+    began: bool,
 }
 
 /// Why [`Cursor::advance`] stopped.
@@ -48,11 +53,13 @@ impl Cursor {
         cx.mark_running();
         let count = children.len();
         while let Some(child) = children.get_mut(self.index) {
-            let yields = yields && child.status() == Status::Idle;
-            match child.tick_holding([yields.into()], cx)? {
+            if yields {
+                self.began = child.status() == Status::Idle;
+            }
+            match child.tick(cx)? {
                 status if status == onward => {
                     self.index += 1;
-                    if yields && self.index < count {
+                    if yields && self.began && self.index < count {
                         cx.wake();
                         return Ok(Stop::Running);
                     }
@@ -67,18 +74,12 @@ impl Cursor {
         }
         Ok(Stop::End { all_skipped: std::mem::take(self).skipped == count })
     }
-
-    pub(super) fn state(&mut self, state: &mut State) {
-        if state.status() == Status::Idle {
-            self.skipped = 0;
-        }
-        state.field(&mut self.index);
-        state.field(&mut self.skipped);
-    }
 }
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct InOrder<const SEQUENCE: bool, const YIELDS: bool> {
+    #[state(nested)]
     cursor: Cursor,
 }
 
@@ -98,9 +99,5 @@ impl<const SEQUENCE: bool, const YIELDS: bool> Control for InOrder<SEQUENCE, YIE
     fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
         self.cursor = Cursor::default();
         Ok(())
-    }
-
-    fn state(&mut self, state: &mut State) {
-        self.cursor.state(state);
     }
 }

@@ -2,10 +2,12 @@
 //! failure or a halt it resumes where it was. It starts over only once the last child succeeds.
 
 use super::sequence::{Cursor, Stop};
-use crate::{Child, Context, Control, Ports, Result, State, Status};
+use crate::{Child, Context, Control, Ports, Result, Status};
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct SequenceWithMemory {
+    #[state(nested)]
     cursor: Cursor,
 }
 
@@ -19,9 +21,5 @@ impl Control for SequenceWithMemory {
         };
         Child::halt_all(&mut children[self.cursor.index..], cx)?;
         Ok(status)
-    }
-
-    fn state(&mut self, state: &mut State) {
-        self.cursor.state(state);
     }
 }

@@ -9,10 +9,12 @@ impl Decorator for SubTree {
         if cx.status() == Status::Idle {
             cx.mark_running();
         }
-        child.tick_holding([], cx)
+        child.tick(cx)
     }
 
-    fn state(&mut self, _: &mut State) {}
+    fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
+    }
 }
 
 pub(crate) fn definition() -> Definition {

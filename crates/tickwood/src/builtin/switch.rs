@@ -89,7 +89,7 @@ impl Control for Switch {
         if let Some(other) = self.running.take().filter(|&running| running != chosen) {
             children[other].halt(cx)?;
         }
-        let status = children[chosen].tick_holding([], cx)?;
+        let status = children[chosen].tick(cx)?;
         match status {
             Status::Running => self.running = Some(chosen),
             Status::Skipped => {}
@@ -104,6 +104,7 @@ impl Control for Switch {
     }
 
     fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
         state.field(&mut self.running);
     }
 }

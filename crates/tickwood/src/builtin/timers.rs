@@ -37,9 +37,11 @@ impl StatefulAction for Sleep {
 }
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct Delay {
     /// How long to wait before the child's first tick, in milliseconds.
     delay_msec: Input<u32>,
+    #[state(timer)]
     deadline: Option<Duration>,
 }
 
@@ -58,7 +60,7 @@ impl Decorator for Delay {
         if cx.poll_until(deadline).is_pending() {
             return Ok(Status::Running);
         }
-        let status = child.tick_holding([], cx)?;
+        let status = child.tick(cx)?;
         if status.is_finished() {
             self.deadline = None;
         }
@@ -69,16 +71,14 @@ impl Decorator for Delay {
         self.deadline = None;
         Ok(())
     }
-
-    fn state(&mut self, state: &mut State) {
-        state.timer(&mut self.deadline);
-    }
 }
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct Timeout {
     /// How long the child may run, in milliseconds; 0 is for ever.
     msec: Input<u32>,
+    #[state(timer)]
     deadline: Option<Duration>,
 }
 
@@ -96,7 +96,7 @@ impl Decorator for Timeout {
             child.halt(cx)?;
             return Ok(Status::Failure);
         }
-        let status = child.tick_holding([], cx)?;
+        let status = child.tick(cx)?;
         if status.is_finished() {
             self.deadline = None;
         } else if let Some(deadline) = self.deadline {
@@ -108,9 +108,5 @@ impl Decorator for Timeout {
     fn halt(&mut self, _: &mut Child, _: &mut Context) -> Result<()> {
         self.deadline = None;
         Ok(())
-    }
-
-    fn state(&mut self, state: &mut State) {
-        state.timer(&mut self.deadline);
     }
 }

@@ -2,13 +2,15 @@
 //! and then fails whatever that returns.
 
 use super::sequence::{Cursor, Stop};
-use crate::{Child, Context, Control, Input, Ports, Result, State, Status};
+use crate::{Child, Context, Control, Input, Ports, Result, Status};
 
 #[derive(Ports)]
+#[state(has_no_locals)]
 pub(super) struct TryCatch {
     /// Whether a halt before any failure also gives the last child one tick.
     #[port(default = false)]
     catch_on_halt: Input<bool>,
+    #[state(nested)]
     cursor: Cursor,
     catching: bool,
 }
@@ -29,7 +31,7 @@ impl Control for TryCatch {
             body.iter().for_each(|child| cx.runtime.stop_branch(child.header.uid));
             self.catching = true;
         }
-        if handler.tick_holding([], cx)? == Status::Running {
+        if handler.tick(cx)? == Status::Running {
             return Ok(Status::Running);
         }
         self.catching = false;
@@ -48,10 +50,5 @@ impl Control for TryCatch {
             handler.tick(cx)?;
         }
         Ok(())
-    }
-
-    fn state(&mut self, state: &mut State) {
-        self.cursor.state(state);
-        state.field(&mut self.catching);
     }
 }

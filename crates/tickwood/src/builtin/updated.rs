@@ -52,7 +52,7 @@ impl<const SKIPS: bool> Decorator for OnUpdate<SKIPS> {
         if !self.child_running && !self.watch.look(cx)? {
             return Ok(if SKIPS { Status::Skipped } else { Status::Running });
         }
-        let status = child.tick_holding([], cx)?;
+        let status = child.tick(cx)?;
         self.child_running = status == Status::Running;
         Ok(status)
     }
@@ -63,6 +63,7 @@ impl<const SKIPS: bool> Decorator for OnUpdate<SKIPS> {
     }
 
     fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
         self.watch.state(state);
         state.field(&mut self.child_running);
     }

@@ -63,21 +63,6 @@ impl Child {
         self.tick_in(cx.runtime)
     }
 
-    /// Like [`Child::tick`], for a parent's `tick` that names the `locals` which it will need
-    /// afterwards: all that its [`State`](crate::State) and the choice of this child do not tell.
-    /// That costs nothing, and lets verification merge equal states in the middle of a tick.
-    ///
-    /// # Errors
-    /// As [`Child::tick`].
-    #[inline(always)]
-    pub fn tick_holding<const N: usize>(
-        &mut self,
-        locals: [usize; N],
-        cx: &mut Context,
-    ) -> Result<Status> {
-        self.tick_in(cx.runtime).inspect_err(move |_| cx.runtime.hold(cx.header.uid, locals))
-    }
-
     /// Halts it if it is RUNNING, and makes it IDLE in any case.
     ///
     /// # Errors
@@ -133,7 +118,7 @@ impl Child {
     /// Stops the work of a node that is about to be given another result.
     fn abandon(&mut self, runtime: &mut Runtime) -> Result<()> {
         let halted = self.node.halt(runtime, &mut self.header);
-        let halted = halted.map_err(|error| runtime.place(error, self.header.uid));
+        let halted = halted.map_err(|error| runtime.place_in_halt(error, self.header.uid));
         let halted = halted.and(self.sweep_children(runtime));
         runtime.stop_branch(self.header.uid);
         halted
@@ -259,7 +244,7 @@ impl Child {
             runtime.stop_branch(self.header.uid);
             result = result.and(guards.run(Guard::OnHalted, &mut runtime.blackboard));
         }
-        result.map_err(|error| runtime.place(error, self.header.uid))
+        result.map_err(|error| runtime.place_in_halt(error, self.header.uid))
     }
 
     /// Halts this node and every node below it, whatever errors and panics come between.

@@ -9,7 +9,7 @@ use std::{
 use super::branch::BranchHooks;
 use crate::{
     Blackboard, Error, ErrorKind, Handle, NodeId, NodeInfo, Status, Transition,
-    observer::Observers, shared::Share, structure::Structure,
+    observer::Observers, shared::Share, state::Pause, structure::Structure,
 };
 
 /// What the nodes of one tree share.
@@ -25,9 +25,7 @@ pub(crate) struct Runtime {
     error: Option<Error>,
     /// The deepest node that a panic has unwound through.
     pub(crate) panicked_in: Option<NodeId>,
-    /// The leaf that has paused the tick, and then each ancestor that has named its locals.
-    pub(crate) paused: Vec<NodeId>,
-    pub(crate) locals: Vec<usize>,
+    pub(crate) pause: Pause,
     /// The writes with which the next run begins.
     pub(crate) resets: Vec<(crate::EntryId, crate::Value)>,
     pub(crate) branch_hooks: BranchHooks,
@@ -49,8 +47,7 @@ impl Runtime {
             wake_at: None,
             error: None,
             panicked_in: None,
-            paused: Vec::new(),
-            locals: Vec::new(),
+            pause: Pause::None,
             resets: Vec::new(),
             branch_hooks: BranchHooks::default(),
             is_wrapped: false,
@@ -88,18 +85,13 @@ impl Runtime {
         }
     }
 
-    pub(crate) fn forget_pause(&mut self) {
-        self.paused.clear();
-        self.locals.clear();
-    }
-
+    /// As [`Self::place`], for an error in the halt of `node`.
     #[cold]
-    pub(crate) fn hold<const N: usize>(&mut self, node: NodeId, locals: [usize; N]) {
-        if !self.paused.is_empty() {
-            self.paused.push(node);
-            self.locals.push(N);
-            self.locals.extend(locals);
+    pub(crate) fn place_in_halt(&mut self, error: Error, node: NodeId) -> Error {
+        if let Pause::At(_) = self.pause {
+            self.pause = Pause::Lost;
         }
+        self.place(error, node)
     }
 
     #[cold]
@@ -182,15 +174,6 @@ impl Context<'_> {
         let earliest = &mut self.runtime.wake_at;
         *earliest = Some(earliest.map_or(deadline, |earliest| earliest.min(deadline)));
         Poll::Pending
-    }
-
-    /// An error that ends the tick at this leaf, for a tool that explores a tree. Like any other it
-    /// halts the tree, unless that [allows pauses](crate::Tree::allowing_pauses). Then a
-    /// [snapshot](crate::Tree::snapshot) tells where the tick stood, and only
-    /// [`Tree::restore`](crate::Tree::restore) makes the tree fit to tick again.
-    pub fn pause(&mut self) -> Error {
-        self.runtime.paused.push(self.header.uid);
-        ErrorKind::Paused.into()
     }
 
     /// Lets another thread ask for a tick.

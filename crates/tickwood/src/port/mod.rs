@@ -13,7 +13,7 @@ pub use entry::{EntryName, EntryRef};
 pub use fields::{InOut, Input, Output};
 
 use crate::{
-    Blackboard, Handle, NodeInfo, Port, SharedBlackboard,
+    Blackboard, Handle, NodeInfo, Port, SharedBlackboard, State,
     declaration::Role,
     node::{Runtime, lend},
     structure::Bound,
@@ -21,6 +21,9 @@ use crate::{
 
 /// A struct whose fields are a node's ports. Derive it: see [`Ports`](derive@crate::Ports).
 pub trait Ports: Sized {
+    /// What `#[state]` lists, in the place of a control's or a decorator's `state` hook.
+    const STATE: Option<fn(&mut Self, &mut State)> = None;
+
     /// The declarations.
     fn ports() -> Vec<Port>;
 

@@ -1,4 +1,4 @@
-//! A tree's whole state between two ticks.
+//! What a verifier needs to explore a tree: snapshots of its whole state, and pauses within a tick.
 
 use std::{
     hash::{Hash, Hasher},
@@ -6,10 +6,10 @@ use std::{
 };
 
 use crate::{
-    Blackboard, Child, EntryId, Error, Field, NodeId, NodeInfo, Result, State, Status, Tree, Value,
+    Blackboard, Child, Context, EntryId, Error, ErrorKind, Field, NodeId, NodeInfo, Result, State,
+    Status, Tree, Value,
     blackboard::Slot,
-    node::Runtime,
-    state::{Mode, Reader, Watch, Writer},
+    state::{Mode, Pause, Reader, Said, Watch, Writer},
     value::Type,
 };
 
@@ -53,26 +53,47 @@ impl Snapshot {
     }
 }
 
+impl Context<'_> {
+    /// An error that ends the tick at this leaf, for a tool that explores a tree. Like any other it
+    /// halts the tree, unless that [allows pauses](crate::Tree::allowing_pauses). Then a
+    /// [snapshot](crate::Tree::snapshot) tells where the tick stood, and only
+    /// [`Tree::restore`](crate::Tree::restore) makes the tree fit to tick again.
+    pub fn pause(&mut self) -> Error {
+        self.runtime.pause = match self.runtime.pause {
+            Pause::None => Pause::At(self.header.uid),
+            _ => Pause::Lost,
+        };
+        ErrorKind::Paused.into()
+    }
+}
+
 impl Tree {
+    /// Lets a leaf [pause](crate::Context::pause) a tick without halting the tree. That leaves its
+    /// running nodes running, so it is only for trees whose leaves are stand-ins.
+    #[must_use]
+    pub fn allowing_pauses(mut self) -> Self {
+        self.pauses = true;
+        self
+    }
+
     /// Saves the state of every node, and every entry. After a [pause](crate::Context::pause) the
     /// snapshot also has the place in the tick; it can then be compared, but not restored.
     ///
     /// # Errors
-    /// A node does not list its [`State`], or in a paused tick its [locals](Child::tick_holding).
+    /// A node does not list its [`State`], or one above a pause may [have locals](State::has_no_locals).
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         let bytes = Vec::with_capacity(2 * self.blueprint().nodes().len() + 64);
         let mut writer = Writer { bytes, ..Writer::default() };
-        let Runtime { paused, locals, structure, .. } = &self.runtime;
-        writer.number(paused.first().map_or(0, |leaf| leaf.get().into()));
-        if let Some(&leaf) = paused.first() {
-            let stack = std::iter::successors(Some(structure.info(leaf)), |node| node.parent());
-            if !stack.map(NodeInfo::uid).eq(paused.iter().copied()) {
-                return Err(Error::other("a node above the pause does not list its locals"));
-            }
-            locals.iter().for_each(|local| writer.number(local.to_number()));
-        }
+        let paused = match self.runtime.pause {
+            Pause::None => None,
+            Pause::At(leaf) => Some(self.runtime.structure.info(leaf)),
+            Pause::Lost => return Err(Error::other("the tick was paused in a halt")),
+        };
+        writer.number(paused.map_or(0, |leaf| leaf.uid().get().into()));
+        let above = std::iter::successors(paused, |node| node.parent()).skip(1);
+        let mut above: Vec<_> = above.map(NodeInfo::uid).collect();
         let mut state = State { status: Status::Idle, mode: Mode::Saving(writer) };
-        match (save(&mut self.root, false, &mut state), state.mode) {
+        match (save(&mut self.root, false, &mut above, &mut state), state.mode) {
             (Ok(()), Mode::Saving(writer)) => Ok(with_entries(writer, self.blackboard())),
             (opaque, _) => {
                 let error = Error::other("the node does not list its state");
@@ -84,7 +105,7 @@ impl Tree {
     /// Makes the tree what it was at `snapshot`, which must be of a tree of the same blueprint. No
     /// node is halted, and no observer is told.
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        self.runtime.forget_pause();
+        self.runtime.pause = Pause::None;
         let mut reader = Reader {
             bytes: &snapshot.bytes,
             objects: snapshot.objects.iter(),
@@ -116,23 +137,34 @@ impl Tree {
     }
 }
 
-/// Saves `child` and all below it, or names a node that has unknown state.
-fn save(child: &mut Child, parent_ignores_it: bool, state: &mut State) -> Result<(), NodeId> {
+/// Saves `child` and all below it, or names a node that has unknown state. `above_pause` holds
+/// the nodes in whose ticks the pause lies, outermost last.
+fn save(
+    child: &mut Child,
+    parent_ignores_it: bool,
+    above_pause: &mut Vec<NodeId>,
+    state: &mut State,
+) -> Result<(), NodeId> {
     let Mode::Saving(writer) = &mut state.mode else { return Ok(()) };
     let place = writer.bytes.len();
     writer.bytes.push(child.status() as u8);
-    (writer.ignores_own, writer.ignores_children) = (false, false);
+    writer.is_within_tick = above_pause.pop_if(|uid| *uid == child.header.uid).is_some();
     state.status = child.status();
     child.node.state(state);
     let Mode::Saving(writer) = &mut state.mode else { return Ok(()) };
-    if writer.incomplete {
+    let Said { ignores_own_status, ignores_children, has_no_locals } =
+        std::mem::take(&mut writer.said);
+    if writer.incomplete || writer.is_within_tick && !has_no_locals {
         return Err(child.header.uid);
     }
-    if parent_ignores_it && writer.ignores_own && !child.has_guards() {
+    if parent_ignores_it && ignores_own_status && !child.has_guards() {
         writer.bytes[place] = Status::Idle as u8;
     }
-    let ignores = writer.ignores_children;
-    child.node.children().iter_mut().try_for_each(|below| save(below, ignores, state))
+    child
+        .node
+        .children()
+        .iter_mut()
+        .try_for_each(|below| save(below, ignores_children, above_pause, state))
 }
 
 const EMPTY: u128 = 0;

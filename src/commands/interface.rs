@@ -14,10 +14,18 @@ pub(crate) struct Args {
     /// Print instead, in hex, the CDR of this message, request or goal, such as 'linear: {x: 1}'
     #[arg(long, value_name = "YAML")]
     encode: Option<String>,
+    /// Print instead the hash that endpoints announce, of a message or a part such as Name_Request
+    #[arg(long, conflicts_with = "encode")]
+    hash: bool,
 }
 
 pub(crate) fn execute(args: Args) -> CommandResult {
-    let interface = args.folders.open()?.get(&args.name).or_refuse()?;
+    let mut interfaces = args.folders.open()?;
+    if args.hash {
+        output::print(format_args!("{}\n", interfaces.type_hash(&args.name).or_refuse()?))?;
+        return Ok(Exit::Success);
+    }
+    let interface = interfaces.get(&args.name).or_refuse()?;
     match &args.encode {
         None => output::print(&interface)?,
         Some(text) => {

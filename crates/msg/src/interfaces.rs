@@ -171,7 +171,8 @@ impl Interfaces {
         let value = written.map(|text| ty.conform(&Value::Text(text), &[])).transpose();
         let value =
             value.map_err(|why| Error::new(format!("the value of `{}`: {why}", line.name)))?;
-        Ok(Field { name: line.name.into(), ty, value, comment: line.comment.to_owned() })
+        let is_octet = line.type_text.split('[').next() == Some("byte");
+        Ok(Field { name: line.name.into(), ty, is_octet, value, comment: line.comment.to_owned() })
     }
 
     fn field_type(&mut self, package: &str, text: &str) -> Result<Type, Error> {

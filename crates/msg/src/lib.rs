@@ -18,6 +18,7 @@ mod conform;
 mod declared;
 mod error;
 mod flat;
+mod hash;
 mod interfaces;
 pub mod limits;
 mod syntax;

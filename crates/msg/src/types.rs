@@ -24,6 +24,8 @@ pub struct MessageType {
 pub(crate) struct Field {
     pub(crate) name: Arc<str>,
     pub(crate) ty: Type,
+    /// Whether it is written `byte`, which differs from `uint8` only in a type's hash.
+    pub(crate) is_octet: bool,
     /// A field's default, or a constant's value.
     pub(crate) value: Option<Value>,
     pub(crate) comment: String,

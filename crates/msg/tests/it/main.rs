@@ -2,6 +2,7 @@
 
 mod codec;
 mod declarations;
+mod hashes;
 mod leaves;
 mod literals;
 mod reserved;

@@ -4,12 +4,14 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
+use tickwood_transport::Peer;
+
 use crate::Settings;
 use crate::hub::{ActionExecution, DEPTH, Kind};
 use crate::lifecycle::services::Request;
 
 pub(crate) enum Event {
-    Hub(ActionExecution),
+    Hub(ActionExecution, Peer),
     Lifecycle(Request),
     Change(Box<dyn FnOnce(&mut Settings) + Send>),
 }
@@ -64,7 +66,7 @@ impl Remote {
         let mut events = queue.events();
         // Requests are repeated, so a performer that is held up need not hoard them.
         if events.len() < DEPTH
-            || !matches!(&event, Event::Hub(message) if message.kind == Kind::Request)
+            || !matches!(&event, Event::Hub(message, _) if message.kind == Kind::Request)
         {
             events.push_back(event);
             queue.posted.notify_one();
@@ -74,7 +76,7 @@ impl Remote {
     /// Whether something is waiting that may stop the action.
     pub(crate) fn has_urgent_mail(&self) -> bool {
         let is_urgent = |event: &Event| match event {
-            Event::Hub(message) => message.kind == Kind::Cancel,
+            Event::Hub(message, _) => message.kind == Kind::Cancel,
             Event::Lifecycle(_) => true,
             Event::Change(_) => false,
         };

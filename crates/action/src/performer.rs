@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickwood_transport::msgs::Time;
-use tickwood_transport::{Bus, Guard, Message, Publisher, Qos};
+use tickwood_transport::{Bus, Guard, Message, Peer, Publisher, Qos};
 
 use crate::bids::{Bids, can_serve};
 use crate::hub::{ActionExecution, ActionPerformerStatus, DEPTH, Kind};
@@ -34,6 +34,8 @@ pub struct Performer {
     bids: Bids,
     /// The confirmation of the running action, unless it was activated by hand.
     job: Option<ActionExecution>,
+    /// Who has confirmed the job.
+    executor: Peer,
     /// The job's latest completion and status.
     progress: (f32, String),
     failed_to_configure: bool,
@@ -57,13 +59,17 @@ impl Performer {
         let statuses = bus.publisher(ActionPerformerStatus::TOPIC, qos)?;
 
         let (remote, name) = (inbox.remote(), action.node_name().to_owned());
-        let _subscription =
-            bus.subscribe(ActionExecution::TOPIC, qos, move |message: ActionExecution| {
+        let _subscription = bus.subscribe_with_peer(
+            ActionExecution::TOPIC,
+            ActionExecution::TYPE,
+            qos,
+            move |message: ActionExecution, from| {
                 let is_order = matches!(message.kind, Kind::Confirm | Kind::Reject | Kind::Cancel);
                 if message.kind == Kind::Request || is_order && message.node_id == name {
-                    remote.post(Event::Hub(message));
+                    remote.post(Event::Hub(message, from.clone()));
                 }
-            })?;
+            },
+        )?;
         let remote = inbox.remote();
         let on_request = move |request| remote.post(Event::Lifecycle(request));
         Ok(Self {
@@ -75,6 +81,7 @@ impl Performer {
             inbox,
             bids: Bids::default(),
             job: None,
+            executor: Peer::default(),
             progress: Default::default(),
             failed_to_configure: false,
             now: Duration::ZERO,
@@ -113,11 +120,14 @@ impl Performer {
         self.now = now;
         for _ in 0..EVENTS_PER_POLL {
             match self.inbox.take() {
-                Some(Event::Hub(message)) => self.hear(message),
+                Some(Event::Hub(message, from)) => self.hear(message, from),
                 Some(Event::Lifecycle(request)) => self.answer(request),
                 Some(Event::Change(change)) => change(self.action.settings_mut()),
                 None => break,
             }
+        }
+        if self.executor.is_gone() && self.action.in_force().halt_on_executor_loss {
+            self.abandon();
         }
         if self.action.state() == State::Active && self.next_tick <= now {
             self.next_tick = following(self.next_tick, self.action.period(), now);
@@ -174,10 +184,10 @@ impl Performer {
         reply.send(&result.is_ok());
     }
 
-    fn hear(&mut self, message: ActionExecution) {
+    fn hear(&mut self, message: ActionExecution, from: Peer) {
         match message.kind {
             Kind::Request => self.consider(message),
-            Kind::Confirm if self.bids.close(&message) => self.start(message),
+            Kind::Confirm if self.bids.close(&message) => self.start(message, from),
             Kind::Reject => _ = self.bids.close(&message),
             Kind::Cancel => self.cancel(&message),
             _ => {}
@@ -200,7 +210,7 @@ impl Performer {
         send(&self.hub, &ActionExecution { kind: Kind::Response, node_id, ..request });
     }
 
-    fn start(&mut self, job: ActionExecution) {
+    fn start(&mut self, job: ActionExecution, executor: Peer) {
         let Settings { action_name, specialized_arguments, .. } = self.action.in_force();
         if self.action.state() != State::Inactive
             || !can_serve(action_name, specialized_arguments, &job)
@@ -212,7 +222,7 @@ impl Performer {
         match self.transition(Transition::Activate, &job.arguments) {
             Ok(()) => {
                 self.progress = (0.0, "BTAction behavior tree has started".to_owned());
-                self.job = Some(job);
+                (self.job, self.executor) = (Some(job), executor);
             }
             Err(error) => {
                 log::error!("cannot activate: {error}");
@@ -233,6 +243,16 @@ impl Performer {
                 self.finish(job, false, ENDED, format!("halted by the cancellation of {order}"));
             }
         }
+    }
+
+    /// Halts a job that nobody is left to cancel.
+    fn abandon(&mut self) {
+        let Some(job) = self.job.take() else { return };
+        log::warn!("{job} is halted, as its executor is gone");
+        if let Err(error) = self.transition(Transition::Deactivate, &[]) {
+            log::error!("cannot deactivate: {error}");
+        }
+        self.finish(job, false, ENDED, "halted, as its executor was gone".to_owned());
     }
 
     fn tick(&mut self) {

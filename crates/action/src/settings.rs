@@ -41,6 +41,8 @@ pub struct Settings {
     pub server_timeout: Duration,
     /// How long ROS leaves wait for a server to appear.
     pub wait_for_service_timeout: Duration,
+    /// Whether a step is halted when the executor that ordered it is gone. Not in PlanSys2.
+    pub halt_on_executor_loss: bool,
     /// What the blackboard starts with. Not in PlanSys2, whose leaves read the node's parameters.
     pub entries: Vec<(String, Value)>,
 }
@@ -67,6 +69,7 @@ impl Default for Settings {
             server_address: Ipv4Addr::LOCALHOST.into(),
             server_timeout: Duration::from_secs(5),
             wait_for_service_timeout: Duration::from_secs(1),
+            halt_on_executor_loss: true,
             entries: Vec::new(),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::task::Waker;
 
 use crate::cdr::{self, Decode, Encode};
-use crate::{Bus, Error, Guard, Message, Qos, lock, raw, remember};
+use crate::{Bus, Error, Guard, Message, Peer, Qos, lock, raw, remember};
 
 impl Bus {
     /// A publisher on `topic`.
@@ -42,10 +42,21 @@ impl Bus {
         qos: Qos,
         on_message: impl Fn(T) + Send + Sync + 'static,
     ) -> Result<Guard, Error> {
+        self.subscribe_with_peer(topic, ros_type, qos, move |message, _| on_message(message))
+    }
+
+    /// The same, and tells who has published each message.
+    pub fn subscribe_with_peer<T: Decode + 'static>(
+        &self,
+        topic: &str,
+        ros_type: &str,
+        qos: Qos,
+        on_message: impl Fn(T, &Peer) + Send + Sync + 'static,
+    ) -> Result<Guard, Error> {
         let decode = self.decoder(topic);
-        let on_message: raw::OnMessage = Arc::new(move |body, _| {
+        let on_message: raw::OnMessage = Arc::new(move |body, publisher| {
             if let Ok(message) = decode(body) {
-                on_message(message);
+                on_message(message, publisher);
             }
         });
         self.transport.subscribe(topic, ros_type, qos, on_message)

@@ -37,6 +37,7 @@ pub(super) fn declare(parameters: &Parameters, performer: &Remote) -> Result<(),
         enable_groot_monitoring = false, flag, "Serve Groot2 while active";
         server_port = -1_i64, port, "Groot2's port; it takes the next one too";
         server_address = default.server_address.to_string(), text, "The IP address at which Groot2 is served";
+        halt_on_executor_loss = true, flag, "Halt a step when the executor that ordered it is gone";
         server_timeout = millis(default.server_timeout), time, "Milliseconds that ROS leaves wait for an answer";
         wait_for_service_timeout = millis(default.wait_for_service_timeout), time, "Milliseconds that ROS leaves wait for a server";
     };

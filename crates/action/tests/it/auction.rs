@@ -231,3 +231,19 @@ fn the_status_goes_out_every_second_while_configured() {
     rig.advance(ms(3000));
     assert_eq!(rig.states(), [Status::NOT_READY]);
 }
+
+#[test]
+fn a_step_is_halted_when_its_executor_is_gone_unless_a_setting_says_otherwise() {
+    for halts in [true, false] {
+        let prepare = |action: &mut tickwood_action::BtAction, _: &_| {
+            action.settings_mut().halt_on_executor_loss = halts;
+        };
+        let mut rig = Rig::with(r#"<Drive to="{arg1}"/>"#, prepare);
+        rig.start("move r2d2 hall");
+        rig.advance(ms(100));
+        rig.replace_executor();
+        rig.advance(ms(100));
+        assert_eq!(rig.robot.moves().last().unwrap(), if halts { "stop" } else { "drive to hall" });
+        assert_eq!(rig.heard().iter().any(|message| message.kind == Kind::Finish), halts);
+    }
+}

@@ -157,6 +157,10 @@ impl Rig {
         self.advance(ms(0));
     }
 
+    pub(crate) fn replace_executor(&mut self) {
+        self.orders = self.bus.publisher("actions_hub", Qos::DEFAULT).unwrap();
+    }
+
     /// Whether a request gets a bid.
     pub(crate) fn bids_for(&mut self, call: &str) -> bool {
         self.heard();

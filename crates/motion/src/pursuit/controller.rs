@@ -53,6 +53,9 @@ pub enum Abort {
     /// The path needs a turn that the parameters forbid.
     #[error("the robot must turn, but `velocity.max_angular` or `gain.rotate` is 0")]
     CannotTurn,
+    /// Nobody is left who could cancel the goal.
+    #[error("its client is gone")]
+    ClientGone,
 }
 
 /// Follows one path at a time. It does no I/O and reads no clock.

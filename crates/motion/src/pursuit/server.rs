@@ -86,7 +86,7 @@ impl PursuitServer {
     /// A server of the paths of `mission`, with its parameters.
     pub fn new(bus: &Bus, mission: &Mission) -> Result<Self, Error> {
         let parameters = &mission.pursuit;
-        Ok(Self {
+        let server = Self {
             bus: bus.clone(),
             controller: Controller::new(parameters.clone()),
             paths: mission.paths.clone(),
@@ -99,7 +99,9 @@ impl PursuitServer {
             distance: bus.publisher("distance_to_goal", Qos::DEFAULT)?,
             index: bus.publisher("current_follow_path_index", Qos::LATCHED)?,
             action: bus.action_server(FollowPathAction::NAME)?,
-        })
+        };
+        server.action.set_outlives_client(!parameters.aborts_without_client);
+        Ok(server)
     }
 
     /// Changes one of the [run-time parameters](crate::PursuitParameters::RUN_TIME).
@@ -126,7 +128,10 @@ impl PursuitServer {
         // Cancellation comes first, so that a goal sent right after it finds the server free.
         if self.is_cancelled() {
             self.controller.cancel(now);
-            reports.extend(self.finish(now, GoalEnd::Cancelled));
+            let is_orphaned = self.active.as_ref().is_some_and(|active| active.goal.is_orphaned());
+            let end =
+                if is_orphaned { GoalEnd::Aborted(Abort::ClientGone) } else { GoalEnd::Cancelled };
+            reports.extend(self.finish(now, end));
         }
         while let Some(request) = self.action.next_request() {
             let path = request.goal().path_index;

@@ -17,7 +17,8 @@ pub(super) struct State {
     pub(super) last_key: u64,
     /// In the order of sending.
     pub(super) goals: BTreeMap<u64, Record>,
-    orphans: VecDeque<GoalId>,
+    /// Each with whether a request to cancel it is due.
+    pub(super) orphans: VecDeque<(GoalId, bool)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +104,11 @@ impl State {
     pub(super) fn take_due(&mut self, server: &Availability) -> Vec<Request> {
         let mut due = Vec::new();
         if *server == Availability::Ready {
-            due.extend(self.orphans.drain(..).map(Request::CancelOrphan));
+            let orphans = self
+                .orphans
+                .iter_mut()
+                .filter_map(|(id, is_due)| std::mem::take(is_due).then_some(*id));
+            due.extend(orphans.map(Request::CancelOrphan));
         }
         let mut is_any_stopping = false;
         for (&key, goal) in &mut self.goals {
@@ -139,6 +144,6 @@ impl State {
         if self.orphans.len() == MAX_ORPHANS {
             self.orphans.pop_front();
         }
-        self.orphans.push_back(goal.id);
+        self.orphans.push_back((goal.id, true));
     }
 }

@@ -271,6 +271,12 @@ impl Tracker {
         self.change(|state| {
             let is_listed = |goal: &&mut Record| listed.iter().any(|((id, _), _)| *id == goal.id);
             state.goals.values_mut().filter(is_listed).for_each(Record::accept);
+            // After an outage, a goal can reach its server later than the request to cancel it.
+            let running = [wire::status::ACCEPTED, wire::status::EXECUTING];
+            for (orphan, is_due) in &mut state.orphans {
+                *is_due |=
+                    listed.iter().any(|((id, _), status)| id == orphan && running.contains(status));
+            }
         });
         Ok(())
     }

@@ -31,6 +31,7 @@ impl fmt::Display for GoalId {
 /// `action_msgs/msg/GoalStatus`.
 pub(super) mod status {
     pub(crate) const UNKNOWN: i8 = 0;
+    pub(crate) const ACCEPTED: i8 = 1;
     pub(crate) const EXECUTING: i8 = 2;
     pub(crate) const CANCELING: i8 = 3;
     pub(crate) const SUCCEEDED: i8 = 4;

@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
@@ -124,4 +125,22 @@ fn a_server_of_another_type_is_named() {
     let goal = bus.action_client_as::<Count>("count", "demo/action/Other").unwrap().send(&ONE);
     let reason = outcome(&goal.unwrap()).unwrap_err().to_string();
     assert!(reason.contains("`demo/action/Other`") && reason.contains("`demo/action/Count`"));
+}
+
+#[test]
+fn a_goal_whose_client_is_gone_is_stopped_unless_it_may_outlive_it() {
+    for outlives_client in [false, true] {
+        let (bus, (wakes, waker)) = (Bus::local(), Wakes::new());
+        let server = bus.action_server::<Count>("count").unwrap();
+        server.set_outlives_client(outlives_client);
+        server.set_waker(&waker);
+        let (service, ros_type) = ("count/_action/send_goal", "demo/action/Count_SendGoal");
+        let client = bus.transport().connect(service, ros_type, Arc::new(|| ())).unwrap();
+        let _call = client.call(&[7; 20], Arc::new(|_| ())).unwrap();
+        let active = server.next_request().unwrap().accept();
+        assert!(!active.is_cancel_requested());
+        wakes.take();
+        drop(client);
+        assert_eq!((active.is_cancel_requested(), wakes.take()), (!outlives_client, 1));
+    }
 }

@@ -91,3 +91,19 @@ fn a_lost_server_that_comes_back_is_told_to_cancel() {
     drop(server.take("cancel_goal", id));
     assert!(server.heard.lock().unwrap().is_empty(), "the goal was sent twice");
 }
+
+#[test]
+fn a_lost_goal_that_its_server_starts_late_is_cancelled_again() {
+    let (bus, server, goal) = sent();
+    let id = goal.id();
+    drop((server, goal));
+    let server = Server::new(&bus);
+    drop(server.take("cancel_goal", id));
+    let status =
+        bus.publisher_as("count/_action/status", "action_msgs/msg/GoalStatusArray", Qos::LATCHED);
+    let status = status.unwrap();
+    status.publish(&vec![(id, Time::default(), 2i8)]).unwrap();
+    drop(server.take("cancel_goal", id));
+    status.publish(&vec![(id, Time::default(), 5i8)]).unwrap();
+    assert!(server.heard.lock().unwrap().is_empty(), "a goal that had ended was cancelled");
+}

@@ -50,7 +50,7 @@ impl Interrupt {
     /// The exit status that it causes, once it is raised.
     pub(crate) fn exit(&self) -> Exit {
         match self.0.cause() {
-            Some(Cause::Stall) => Exit::Error,
+            Some(Cause::Stall | Cause::NetworkLost) => Exit::Error,
             _ => Exit::Interrupted,
         }
     }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tickwood_ros::{Error, Node, Parameter, RosArgs};
 
 use crate::exit::{CommandResult, OrExit};
+use crate::interrupt::Interrupt;
 use crate::{options, output};
 
 /// Nav2's parameter for the type of `cmd_vel`. Without it, the subscribers decide.
@@ -30,11 +30,12 @@ impl RosOptions {
 
     /// Joins the graph. Dropping the node cancels its goals, waits, and warns of any that remain.
     pub(crate) fn open(&self, default_name: &str) -> CommandResult<Node> {
-        allow_more_open_files();
         let mut node = match Node::start(default_name, &self.parse()?) {
             failed @ Err(Error::Network(_)) => failed.or_error()?,
             started => started.or_refuse()?,
         };
+        Interrupt::catch()?.0.on_loss_of(node.link());
+        output::copy_log_to(node.rosout().or_error()?);
         node.set_cancel_timeout(self.cancel_timeout.unwrap_or(Node::DEFAULT_CANCEL_TIMEOUT));
         if node.parameters().given().contains_key(STAMPED) {
             let parameter = Parameter::new(STAMPED, false).read_only();
@@ -45,13 +46,5 @@ impl RosOptions {
             output::note("use_sim_time is set: time passes only while /clock is published");
         }
         Ok(node)
-    }
-}
-
-/// Every DDS endpoint holds a few descriptors, and the usual soft limit ends at some 30 actions.
-fn allow_more_open_files() {
-    let limit = getrlimit(Resource::Nofile);
-    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
-        log::info!("cannot raise the limit on open files: {error}");
     }
 }

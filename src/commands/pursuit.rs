@@ -10,7 +10,7 @@ use tickwood_motion::{
 };
 use tickwood_ros::{Parameter, ParameterValue, Parameters};
 
-use crate::exit::{CommandResult, Exit, OrExit};
+use crate::exit::{CommandResult, OrExit};
 use crate::interrupt::Interrupt;
 use crate::output;
 use crate::ros::RosOptions;
@@ -36,6 +36,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let interrupt = Interrupt::catch()?;
     // Dropped last, so that the server's zero velocity and aborted goal still go out.
     let node = args.ros.open("simple_pure_pursuit")?;
+    let setting_up = node.hold_requests();
     let mission = Mission::load_in(node.names().namespace(), &args.folder, args.profile.as_deref());
     let mut mission = mission.or_refuse()?;
     for (name, value) in node.parameters().undeclared() {
@@ -50,6 +51,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let base = args.simulate.then(|| SimulatedBase::new(node.bus(), &mission));
     let mut base = base.transpose().or_refuse()?;
     let mut server = PursuitServer::new(node.bus(), &mission).or_refuse()?;
+    drop(setting_up);
     let (name, domain) = (node.names().full_name(), node.network().domain);
     output::note(format_args!("{name} is serving on domain {domain}; Ctrl-C stops it"));
 
@@ -70,7 +72,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         base.iter_mut().for_each(|base| base.step(now));
         server.step(now).iter().for_each(announce);
     }
-    Ok(Exit::Interrupted)
+    Ok(interrupt.exit())
 }
 
 /// Serves the parameters, and returns the changes that peers make.

@@ -5,9 +5,12 @@ mod backlog;
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use anyhow::Context;
 use tickwood_xml::Diagnostic;
+
+use tickwood_ros::Rosout;
 
 use self::backlog::Stream;
 use crate::exit::{CommandResult, OrExit};
@@ -68,6 +71,13 @@ impl Drop for Flush {
     }
 }
 
+static ROSOUT: OnceLock<Rosout> = OnceLock::new();
+
+/// Has what is logged from now on published too.
+pub(crate) fn copy_log_to(rosout: Rosout) {
+    ROSOUT.get_or_init(|| rosout);
+}
+
 /// Sends the libraries' warnings and errors to standard error. `TICKWOOD_LOG=info` shows more.
 pub(crate) fn print_log() {
     let filter = env_logger::Env::new().filter_or("TICKWOOD_LOG", "tickwood=warn");
@@ -76,6 +86,7 @@ pub(crate) fn print_log() {
     env_logger::Builder::from_env(filter)
         .target(env_logger::Target::Pipe(Box::new(LogTarget)))
         .format(move |out, record| {
+            ROSOUT.get().inspect(|rosout| rosout.log(record));
             let level = match record.level() {
                 log::Level::Error => "error",
                 log::Level::Warn => "warning",

@@ -4,10 +4,12 @@ mod args;
 mod clock;
 mod dds;
 mod error;
+mod limits;
 mod names;
 mod network;
 mod node;
 mod parameters;
+mod rosout;
 mod transport;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -15,13 +17,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use args::{ArgsError, RosArgs};
 pub use clock::RosClock;
 pub use error::Error;
+pub use limits::MAX_MESSAGE_BYTES;
 pub use names::Names;
 pub use network::{Network, ServiceMapping};
 pub use node::Node;
 pub use parameters::{Parameter, ParameterError, ParameterValue, Parameters};
-
-/// The largest message that a node sends or delivers.
-pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+pub use rosout::Rosout;
 
 /// Locks despite an earlier panic, after which goals must still be cancelled.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

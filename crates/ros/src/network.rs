@@ -1,6 +1,8 @@
 //! Which DDS network a node joins, as ROS 2's environment variables describe it.
 
-use crate::Error;
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+
+use crate::error::Error;
 
 /// Above this, a domain's UDP ports do not fit in sixteen bits.
 const MAX_DOMAIN: u8 = 232;
@@ -25,13 +27,15 @@ pub struct Network {
     pub localhost_only: bool,
     /// The mapping to use with every peer, instead of choosing by each peer's DDS vendor.
     pub service_mapping: Option<ServiceMapping>,
-    /// Whether to describe the node in Humble's layout when no peer shows which one it uses.
-    pub assume_humble: bool,
+    /// Hosts whose nodes are looked for directly, where multicast does not reach.
+    pub static_peers: Vec<Ipv4Addr>,
+    /// Whether the peers are known to be newer than Humble, whose node graph has another layout.
+    pub is_iron_or_later: bool,
 }
 
 impl Network {
-    /// Reads `ROS_DOMAIN_ID`, `ROS_LOCALHOST_ONLY`, `ROS_AUTOMATIC_DISCOVERY_RANGE`, `ROS_DISTRO`
-    /// and `TICKWOOD_SERVICE_MAPPING`.
+    /// Reads `ROS_DOMAIN_ID`, `ROS_LOCALHOST_ONLY`, `ROS_AUTOMATIC_DISCOVERY_RANGE`, `ROS_DISTRO`,
+    /// `ROS_STATIC_PEERS` and `TICKWOOD_SERVICE_MAPPING`.
     pub fn from_env() -> Result<Self, Error> {
         Self::from_variables(|name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
     }
@@ -66,10 +70,9 @@ impl Network {
             "cyclone" => Some(ServiceMapping::Cyclone),
             _ => return Err(refuse("TICKWOOD_SERVICE_MAPPING", "fastdds or cyclone")),
         };
-        for name in ["ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"] {
-            if !text(name).is_empty() {
-                log::warn!("{name} is ignored: peers are found by multicast and on this machine");
-            }
+        let static_peers = text("ROS_STATIC_PEERS").split(';').filter_map(resolve).collect();
+        if !text("ROS_DISCOVERY_SERVER").is_empty() {
+            log::warn!("ROS_DISCOVERY_SERVER is ignored; ROS_STATIC_PEERS names hosts directly");
         }
         if text("RMW_IMPLEMENTATION").contains("zenoh") {
             log::warn!("RMW_IMPLEMENTATION names Zenoh, but this node speaks only DDS");
@@ -81,9 +84,26 @@ impl Network {
                 "Permissive, as DDS Security is not supported",
             ));
         }
-        let assume_humble = matches!(text("ROS_DISTRO").as_str(), "foxy" | "galactic" | "humble");
-        Ok(Self { domain, localhost_only, service_mapping, assume_humble })
+        let is_iron_or_later = matches!(
+            text("ROS_DISTRO").as_str(),
+            "iron" | "jazzy" | "kilted" | "lyrical" | "rolling"
+        );
+        Ok(Self { domain, localhost_only, service_mapping, static_peers, is_iron_or_later })
     }
+}
+
+/// A host that is switched off may have no address, and must not keep the robot from starting.
+fn resolve(host: &str) -> Option<Ipv4Addr> {
+    let host = Some(host.trim()).filter(|host| !host.is_empty())?;
+    let found =
+        (host, 0).to_socket_addrs().into_iter().flatten().find_map(|address| match address {
+            SocketAddr::V4(address) => Some(*address.ip()),
+            SocketAddr::V6(_) => None,
+        });
+    if found.is_none() {
+        log::warn!("`{host}` in ROS_STATIC_PEERS has no IPv4 address, and is left out");
+    }
+    found
 }
 
 #[cfg(test)]
@@ -103,6 +123,20 @@ mod tests {
         assert!(
             network(&[("ROS_LOCALHOST_ONLY", "0"), (range, "LOCALHOST")]).unwrap().localhost_only
         );
+    }
+
+    #[test]
+    fn static_peers_are_separated_by_semicolons() {
+        let peers = network(&[("ROS_STATIC_PEERS", "10.0.0.7; 10.0.0.8;")]).unwrap().static_peers;
+        assert_eq!(peers, [Ipv4Addr::new(10, 0, 0, 7), Ipv4Addr::new(10, 0, 0, 8)]);
+    }
+
+    #[test]
+    fn only_a_known_distribution_counts_as_later_than_humble() {
+        for (distro, is_later) in [("Jazzy", true), ("humble", false), ("", false), ("mine", false)]
+        {
+            assert_eq!(network(&[("ROS_DISTRO", distro)]).unwrap().is_iron_or_later, is_later);
+        }
     }
 
     #[test]

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use tickwood_msg::Interfaces;
 use tickwood_transport::action::Unconfirmed;
-use tickwood_transport::{Bus, Guard, Qos, msgs};
+use tickwood_transport::{Bus, Guard, Peer, Qos, msgs};
 
 use crate::dds::Dds;
 use crate::transport::DdsTransport;
-use crate::{Error, Names, Network, Parameter, Parameters, RosArgs, RosClock, parameters};
+use crate::{
+    Error, Names, Network, Parameter, Parameters, RosArgs, RosClock, Rosout, lock, parameters,
+};
 
 /// A node in a ROS 2 graph.
 ///
@@ -91,7 +94,32 @@ impl Node {
         &self.parameters
     }
 
-    /// How many messages were dropped as malformed, oversized or undeliverable.
+    /// A way to publish the program's log on `/rosout`.
+    pub fn rosout(&self) -> Result<Rosout, Error> {
+        Ok(Rosout::new(&self.bus, &self.names)?)
+    }
+
+    /// Sets where later endpoints look up their types, to announce their hashes. At first that is
+    /// `AMENT_PREFIX_PATH` and the built-in types.
+    pub fn set_interfaces(&self, interfaces: Interfaces) {
+        *lock(&self.dds.interfaces) = interfaces;
+    }
+
+    /// Leaves all requests to the node's services waiting until the guard is dropped, so that a
+    /// node that is still setting itself up gives no answer that it would take back.
+    pub fn hold_requests(&self) -> Guard {
+        let dds = self.dds.clone();
+        dds.hold_requests(true);
+        Guard::new(move || dds.hold_requests(false))
+    }
+
+    /// The node's own link to the network. If that is gone, it is for good: the node has logged
+    /// why, nothing can be sent any more, and the program should end with an error.
+    pub fn link(&self) -> &Peer {
+        &self.dds.link
+    }
+
+    /// How many messages were dropped as malformed or undeliverable.
     pub fn dropped_messages(&self) -> u64 {
         self.dds.drops.count()
     }

@@ -1,8 +1,10 @@
 //! A request to stop, and the trees that it interrupts.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::task::{Wake, Waker};
 
 use tickwood::{Activity, Blueprint, Handle, Tree};
+use tickwood_transport::Peer;
 
 /// Why a program stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +13,8 @@ pub enum Cause {
     Signal,
     /// A tick stalled while the robot was moving.
     Stall,
+    /// The node has lost its link to the network.
+    NetworkLost,
 }
 
 /// A request to stop, which any thread can make and none can take back. Clones are the same.
@@ -67,6 +71,20 @@ impl Stop {
         let number = state.ever_watched;
         state.trees.retain(|tree| !tree.handle.is_tree_dropped());
         state.trees.push(Watched { number, handle, blueprint: tree.blueprint().clone() });
+    }
+
+    /// Has the loss of `link`, a node's link to its network, make the request.
+    pub fn on_loss_of(&self, link: &Peer) {
+        struct OnLoss(Stop);
+        impl Wake for OnLoss {
+            fn wake(self: Arc<Self>) {
+                self.0.request(Cause::NetworkLost);
+            }
+        }
+        link.watch(&Waker::from(Arc::new(OnLoss(self.clone()))));
+        if link.is_gone() {
+            self.request(Cause::NetworkLost);
+        }
     }
 
     /// Interrupts the watched trees. Only the first request counts.

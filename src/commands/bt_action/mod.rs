@@ -34,6 +34,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let interrupt = Interrupt::catch()?;
     // The node outlives the performer, to send its last words and see its goals end.
     let node = args.ros.open("bt_action")?;
+    let setting_up = node.hold_requests();
     let _watchdog = interrupt.guard(node.bus(), &args.stall, false)?;
     let mut action = BtAction::new(node.names().name());
     *action.registry_mut() = load::registry();
@@ -58,6 +59,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         performer.change_state(Transition::Configure).or_refuse()?;
         introduce(performer.action());
     }
+    drop(setting_up);
     while !interrupt.is_raised() {
         let due = performer.poll(started.elapsed());
         performer.wait(due.saturating_sub(started.elapsed()).min(LONGEST_WAIT));

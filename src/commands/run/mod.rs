@@ -117,6 +117,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         }
         (Ok(ending), Ok(())) => match interrupt.0.cause() {
             Some(Cause::Stall) => Ending::Stalled,
+            Some(Cause::NetworkLost) => Ending::Error,
             Some(Cause::Signal) => Ending::Interrupted,
             None => ending,
         },

@@ -1,5 +1,11 @@
 //! How ROS 2 names and types are spelled in DDS.
 
+use tickwood_msg::Interfaces;
+use tickwood_transport::Qos;
+
+/// Deeper than ROS 2's ten, as every client's replies share one reader's history.
+pub(super) const SERVICE_QOS: Qos = Qos::DEFAULT.with_depth(256);
+
 /// One DDS topic: a ROS topic, or one direction of a service.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Channel {
@@ -7,33 +13,57 @@ pub(super) struct Channel {
     pub(super) dds_type: String,
     /// The ROS name.
     pub(super) name: String,
+    ros_type: String,
+    type_hash: Option<String>,
 }
 
 impl Channel {
     pub(super) fn topic(name: &str, ros_type: &str) -> Self {
-        // The node graph's topic is the only one that ROS 2 leaves without a prefix.
-        let topic = if name.starts_with('/') { format!("rt{name}") } else { name.to_owned() };
-        Self::new(name, topic, ros_type, "")
+        Self::new(name, dds_topic(name), ros_type, "")
     }
 
-    pub(super) fn requests(name: &str, ros_type: &str) -> Self {
-        Self::new(name, format!("rq{name}Request"), ros_type, "_Request")
-    }
-
-    pub(super) fn replies(name: &str, ros_type: &str) -> Self {
-        Self::new(name, format!("rr{name}Reply"), ros_type, "_Response")
+    /// A service's requests and its replies.
+    pub(super) fn service(name: &str, ros_type: &str) -> [Self; 2] {
+        [
+            Self::new(name, format!("rq{name}Request"), ros_type, "_Request"),
+            Self::new(name, format!("rr{name}Reply"), ros_type, "_Response"),
+        ]
     }
 
     fn new(name: &str, topic: String, ros_type: &str, suffix: &str) -> Self {
         let (scope, short) = ros_type.rsplit_once('/').unwrap_or(("", ros_type));
         let dds_type = format!("{}::dds_::{short}{suffix}_", scope.replace('/', "::"));
-        Self { topic, dds_type, name: name.to_owned() }
+        Self {
+            topic,
+            dds_type,
+            name: name.to_owned(),
+            ros_type: format!("{ros_type}{suffix}"),
+            type_hash: None,
+        }
+    }
+
+    /// The same with its type's hash, if the type's definition can be found.
+    pub(super) fn hashed(self, interfaces: &mut Interfaces) -> Self {
+        Self { type_hash: interfaces.type_hash(&self.ros_type).ok(), ..self }
+    }
+
+    /// Nodes on Cyclone DDS warn of an endpoint that has none, but not of one without a hash.
+    pub(super) fn user_data(&self) -> Vec<u8> {
+        self.type_hash
+            .as_ref()
+            .map_or("enclave=/;".into(), |hash| format!("typehash={hash};"))
+            .into()
     }
 
     /// The name that users know: an action's own, for its hidden services and topics.
     pub(super) fn display_name(&self) -> &str {
         self.name.split_once("/_action/").map_or(&self.name, |(action, _)| action)
     }
+}
+
+/// Topics without a prefix, such as the node graph's, are hidden from users.
+pub(super) fn dds_topic(name: &str) -> String {
+    if name.starts_with('/') { format!("rt{name}") } else { name.to_owned() }
 }
 
 /// The ROS type that users know a DDS type by: the service or action, not one of its parts.
@@ -50,7 +80,7 @@ mod tests {
 
     #[test]
     fn an_action_service_is_spelled_as_ros_spells_it() {
-        let channel = Channel::replies("/a/go/_action/send_goal", "pkg/action/Go_SendGoal");
+        let [_, channel] = Channel::service("/a/go/_action/send_goal", "pkg/action/Go_SendGoal");
         assert_eq!(channel.topic, "rr/a/go/_action/send_goalReply");
         assert_eq!(channel.dds_type, "pkg::action::dds_::Go_SendGoal_Response_");
         assert_eq!(channel.display_name(), "/a/go");

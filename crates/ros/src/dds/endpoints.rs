@@ -1,213 +1,131 @@
 //! All of a node's readers and writers, kept in step with discovery.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::pin::Pin;
-use std::task::Poll;
-use std::time::{Duration, Instant};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use futures_core::Stream;
-use rustdds::{DomainParticipantStatusEvent as Event, GUID, LostReason, StatusEvented};
-
-use super::Turn;
-use super::amnesia::Amnesia;
 use super::client::Client;
-use super::factory::Factory;
+use super::discovery::Discovery;
+use super::error::DdsError;
 use super::graph::Graph;
-use super::matches::{Gone, Matches, Participant, participant_of};
-use super::raw::{RawReader, RawWriter};
+use super::heartbeat::Heartbeat;
+use super::matches::Matches;
+use super::participant::Participant;
 use super::reader::Reader;
 use super::server::Server;
 use super::topics::{Publication, Subscription};
+use super::turn::Turn;
 use super::writer::Writer;
-
-/// Departures are reported by another thread than matches, and can overtake them.
-const DEPARTURES_REMEMBERED: usize = 1024;
-/// Long enough for discovery to have seen a twin.
-const TWIN_LIFE: Duration = Duration::from_secs(1);
-
-/// Short-lived copies of our endpoints.
-///
-/// `rustdds` remembers the endpoints of a peer whose lease ended, but does not match them again
-/// when it returns. Creating an endpoint makes it go over all that it knows of that topic.
-struct Twins {
-    _readers: Vec<RawReader>,
-    _writers: Vec<RawWriter>,
-    expire: Instant,
-}
+use crate::names::Names;
+use crate::network::Network;
 
 /// Publications, subscriptions and clients live as long as the node, so that a tree that is
 /// loaded again needs no new discovery, and what it published last still goes out.
 pub(super) struct Endpoints {
+    pub(super) participant: Arc<Participant>,
+    pub(super) discovery: Discovery,
     pub(super) publications: Vec<Publication>,
     pub(super) subscriptions: Vec<Subscription>,
     pub(super) clients: Vec<Client>,
     pub(super) servers: BTreeMap<u64, Server>,
-    /// When a peer was last discovered.
-    pub(super) last_meeting: Option<Instant>,
+    /// Whether endpoints have been added or removed since the last pass.
+    pub(super) have_changed: bool,
+    pub(super) holds_requests: bool,
+    heartbeat: Heartbeat,
     graph: Graph,
-    amnesia: Amnesia,
-    twins: Option<Twins>,
-    departed: VecDeque<Gone>,
-    /// Departures that take effect once the last messages of the departed have been delivered.
-    leaving: Vec<Gone>,
     warned: BTreeSet<String>,
-    // Last, so that peers hear of each endpoint's end before the participant's.
-    pub(super) factory: Factory,
 }
 
 impl Endpoints {
-    pub(super) fn new(factory: Factory, graph: Graph, domain: u8) -> Self {
-        Self {
+    pub(super) fn new(
+        participant: Participant,
+        names: Names,
+        network: &Network,
+    ) -> Result<Self, DdsError> {
+        let participant = Arc::new(participant);
+        Ok(Self {
+            // Peers meet endpoints in order, so one that can send us a goal sends us its beats too.
+            heartbeat: Heartbeat::new(&participant)?,
+            graph: Graph::new(&participant, names, network.is_iron_or_later)?,
+            participant,
+            discovery: Discovery::default(),
             publications: Vec::new(),
             subscriptions: Vec::new(),
             clients: Vec::new(),
             servers: BTreeMap::new(),
-            last_meeting: None,
-            graph,
-            amnesia: Amnesia::new(domain),
-            twins: None,
-            departed: VecDeque::new(),
-            leaving: Vec::new(),
+            have_changed: true,
+            holds_requests: false,
             warned: BTreeSet::new(),
-            factory,
-        }
+        })
     }
 
     pub(super) fn advance(&mut self, turn: &mut Turn) {
-        // Fetching first means that every sample's writer has been judged before it is delivered.
-        let leaving = std::mem::take(&mut self.leaving);
-        self.readers().for_each(|reader| reader.fetch(&turn.waker));
-        self.discover(turn);
+        let heard: Vec<_> = self.readers().flat_map(Reader::take_heard).collect();
+        turn.alive = self.heartbeat.advance(heard, turn);
+        self.readers().for_each(|reader| reader.refresh(turn));
+        self.writers().for_each(|writer| writer.refresh(turn));
+        // After fetching, so that every sample's writer has been judged before it is delivered.
+        if self.discovery.refresh(&self.participant) | std::mem::take(&mut self.have_changed) {
+            self.review(turn);
+        }
         self.subscriptions.iter_mut().for_each(|subscription| subscription.advance(turn));
-        self.clients.iter_mut().for_each(|client| client.deliver(turn));
-        for gone in leaving {
-            self.each_matches(|matches| matches.remove(gone, turn));
-            self.clients.iter_mut().for_each(|client| client.lose(gone, turn));
-        }
         self.clients.iter_mut().for_each(|client| client.advance(turn));
-        self.servers.values_mut().for_each(|server| server.advance(turn));
-        self.servers.retain(|_, server| !server.has_retired(turn));
-        self.publications.iter_mut().for_each(|publication| publication.advance(turn));
-
-        let mut guids = Vec::new();
-        self.each_matches(|matches| {
-            guids.extend(matches.channel.name.starts_with('/').then_some(matches.guid))
-        });
-        self.graph.advance(guids, turn);
-        self.twins.take_if(|twins| turn.has_passed(twins.expire));
-        if !self.leaving.is_empty() {
-            turn.waker.wake_by_ref();
+        if !self.holds_requests {
+            self.servers.values_mut().for_each(|server| server.advance(turn));
         }
+        self.publications.iter_mut().for_each(|publication| publication.advance(turn));
+        self.graph.advance(turn);
+        self.writers().for_each(|writer| writer.send(turn));
+        let retired = self.servers.extract_if(.., |_, server| server.has_retired(turn));
+        self.have_changed = retired.count() > 0;
     }
 
-    /// Whether anything waits for a peer that is still being discovered.
-    pub(super) fn is_holding(&self) -> bool {
-        self.publications.iter().any(Publication::is_holding)
+    /// Whether anything waits to be sent, or for a peer that is still being discovered.
+    pub(super) fn is_holding(&mut self) -> bool {
+        self.writers().any(|writer| !writer.outbox.is_empty())
+            || self.publications.iter().any(Publication::is_holding)
             || self.servers.values().any(Server::is_holding)
     }
 
+    /// Topics come first, so that a robot is told to stop before a client hears that it has.
     pub(super) fn writers(&mut self) -> impl Iterator<Item = &mut Writer> {
         (self.publications.iter_mut().map(|publication| &mut publication.writer))
             .chain(self.clients.iter_mut().map(|client| &mut client.writer))
             .chain(self.servers.values_mut().map(|server| &mut server.writer))
+            .chain([&mut self.graph.writer, &mut self.heartbeat.writer])
     }
 
     fn readers(&mut self) -> impl Iterator<Item = &mut Reader> {
         (self.subscriptions.iter_mut().map(|subscription| &mut subscription.reader))
             .chain(self.clients.iter_mut().map(|client| &mut client.reader))
             .chain(self.servers.values_mut().map(|server| &mut server.reader))
-            .chain([&mut self.graph.reader])
+            .chain([&mut self.graph.reader, &mut self.heartbeat.reader])
     }
 
-    fn each_matches(&mut self, mut visit: impl FnMut(&mut Matches)) {
-        self.readers().for_each(|reader| visit(&mut reader.matches));
-        self.writers().for_each(|writer| visit(&mut writer.matches));
-        visit(&mut self.graph.writer.matches);
-    }
-
-    fn discover(&mut self, turn: &mut Turn) {
-        let listener = self.factory.participant.status_listener();
-        let mut events = listener.as_async_status_stream();
-        while let Poll::Ready(Some(event)) = Pin::new(&mut events).poll_next(&mut turn.context()) {
-            match event {
-                Event::ReaderDetected { reader: remote }
-                | Event::WriterDetected { writer: remote } => {
-                    let mut reasons = Vec::new();
-                    if !self.has_left(remote.guid) {
-                        self.each_matches(|matches| {
-                            reasons.extend(matches.detect(&remote).map(str::to_owned))
-                        });
-                    }
-                    for reason in
-                        reasons.into_iter().filter(|reason| self.warned.insert(reason.clone()))
-                    {
-                        log::warn!("{reason}");
-                    }
-                }
-                Event::RemoteReaderMatched { local_writer: local, remote_reader: remote }
-                | Event::RemoteWriterMatched { local_reader: local, remote_writer: remote }
-                    if !self.has_left(remote) =>
-                {
-                    self.each_matches(|matches| {
-                        if matches.guid == local {
-                            matches.add(remote);
-                        }
-                    });
-                }
-                Event::ReaderLost { guid, .. } | Event::WriterLost { guid, .. } => {
-                    self.depart(Gone::Endpoint(guid))
-                }
-                Event::ParticipantLost { id, reason } => {
-                    let participant = participant_of(GUID { prefix: id, ..GUID::GUID_UNKNOWN });
-                    self.depart(match reason {
-                        LostReason::Disposed => Gone::Participant(participant),
-                        LostReason::Timeout { .. } => Gone::TimedOut(participant),
-                    });
-                }
-                Event::ParticipantDiscovered { dpd } => {
-                    self.last_meeting = Some(turn.now);
-                    self.welcome_back(participant_of(dpd.guid), turn)
-                }
-                _ => {}
+    /// Judges the peers' endpoints, warns of those that are of no use, and lists our own.
+    fn review(&mut self, turn: &mut Turn) {
+        let discovery = std::mem::take(&mut self.discovery);
+        let (mut guids, mut spoken, mut refused) = (Vec::new(), BTreeSet::new(), Vec::new());
+        let mut review = |matches: &mut Matches| {
+            matches.review(&discovery);
+            let channel = &matches.channel;
+            guids.extend(channel.name.starts_with('/').then_some(matches.guid));
+            let side = (channel.topic.clone(), matches.guid.is_reader());
+            spoken.insert((side.clone(), channel.dds_type.clone()));
+            for (dds_type, reason) in &matches.refused {
+                let other_type = (*dds_type != channel.dds_type).then(|| dds_type.clone());
+                refused.push((other_type.map(|it| (side.clone(), it)), reason.clone()));
+            }
+        };
+        self.readers().for_each(|reader| review(&mut reader.matches));
+        self.writers().for_each(|writer| review(&mut writer.matches));
+        (self.discovery, self.graph.endpoints) = (discovery, guids);
+        for (other_type, reason) in refused {
+            // Another of our endpoints on the topic may have the peer's type.
+            if !other_type.is_some_and(|it| spoken.contains(&it))
+                && self.warned.insert(reason.clone())
+            {
+                turn.defer(move || log::warn!("{reason}"));
             }
         }
-    }
-
-    fn has_left(&self, guid: GUID) -> bool {
-        self.departed.iter().any(|gone| !matches!(gone, Gone::TimedOut(_)) && gone.covers(guid))
-    }
-
-    fn depart(&mut self, gone: Gone) {
-        if self.departed.len() == DEPARTURES_REMEMBERED {
-            self.departed.pop_front();
-        }
-        if let Gone::TimedOut(_) = gone {
-            self.amnesia.induce();
-        }
-        self.departed.push_back(gone);
-        self.leaving.push(gone);
-    }
-
-    fn welcome_back(&mut self, participant: Participant, turn: &Turn) {
-        if !self.departed.contains(&Gone::TimedOut(participant)) {
-            return;
-        }
-        let mut originals = Vec::new();
-        self.each_matches(|matches| {
-            originals.push((matches.is_writer(), matches.channel.clone(), matches.qos))
-        });
-        let (mut readers, mut writers) = (Vec::new(), Vec::new());
-        for (is_writer, channel, qos) in originals {
-            let created = if is_writer {
-                self.factory.writer(channel, qos).map(|(writer, _)| writers.push(writer))
-            } else {
-                self.factory.reader(channel, qos).map(|(reader, _)| readers.push(reader))
-            };
-            if let Err(error) = created {
-                log::warn!("cannot reconnect to a peer that has returned: {error}");
-            }
-        }
-        self.twins =
-            Some(Twins { _readers: readers, _writers: writers, expire: turn.now + TWIN_LIFE });
     }
 }

@@ -1,20 +1,28 @@
 //! What a node's handles ask of its endpoints.
 
-use std::time::Instant;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
-use rustdds::bytes::Bytes;
+use tickwood_transport::raw::OnChange;
+use tickwood_transport::{Availability, Peer, Qos};
+use zerodds_dcps::sample_bytes::SampleBytes;
 
-use tickwood_transport::Peer;
+use super::channel::{Channel, dds_topic, display_type};
+use super::client::{Client, OnReply};
+use super::error::DdsError;
+use super::reader::Body;
+use super::server::{OnRequest, Requester, Server};
+use super::thread::Dds;
+use super::topics::{OnMessage, Publication, Subscription};
+use crate::limits::MAX_MESSAGE_BYTES;
+use crate::lock;
 
-use super::channel::Channel;
-use super::client::Client;
-use super::server::Server;
-use super::topics::{Publication, Subscription};
-use super::{
-    Availability, Body, DISCOVERY, Dds, DdsError, MATCHING, OnChange, OnMessage, OnReply,
-    OnRequest, Qos, Requester,
-};
-use crate::MAX_MESSAGE_BYTES;
+/// How long a new node takes to meet the peers that were already there, with a wide margin.
+const DISCOVERY: Duration = Duration::from_secs(2);
+/// The same for a new publisher of a node that knows its peers.
+const MATCHING: Duration = Duration::from_millis(300);
+/// A node does not put off its exit until these have found a subscriber.
+const UNAWAITED_TOPICS: [&str; 2] = ["/rosout", "/parameter_events"];
 
 impl Dds {
     /// Returns the publication's index.
@@ -24,13 +32,16 @@ impl Dds {
         ros_type: &str,
         qos: Qos,
     ) -> Result<usize, DdsError> {
-        let channel = Channel::topic(name, ros_type);
-        let discovery_ends = (self.started + DISCOVERY).max(Instant::now() + MATCHING);
+        let channel = self.hashed(Channel::topic(name, ros_type));
+        let discovery_ends = match UNAWAITED_TOPICS.contains(&name) {
+            true => Instant::now(),
+            false => (self.started + DISCOVERY).max(Instant::now() + MATCHING),
+        };
         self.extend(|all| {
             find_or_add(
                 &mut all.publications,
                 |known| known.writer.matches.channel == channel && known.qos == qos,
-                || Publication::new(&all.factory, channel.clone(), qos, discovery_ends),
+                || Publication::new(&all.participant, channel.clone(), qos, discovery_ends),
             )
         })
     }
@@ -42,7 +53,8 @@ impl Dds {
             for subscription in all.subscriptions.iter_mut().filter(|s| s.hears(publication)) {
                 subscription.receive(own_message(&body), Peer::default());
             }
-            publication.publish(body)
+            publication.publish(body);
+            Ok(())
         })
     }
 
@@ -54,10 +66,10 @@ impl Dds {
         qos: Qos,
         listener: &OnMessage,
     ) -> Result<(), DdsError> {
-        let channel = Channel::topic(name, ros_type);
+        let channel = self.hashed(Channel::topic(name, ros_type));
         self.extend(|all| {
             let create = || {
-                let mut subscription = Subscription::new(&all.factory, channel.clone(), qos)?;
+                let mut subscription = Subscription::new(&all.participant, channel.clone(), qos)?;
                 for publication in all.publications.iter().filter(|_| qos.latched) {
                     if subscription.hears(publication) {
                         publication.recent.iter().for_each(|body| {
@@ -88,30 +100,31 @@ impl Dds {
 
     pub(crate) fn has_publisher(&self, name: &str) -> bool {
         let has = self.with(|all| {
-            let mut readers = all.subscriptions.iter().map(|it| &it.reader.matches);
-            all.publications.iter().any(|it| it.writer.matches.channel.name == name)
-                || readers.any(|it| it.channel.name == name && it.known() > 0)
+            all.publications.iter().any(|own| own.writer.matches.channel.name == name)
+                || all.discovery.writers(&dds_topic(name)).next().is_some()
         });
         has.unwrap_or(false)
     }
 
     pub(crate) fn subscriber_types(&self, name: &str) -> Vec<String> {
         let types = self.with(|all| {
-            let writers = all.publications.iter().map(|it| &it.writer.matches);
-            let types = writers.filter(|it| it.channel.name == name).flat_map(|it| it.types());
-            types.cloned().collect::<std::collections::BTreeSet<_>>()
+            let own = all.subscriptions.iter().map(|own| &own.reader.matches.channel);
+            let own = own.filter(|channel| channel.name == name).map(|channel| &channel.dds_type);
+            let topic = dds_topic(name);
+            let all = own.chain(all.discovery.readers(&topic).map(|remote| &remote.dds_type));
+            all.map(|dds_type| display_type(dds_type)).collect::<BTreeSet<_>>()
         });
         types.unwrap_or_default().into_iter().collect()
     }
 
     /// Returns the client's index.
     pub(crate) fn connect(&self, name: &str, ros_type: &str) -> Result<usize, DdsError> {
-        let channel = Channel::requests(name, ros_type);
+        let channels = Channel::service(name, ros_type).map(|it| self.hashed(it));
         self.extend(|all| {
             find_or_add(
                 &mut all.clients,
-                |known| known.writer.matches.channel == channel,
-                || Client::new(&all.factory, name, ros_type, self.network.service_mapping),
+                |known| known.writer.matches.channel == channels[0],
+                || Client::new(&all.participant, channels.clone(), self.network.service_mapping),
             )
         })
     }
@@ -138,7 +151,7 @@ impl Dds {
         on_reply: &OnReply,
     ) -> Result<(), DdsError> {
         let body = sendable(body)?;
-        self.with(|all| all.clients[client].call(id, &body, on_reply.clone()))?
+        self.change(|all| all.clients[client].call(id, &body, on_reply.clone()))
     }
 
     pub(crate) fn forget(&self, client: usize, call: u64) {
@@ -153,9 +166,12 @@ impl Dds {
         on_request: &OnRequest,
     ) -> Result<(), DdsError> {
         self.extend(|all| {
-            let forced = self.network.service_mapping;
+            let (channels, forced) = (
+                Channel::service(name, ros_type).map(|it| self.hashed(it)),
+                self.network.service_mapping,
+            );
             all.servers
-                .insert(id, Server::new(&all.factory, name, ros_type, forced, on_request.clone())?);
+                .insert(id, Server::new(&all.participant, channels, forced, on_request.clone())?);
             Ok(())
         })
     }
@@ -163,8 +179,20 @@ impl Dds {
     pub(crate) fn reply(&self, server: u64, to: Requester, body: &[u8]) -> Result<(), DdsError> {
         let body = sendable(body)?;
         self.change(|all| {
-            all.servers.get_mut(&server).map_or(Ok(()), |server| server.reply(to, body))
+            if let Some(server) = all.servers.get_mut(&server) {
+                server.reply(to, body);
+            }
+            Ok(())
         })
+    }
+
+    /// Leaves requests waiting, or has them served.
+    pub(crate) fn hold_requests(&self, holds_requests: bool) {
+        drop(self.change(|all| Ok(std::mem::replace(&mut all.holds_requests, holds_requests))));
+    }
+
+    fn hashed(&self, channel: Channel) -> Channel {
+        channel.hashed(&mut lock(&self.interfaces))
     }
 
     /// Withdraws a service, once its last replies have arrived.
@@ -173,18 +201,18 @@ impl Dds {
     }
 }
 
-fn sendable(body: &[u8]) -> Result<Bytes, DdsError> {
+fn sendable(body: &[u8]) -> Result<SampleBytes, DdsError> {
     if body.len() > MAX_MESSAGE_BYTES {
         return Err(DdsError(format!(
             "a message of {} bytes is over the limit of {MAX_MESSAGE_BYTES}",
             body.len()
         )));
     }
-    Ok(Bytes::copy_from_slice(body))
+    Ok(std::sync::Arc::<[u8]>::from(body).into())
 }
 
-fn own_message(body: &Bytes) -> Body {
-    Body { bytes: body.to_vec(), big_endian: false }
+fn own_message(body: &SampleBytes) -> Body {
+    Body { bytes: body.clone(), big_endian: false }
 }
 
 fn find_or_add<T>(

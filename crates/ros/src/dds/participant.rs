@@ -1,51 +1,142 @@
-//! Opens a DDS participant that its peers can answer.
-//!
-//! A participant's ID fixes two UDP ports. `rustdds` takes the first ID whose discovery port is
-//! free. If another program has that ID's data port, it listens elsewhere, but its writers still
-//! announce the taken port and so never hear an acknowledgement. Fast DDS picks its two ports
-//! separately, and brings that about when both start at once.
+//! The node's DDS participant, and how it finds its peers.
 
-use std::fs;
 use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::task::Waker;
+use std::time::Duration;
 
-use rustdds::{DomainParticipant, DomainParticipantBuilder};
+use zerodds_dcps::runtime::{DcpsRuntime, RuntimeConfig};
+use zerodds_discovery::sedp::{CacheCaps, DiscoveredEndpointsCache};
+use zerodds_foundation::observability::{Event, Sink};
+use zerodds_rtps::dialect::DirectedAddressing;
+use zerodds_rtps::publication_data::data_representation::XCDR;
+use zerodds_rtps::wire_types::{GuidPrefix, Locator, VendorId, spdp_unicast_port};
 
-use super::DdsError;
-use crate::Network;
+use super::error::DdsError;
+use super::guid::{KNOWN_VENDORS, Prefix};
+use crate::limits::MAX_MESSAGE_BYTES;
+use crate::lock;
+use crate::network::Network;
 
-const ATTEMPTS: usize = 16;
+/// How long other vendors' nodes wait for us when we fall silent. It is Cyclone's own default.
+const LEASE: Duration = Duration::from_secs(10);
+/// Often enough that lost announcements do not end the lease, and that a peer soon finds us again.
+const ANNOUNCE_PERIOD: Duration = Duration::from_millis(1500);
+/// How many of a host's participants are asked directly, for when multicast does not reach them.
+const LOCAL_PARTICIPANTS: u32 = 64;
+const STATIC_PEER_PARTICIPANTS: u32 = 32;
+/// The readers, and the writers, that are remembered of one peer. A container of nodes is one peer.
+const ENDPOINTS_PER_PEER: usize = 16_384;
+/// Lets a burst of lost fragments be asked for, and repaired, in one go.
+const REPAIR_DELAY: Duration = Duration::from_millis(1);
+const RECEIVE_BUFFER_BYTES: usize = 8 << 20;
+/// A large message's header: its encapsulation, and a request's identity.
+const HEADER_BYTES: usize = 64;
+/// Three that receive, and one for timers. Each holds the runtime for as long as it runs.
+const LIBRARY_THREADS: usize = 4;
 
-pub(super) fn open(network: &Network) -> Result<DomainParticipant, DdsError> {
-    // Each keeps its ID from being chosen again.
-    let mut deaf = Vec::new();
-    for _ in 0..ATTEMPTS {
-        let mut builder = DomainParticipantBuilder::new(network.domain.into());
-        if network.localhost_only {
-            builder = builder.with_only_networks([Ipv4Addr::LOCALHOST]);
+pub(super) struct Participant {
+    pub(super) runtime: Arc<DcpsRuntime>,
+    pub(super) prefix: Prefix,
+    /// Wakes the node's network thread.
+    pub(super) waker: Waker,
+}
+
+impl Participant {
+    pub(super) fn open(network: &Network, waker: Waker) -> Result<Self, DdsError> {
+        let prefix = Prefix::random();
+        let runtime =
+            DcpsRuntime::start(network.domain.into(), GuidPrefix(prefix.0), config(network))?;
+        *lock(&runtime.sedp).cache_mut() = DiscoveredEndpointsCache::new(CacheCaps {
+            max_publications_per_participant: ENDPOINTS_PER_PEER,
+            max_subscriptions_per_participant: ENDPOINTS_PER_PEER,
+        });
+        // Cyclone ignores a gap that does not name its participant, and a restarted peer would take
+        // what was meant for its predecessor on the same port.
+        let addressed = runtime
+            .user_writer_behaviour()
+            .with_directed_addressing(DirectedAddressing::PrefixEveryDatagram);
+        for vendor in KNOWN_VENDORS {
+            runtime.set_vendor_rtps_behaviour(VendorId(vendor), addressed);
         }
-        let participant = builder.build()?;
-        if is_another_programs(data_port(&participant)) != Some(true) {
-            return Ok(participant);
-        }
-        deaf.push(participant);
+        let on_status = waker.clone();
+        runtime.add_status_hook(Arc::new(move || on_status.wake_by_ref()));
+        runtime.set_discoverable(true);
+        Ok(Self { runtime, prefix, waker })
     }
-    Err(DdsError(format!("other programs use the UDP ports of domain {}", network.domain)))
+
+    /// Whether all of the library's threads still run. It does not say so itself.
+    pub(super) fn is_intact(&self) -> bool {
+        Arc::strong_count(&self.runtime) > LIBRARY_THREADS
+    }
 }
 
-/// The well-known port of the RTPS specification.
-fn data_port(participant: &DomainParticipant) -> u32 {
-    7411 + 250 * u32::from(participant.domain_id()) + 2 * u32::from(participant.participant_id())
+impl Drop for Participant {
+    fn drop(&mut self) {
+        self.runtime.shutdown();
+    }
 }
 
-/// `None` if the system does not tell: only Linux does.
-fn is_another_programs(port: u32) -> Option<bool> {
-    let (sockets, suffix) = (fs::read_to_string("/proc/net/udp").ok()?, format!(":{port:04X}"));
-    let inode = sockets.lines().find_map(|line| {
-        let mut columns = line.split_whitespace();
-        columns.nth(1).filter(|address| address.ends_with(&suffix)).and(columns.nth(7))
-    })?;
-    let socket = format!("socket:[{inode}]");
-    let descriptors = fs::read_dir("/proc/self/fd").ok()?.flatten();
-    let mut ours = descriptors.filter_map(|entry| fs::read_link(entry.path()).ok());
-    Some(!ours.any(|target| target.as_os_str() == socket.as_str()))
+fn config(network: &Network) -> RuntimeConfig {
+    let domain = u32::from(network.domain);
+    let hosts = network.static_peers.iter().map(|host| (*host, STATIC_PEER_PARTICIPANTS));
+    let peers =
+        hosts.chain([(Ipv4Addr::LOCALHOST, LOCAL_PARTICIPANTS)]).flat_map(|(host, count)| {
+            let ports = (0..count).map(move |index| spdp_unicast_port(domain, index));
+            let ports = ports.filter(|port| u16::try_from(*port).is_ok());
+            ports.map(move |port| Locator::udp_v4(host.octets(), port))
+        });
+    let is_alone = zerodds_transport_udp::eligible_ipv4_interfaces().is_empty();
+    let is_local = network.localhost_only && network.static_peers.is_empty() || is_alone;
+    let mut config = RuntimeConfig {
+        multicast_interface: if is_local { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED },
+        spdp_multicast_send: is_local || !network.localhost_only,
+        initial_peers: peers.collect(),
+        discoverable: false,
+        participant_lease_duration: LEASE,
+        spdp_period: ANNOUNCE_PERIOD,
+        nack_response_delay: REPAIR_DELAY,
+        reader_heartbeat_response_delay: Duration::ZERO,
+        max_reassembly_sample_bytes: MAX_MESSAGE_BYTES + HEADER_BYTES,
+        // Fast DDS announces a size for unbounded types too, and then sends more.
+        reader_honor_data_max_size_serialized: false,
+        // It also greets a new writer with an acknowledgement that the standard calls invalid.
+        accept_empty_acknack_base_zero: true,
+        data_representation_offer: vec![XCDR],
+        user_data: b"enclave=/;".into(),
+        observability: Arc::new(DebugLog),
+        ..RuntimeConfig::default()
+    };
+    // A connected socket loses the datagram that follows one to a closed port.
+    config.udp.connected_cache_enabled = false;
+    config.udp.recv_buffer_size = Some(RECEIVE_BUFFER_BYTES);
+    config
+}
+
+struct DebugLog;
+
+impl Sink for DebugLog {
+    fn record(&self, event: &Event) {
+        let details = event.attrs.iter().map(|attribute| (attribute.key, &attribute.value));
+        log::debug!("{} {:?}", event.name, details.collect::<Vec<_>>());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "it opens DDS sockets, and so runs in a network namespace"]
+    fn the_end_of_any_one_of_the_librarys_threads_would_be_noticed() {
+        let participant = Participant::open(&Network::default(), Waker::noop().clone()).unwrap();
+        let holders = (0..100).map(|_| {
+            std::thread::sleep(Duration::from_millis(1));
+            Arc::strong_count(&participant.runtime)
+        });
+        assert_eq!(holders.min(), Some(LIBRARY_THREADS + 1));
+        assert!(participant.is_intact());
+        participant.runtime.shutdown();
+        assert!(!participant.is_intact());
+    }
 }

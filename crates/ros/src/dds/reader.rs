@@ -1,71 +1,165 @@
-//! A DDS reader of raw samples.
+//! A DDS reader of raw samples, which knows whether their writers are still there.
 
-use std::task::Waker;
-use std::time::{Duration, Instant};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant, SystemTime};
 
-use rustdds::{GUID, SampleIdentity, Timestamp};
+use tickwood_transport::{Peer, Qos};
+use zerodds_dcps::runtime::{UserReaderConfig, UserSample};
+use zerodds_dcps::sample_bytes::SampleBytes;
+use zerodds_rtps::header_extension::HeTimestamp;
 
 use super::channel::Channel;
-use super::factory::Factory;
+use super::error::DdsError;
+use super::guid::{Guid, Prefix};
 use super::matches::Matches;
-use super::raw::{Body, RawReader};
-use super::{DdsError, Qos, Turn};
+use super::participant::Participant;
+use super::turn::Turn;
+use super::writer::durability;
 
-/// A latched writer may leave it to a volatile reader to skip its history, and `rustdds` does not.
-/// Only the writer's stamp tells history from news. Its clock may be behind ours, so the stamp
-/// counts only for as long as a new reader takes to meet the writers that were already there.
+/// A latched writer may leave it to a volatile reader to skip its history, which the library does
+/// not do. Only the writer's stamp tells history from news. Its clock may be behind ours, so the
+/// stamp counts only for as long as a new reader takes to meet the writers that were already there.
 const HISTORY_ARRIVES_WITHIN: Duration = Duration::from_secs(3);
+
+/// A CDR body, without its encapsulation header.
+#[derive(Clone)]
+pub(crate) struct Body {
+    pub(crate) bytes: SampleBytes,
+    pub(crate) big_endian: bool,
+}
 
 pub(super) struct Sample {
     pub(super) body: Body,
-    pub(super) writer: GUID,
+    pub(super) writer: Guid,
     pub(super) sequence: i64,
-    pub(super) related: Option<SampleIdentity>,
-    pub(super) predates_reader: bool,
+    /// The request that it names in its inline QoS.
+    pub(super) related: Option<(Guid, i64)>,
 }
 
 pub(super) struct Reader {
     pub(super) matches: Matches,
-    raw: RawReader,
-    fetched: Vec<Result<Sample, String>>,
-    created: Timestamp,
+    participant: Arc<Participant>,
+    arrivals: Receiver<UserSample>,
+    /// Each with its writer's stamp.
+    fetched: Vec<(Sample, Option<HeTimestamp>)>,
+    heard: BTreeSet<Prefix>,
+    peers: BTreeMap<Guid, Peer>,
+    created: SystemTime,
     history_ends: Instant,
 }
 
 impl Reader {
-    pub(super) fn new(factory: &Factory, channel: Channel, qos: Qos) -> Result<Self, DdsError> {
-        let (created, history_ends) = (Timestamp::now(), Instant::now() + HISTORY_ARRIVES_WITHIN);
-        let (raw, matches) = factory.reader(channel, qos)?;
-        // Readers of one topic share a cache, whose old samples a volatile reader must not see.
-        while !qos.latched && !matches!(raw.try_take_one(), Ok(None)) {}
-        Ok(Self { matches, raw, fetched: Vec::new(), created, history_ends })
+    pub(super) fn new(
+        participant: &Arc<Participant>,
+        channel: Channel,
+        qos: Qos,
+    ) -> Result<Self, DdsError> {
+        let (created, history_ends) = (SystemTime::now(), Instant::now() + HISTORY_ARRIVES_WITHIN);
+        let config = UserReaderConfig {
+            topic_name: channel.topic.clone(),
+            type_name: channel.dds_type.clone(),
+            user_data: channel.user_data(),
+            reliable: qos.reliable,
+            durability: durability(qos),
+            ..UserReaderConfig::default()
+        };
+        let (entity, arrivals) = participant.runtime.register_user_reader_kind(config, false)?;
+        let waker = participant.waker.clone();
+        let on_arrival = Arc::new(move || waker.wake_by_ref());
+        participant.runtime.set_user_reader_arrival_hook(entity, Some(on_arrival));
+        Ok(Self {
+            matches: Matches::new(participant.prefix.with(entity), channel, qos),
+            participant: participant.clone(),
+            arrivals,
+            fetched: Vec::new(),
+            heard: BTreeSet::new(),
+            peers: BTreeMap::new(),
+            created,
+            history_ends,
+        })
     }
 
-    /// Moves what has arrived out of `rustdds`, which forgets it when its writer leaves.
-    pub(super) fn fetch(&mut self, waker: &Waker) {
-        self.raw.set_waker(Some(waker.clone()));
-        while let Some(taken) = self.raw.try_take_one().transpose() {
-            self.fetched.push(taken.map_err(|error| error.to_string()).map(|change| Sample {
-                writer: change.writer_guid,
-                sequence: change.sequence_number.into(),
-                related: change.related_sample_identity(),
-                predates_reader:
-                    change.write_options.source_timestamp().is_some_and(|at| at < self.created),
-                body: change.sample,
-            }));
+    /// The participants from which samples have come since the last call.
+    pub(super) fn take_heard(&mut self) -> BTreeSet<Prefix> {
+        self.fetch();
+        std::mem::take(&mut self.heard)
+    }
+
+    fn fetch(&mut self) {
+        for arrival in self.arrivals.try_iter() {
+            if let UserSample::Alive {
+                payload: bytes,
+                big_endian,
+                writer_guid,
+                source_timestamp,
+                source_sequence_number: sequence,
+                related_sample_identity: related,
+                ..
+            } = arrival
+            {
+                let related =
+                    related.map(|id| (Guid(id.writer_guid), id.sequence_number.cast_signed()));
+                let (body, writer) = (Body { bytes, big_endian }, Guid(writer_guid));
+                self.heard.insert(writer.prefix());
+                self.fetched.push((Sample { body, writer, sequence, related }, source_timestamp));
+            }
         }
     }
 
-    /// The fetched samples, less those that are unusable, unwanted history, or from a refused writer.
-    pub(super) fn take(&mut self, turn: &mut Turn) -> Vec<Sample> {
+    /// Notes which writers have come and gone. What those sent last is fetched by then.
+    pub(super) fn refresh(&mut self, turn: &mut Turn) {
+        let (runtime, entity) = (&self.participant.runtime, self.matches.guid.entity());
+        // The library keeps these lists until they are taken.
+        drop(runtime.take_reader_unmatched_writers(entity));
+        drop(runtime.take_reader_lost_liveliness_writers(entity));
+        let matched = runtime.user_reader_matched_writer_guids(entity);
+        self.matches.matched = matched.into_iter().map(Guid).collect();
+        self.peers.retain(|writer, peer| {
+            let is_matched = self.matches.matched.contains(writer);
+            let is_gone = !is_matched || turn.is_silent(writer.prefix());
+            if is_gone != peer.is_gone() {
+                let peer = peer.clone();
+                turn.defer(move || peer.set_gone(is_gone));
+            }
+            is_matched
+        });
+        self.fetch();
+    }
+
+    /// How many of its writers have been lost because their leases ended.
+    pub(super) fn expired_leases(&self) -> u64 {
+        self.participant.runtime.user_reader_liveliness_status(self.matches.guid.entity()).2
+    }
+
+    pub(super) fn peer(&mut self, writer: Guid, turn: &Turn) -> Peer {
+        // The next pass tells whether it has just come or just gone.
+        if !self.matches.matched.contains(&writer) {
+            turn.waker.wake_by_ref();
+        }
+        self.peers.entry(writer).or_default().clone()
+    }
+
+    /// The fetched samples, less unwanted history.
+    pub(super) fn take(&mut self, turn: &Turn) -> Vec<Sample> {
         let skips_history = !self.matches.qos.latched && turn.now < self.history_ends;
-        let usable = |fetched: Result<Sample, String>| {
-            let sample =
-                fetched.map_err(|why| turn.drop_message(&self.matches.channel, why)).ok()?;
-            let is_history = sample.predates_reader && self.matches.is_latched(sample.writer);
-            (!(skips_history && is_history || self.matches.refuses(sample.writer)))
-                .then_some(sample)
+        let is_history = |writer, stamp: HeTimestamp| {
+            let nanoseconds = (u64::from(stamp.fraction) * 1_000_000_000) >> 32;
+            let since_epoch =
+                Duration::from_secs(stamp.seconds.into()) + Duration::from_nanos(nanoseconds);
+            self.matches.latched.contains(&writer)
+                && SystemTime::UNIX_EPOCH + since_epoch < self.created
         };
-        self.fetched.drain(..).filter_map(usable).collect()
+        let wanted = self.fetched.drain(..).filter(|(sample, stamp)| {
+            !(skips_history && stamp.is_some_and(|stamp| is_history(sample.writer, stamp)))
+        });
+        wanted.map(|(sample, _)| sample).collect()
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        self.participant.runtime.remove_user_reader(self.matches.guid.entity());
     }
 }

@@ -3,19 +3,18 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustdds::GUID;
-use rustdds::bytes::Bytes;
-
 use tickwood_transport::Peer;
+use zerodds_dcps::sample_bytes::SampleBytes;
 
-use super::channel::Channel;
-use super::factory::Factory;
-use super::identity::{RequestId, mapping_of};
-use super::matches::participant_of;
-use super::reader::Reader;
-use super::writer::Writer;
-use super::{Body, DdsError, SERVICE_QOS, Turn};
-use crate::ServiceMapping;
+use super::channel::{Channel, SERVICE_QOS};
+use super::error::DdsError;
+use super::guid::Guid;
+use super::identity::{RequestId, mapping_of, with_cyclone_header};
+use super::participant::Participant;
+use super::reader::{Body, Reader};
+use super::turn::Turn;
+use super::writer::{Address, Prove, Writer};
+use crate::network::ServiceMapping;
 
 /// How long a reply waits for its client's reader to be discovered.
 const REPLY_PATIENCE: Duration = Duration::from_secs(10);
@@ -26,24 +25,22 @@ pub(crate) type OnRequest = Arc<dyn Fn(Body, Requester, &Peer) + Send + Sync>;
 /// Whom a reply is for.
 #[derive(Clone, Copy)]
 pub(crate) struct Requester {
-    writer: GUID,
+    writer: Guid,
     id: RequestId,
 }
 
 impl Requester {
-    fn may_own(&self, reader: GUID) -> bool {
+    fn may_own(&self, reader: Guid) -> bool {
         match self.id {
-            RequestId::FastDds { client, .. } if client.entity_id.kind().is_reader() => {
-                client == reader
-            }
-            _ => participant_of(reader) == participant_of(self.writer),
+            RequestId::FastDds { client, .. } if client.is_reader() => client == reader,
+            _ => reader.prefix() == self.writer.prefix(),
         }
     }
 }
 
 struct Reply {
     to: Requester,
-    body: Bytes,
+    body: SampleBytes,
     expires: Instant,
 }
 
@@ -59,24 +56,21 @@ pub(super) struct Server {
 
 impl Server {
     pub(super) fn new(
-        factory: &Factory,
-        name: &str,
-        ros_type: &str,
+        participant: &Arc<Participant>,
+        [requests, replies]: [Channel; 2],
         forced: Option<ServiceMapping>,
         on_request: OnRequest,
     ) -> Result<Self, DdsError> {
-        let replies = Channel::replies(name, ros_type);
-        let writer = Writer::new(factory, replies, SERVICE_QOS, Duration::ZERO)?;
-        let reader = Reader::new(factory, Channel::requests(name, ros_type), SERVICE_QOS)?;
+        let writer = Writer::new(participant, replies, SERVICE_QOS, Prove::Each, Duration::ZERO)?;
+        let reader = Reader::new(participant, requests, SERVICE_QOS)?;
         Ok(Self { reader, writer, on_request: Some(on_request), forced, held: Vec::new() })
     }
 
-    pub(super) fn reply(&mut self, to: Requester, body: Bytes) -> Result<(), DdsError> {
+    pub(super) fn reply(&mut self, to: Requester, body: SampleBytes) {
         let reply = Reply { to, body, expires: Instant::now() + REPLY_PATIENCE };
-        if !self.send(&reply)? {
+        if !self.send(&reply) {
             self.held.push(reply);
         }
-        Ok(())
     }
 
     pub(super) fn retire(&mut self) -> Option<OnRequest> {
@@ -95,21 +89,20 @@ impl Server {
     }
 
     pub(super) fn advance(&mut self, turn: &mut Turn) {
-        self.writer.advance(turn);
         for reply in std::mem::take(&mut self.held) {
-            let has_left = !self.reader.matches.matched().contains(&reply.to.writer);
-            match self.send(&reply) {
-                Ok(sent) if sent || has_left => {}
-                Ok(_) if !turn.has_passed(reply.expires) => self.held.push(reply),
-                Ok(_) => {
+            if self.send(&reply) || !self.reader.matches.matched.contains(&reply.to.writer) {
+                continue;
+            }
+            match turn.has_passed(reply.expires) {
+                true => {
                     turn.drop_message(&self.writer.matches.channel, "its client reads no replies")
                 }
-                Err(error) => turn.drop_message(&self.writer.matches.channel, error),
+                false => self.held.push(reply),
             }
         }
         for sample in self.reader.take(turn) {
             let Some(on_request) = self.on_request.clone() else { break };
-            let (writer, client) = (sample.writer, self.reader.matches.peer(sample.writer));
+            let (writer, client) = (sample.writer, self.reader.peer(sample.writer, turn));
             match RequestId::of_request(sample, mapping_of(writer, self.forced)) {
                 Some((id, body)) => {
                     turn.defer(move || on_request(body, Requester { writer, id }, &client))
@@ -120,22 +113,20 @@ impl Server {
     }
 
     /// Sends a reply if its client can hear it, and says whether it did.
-    fn send(&mut self, reply: &Reply) -> Result<bool, DdsError> {
-        let matched = self.writer.matches.matched();
-        let readers: Vec<_> = matched.iter().copied().filter(|r| reply.to.may_own(*r)).collect();
-        let reachable = self.writer.reachable().filter(|reader| reply.to.may_own(*reader)).count();
-        if readers.is_empty() || reachable < readers.len() {
-            return Ok(false);
+    fn send(&mut self, Reply { to, body, .. }: &Reply) -> bool {
+        let known = self.writer.matches.matched.iter().filter(|reader| to.may_own(**reader));
+        let readers: Vec<_> = self.writer.reachable().filter(|it| to.may_own(*it)).collect();
+        if readers.is_empty() || readers.len() < known.count() {
+            return false;
         }
-        let (payload, related) = reply.to.id.attach(&reply.body);
-        if matched.iter().all(|reader| mapping_of(*reader, self.forced) == reply.to.id.mapping()) {
-            self.writer.write(payload, related, None)?;
-        } else {
-            // Clients of the other vendor would take this reply for a malformed one.
-            for reader in readers {
-                self.writer.write(payload.clone(), related, Some(reader))?;
+        match to.id {
+            RequestId::FastDds { client, sequence } => {
+                self.writer.write(body.clone(), Address::Related(client, sequence))
             }
-        }
-        Ok(true)
+            RequestId::Cyclone { client, sequence } => self
+                .writer
+                .write(with_cyclone_header(client, sequence, body), Address::Readers(readers)),
+        };
+        true
     }
 }

@@ -4,20 +4,21 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustdds::bytes::Bytes;
-
-use tickwood_transport::Peer;
+use tickwood_transport::{Peer, Qos};
+use zerodds_dcps::sample_bytes::SampleBytes;
 
 use super::channel::Channel;
-use super::factory::Factory;
-use super::matches::participant_of;
-use super::reader::Reader;
-use super::writer::Writer;
-use super::{Body, DdsError, Qos, Turn};
+use super::error::DdsError;
+use super::guid::Guid;
+use super::participant::Participant;
+use super::reader::{Body, Reader};
+use super::turn::Turn;
+use super::writer::{Address, Prove, Writer};
 
 /// Lets subscribers that were discovered together, and best-effort ones, match us too.
 const SETTLE: Duration = Duration::from_millis(100);
-/// A burst that is published during discovery is kept whole up to this length, whatever the depth.
+/// A burst that is published during discovery, or between two passes of the network thread, is
+/// kept whole up to this length, whatever the depth.
 const MIN_HELD: usize = 64;
 
 pub(crate) type OnMessage = Arc<dyn Fn(&Body, &Peer) + Send + Sync>;
@@ -27,33 +28,31 @@ pub(super) struct Publication {
     pub(super) writer: Writer,
     pub(super) qos: Qos,
     /// What a latched subscriber in this node gets when it joins.
-    pub(super) recent: VecDeque<Bytes>,
-    held: VecDeque<Bytes>,
+    pub(super) recent: VecDeque<SampleBytes>,
+    held: VecDeque<SampleBytes>,
     /// Until then, having no subscriber may only mean that discovery is not over.
     discovery_ends: Instant,
 }
 
 impl Publication {
     pub(super) fn new(
-        factory: &Factory,
+        participant: &Arc<Participant>,
         channel: Channel,
         qos: Qos,
         discovery_ends: Instant,
     ) -> Result<Self, DdsError> {
-        let writer = Writer::new(factory, channel, qos, SETTLE)?;
+        let writer = Writer::new(participant, channel, qos, Prove::First, SETTLE)?;
         Ok(Self { writer, qos, recent: VecDeque::new(), held: VecDeque::new(), discovery_ends })
     }
 
-    pub(super) fn publish(&mut self, body: Bytes) -> Result<(), DdsError> {
+    pub(super) fn publish(&mut self, body: SampleBytes) {
         if self.qos.latched {
             push_bounded(&mut self.recent, body.clone(), self.qos.depth);
         }
-        if self.held.is_empty() && self.is_heard() {
-            return self.writer.write(body, None, None).map(drop);
-        }
-        let limit = if self.qos.latched { self.qos.depth } else { self.qos.depth.max(MIN_HELD) };
+        let keeps_burst =
+            !self.qos.latched && (self.is_heard() || Instant::now() < self.discovery_ends);
+        let limit = if keeps_burst { self.qos.depth.max(MIN_HELD) } else { self.qos.depth };
         push_bounded(&mut self.held, body, limit);
-        Ok(())
     }
 
     /// Whether messages are held that a subscriber may yet get.
@@ -62,18 +61,16 @@ impl Publication {
     }
 
     pub(super) fn advance(&mut self, turn: &mut Turn) {
-        self.writer.advance(turn);
+        if self.held.is_empty() {
+            return;
+        }
         if self.is_heard() {
             for body in self.held.drain(..) {
-                if let Err(error) = self.writer.write(body, None, None) {
-                    turn.drop_message(&self.writer.matches.channel, error);
-                }
+                self.writer.write(body, Address::All);
             }
-        } else if !self.held.is_empty() && !self.is_subscribed() {
-            // A latched message waits here, where its depth is honoured, however long it takes.
-            if turn.has_passed(self.discovery_ends) && !self.qos.latched {
-                self.held.clear();
-            }
+        } else if !self.is_subscribed() && turn.has_passed(self.discovery_ends) && !self.qos.latched
+        {
+            self.held.clear();
         }
     }
 
@@ -82,11 +79,11 @@ impl Publication {
     }
 
     fn is_subscribed(&self) -> bool {
-        self.writer.matches.matched().iter().any(|reader| self.is_remote(*reader))
+        self.writer.matches.matched.iter().any(|reader| self.is_remote(*reader))
     }
 
-    fn is_remote(&self, reader: rustdds::GUID) -> bool {
-        participant_of(reader) != participant_of(self.writer.matches.guid)
+    fn is_remote(&self, reader: Guid) -> bool {
+        reader.prefix() != self.writer.matches.guid.prefix()
     }
 }
 
@@ -102,8 +99,12 @@ pub(super) struct Subscription {
 }
 
 impl Subscription {
-    pub(super) fn new(factory: &Factory, channel: Channel, qos: Qos) -> Result<Self, DdsError> {
-        let reader = Reader::new(factory, channel, qos)?;
+    pub(super) fn new(
+        participant: &Arc<Participant>,
+        channel: Channel,
+        qos: Qos,
+    ) -> Result<Self, DdsError> {
+        let reader = Reader::new(participant, channel, qos)?;
         Ok(Self { reader, qos, listeners: Vec::new(), recent: VecDeque::new(), queued: Vec::new() })
     }
 
@@ -129,11 +130,11 @@ impl Subscription {
     }
 
     pub(super) fn advance(&mut self, turn: &mut Turn) {
-        let own = participant_of(self.reader.matches.guid);
+        let own = self.reader.matches.guid.prefix();
         for sample in self.reader.take(turn) {
             // The node's own messages have come directly, without waiting for discovery.
-            if participant_of(sample.writer) != own {
-                let from = self.reader.matches.peer(sample.writer);
+            if sample.writer.prefix() != own {
+                let from = self.reader.peer(sample.writer, turn);
                 self.receive(sample.body, from);
             }
         }
@@ -144,7 +145,7 @@ impl Subscription {
 }
 
 fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
-    if queue.len() >= limit {
+    while queue.len() >= limit.max(1) {
         queue.pop_front();
     }
     queue.push_back(item);

@@ -1,14 +1,17 @@
 //! One pass of the network thread over all endpoints.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::task::{Context, Waker};
+use std::task::Waker;
 use std::time::Instant;
 
 use super::channel::Channel;
+use super::guid::Prefix;
 
-/// Counts the messages that were dropped as malformed, oversized or undeliverable.
+/// Counts the messages that were dropped as malformed or undeliverable.
 #[derive(Default)]
 pub(crate) struct Drops(AtomicU64);
 
@@ -29,20 +32,23 @@ impl Drops {
 pub(super) struct Turn {
     pub(super) now: Instant,
     pub(super) waker: Waker,
-    /// When the next pass is due, if nothing wakes the thread earlier.
-    pub(super) deadline: Option<Instant>,
-    /// Users' callbacks, which run once the endpoints are unlocked.
-    pub(super) callbacks: Vec<Box<dyn FnOnce()>>,
-    drops: Arc<Drops>,
+    /// Those of our own nodes that were heard of late.
+    pub(super) alive: BTreeSet<Prefix>,
+    pub(super) drops: Arc<Drops>,
+    deadline: Option<Instant>,
+    sendings: Vec<Box<dyn FnOnce()>>,
+    callbacks: Vec<Box<dyn FnOnce()>>,
 }
 
 impl Turn {
     pub(super) fn new(waker: Waker, drops: Arc<Drops>) -> Self {
-        Self { now: Instant::now(), waker, deadline: None, callbacks: Vec::new(), drops }
+        let (alive, deadline, sendings, callbacks) = Default::default();
+        Self { now: Instant::now(), waker, alive, drops, deadline, sendings, callbacks }
     }
 
-    pub(super) fn context(&self) -> Context<'_> {
-        Context::from_waker(&self.waker)
+    /// Whether it is one of our own nodes, and its heartbeat has stopped or has yet to reach us.
+    pub(super) fn is_silent(&self, node: Prefix) -> bool {
+        node.is_tickwood() && !self.alive.contains(&node)
     }
 
     /// Whether `due` has come. If not, another pass is scheduled for then.
@@ -53,11 +59,27 @@ impl Turn {
         due <= self.now
     }
 
+    /// For users' callbacks and for the log, both of which may call back into the node.
     pub(super) fn defer(&mut self, callback: impl FnOnce() + 'static) {
         self.callbacks.push(Box::new(callback));
     }
 
-    pub(super) fn drop_message(&self, channel: &Channel, why: impl Display) {
-        self.drops.add(&channel.name, why);
+    pub(super) fn defer_sending(&mut self, send: impl FnOnce() + 'static) {
+        self.sendings.push(Box::new(send));
+    }
+
+    pub(super) fn drop_message(&mut self, channel: &Channel, why: &'static str) {
+        let (drops, name) = (self.drops.clone(), channel.name.clone());
+        self.defer(move || drops.add(&name, why));
+    }
+
+    /// Does what had to wait until the endpoints were unlocked, and says when the next pass is due.
+    pub(super) fn finish(self) -> Option<Instant> {
+        self.sendings.into_iter().for_each(|send| send());
+        for callback in self.callbacks {
+            // The panic has been reported, and goals must still be cancelled.
+            drop(catch_unwind(AssertUnwindSafe(callback)));
+        }
+        self.deadline
     }
 }

@@ -1,6 +1,7 @@
 // Moves raw CDR between standard input and output and Fast DDS, for fastdds.py.
 //
 // Commands:  reader|writer ID TOPIC TYPE RELIABLE LATCHED
+//            delete ID
 //            write ID HEX                 a plain message
 //            request ID HEX READER_ID     names the reply reader, as rmw_fastrtps does
 //            reply ID HEX GUID SEQUENCE   names the request
@@ -143,6 +144,8 @@ class Bridge {
     words >> verb >> id;
     if (verb == "reader" || verb == "writer") {
       create(verb == "reader", id, words);
+    } else if (verb == "delete") {
+      remove(id);
     } else {
       write(verb, id, words);
     }
@@ -164,6 +167,11 @@ class Bridge {
       writers_[id] = publisher_->create_datawriter(topic, ros_qos(DataWriterQos(), reliable, latched), listener);
       emit("created", id, to_hex(writers_[id]->guid()));
     }
+  }
+
+  void remove(int id) {
+    if (const auto reader = readers_.extract(id)) subscriber_->delete_datareader(reader.mapped());
+    if (const auto writer = writers_.extract(id)) publisher_->delete_datawriter(writer.mapped());
   }
 
   void write(const std::string& verb, int id, std::istream& words) {

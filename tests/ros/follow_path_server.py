@@ -121,12 +121,14 @@ def main():
     parser.add_argument("--type", default="rogi_msgs/action/FollowPath")
     parser.add_argument("--delay", type=float, nargs=2, default=(0, 0), help="least and most seconds to accept")
     parser.add_argument("--ignore-cancels", action="store_true")
+    parser.add_argument("--crowd", type=int, default=0, help="how many other services to offer afterwards")
     args = parser.parse_args()
 
     node = VENDORS[args.vendor](int(os.environ.get("ROS_DOMAIN_ID", "0")))
     seeded = random.Random(1)
     server = FollowPathServer(node, args.name, ros.follow_path_type(args.type), lambda: seeded.uniform(*args.delay))
     server.answers_cancels = not args.ignore_cancels
+    _crowd = [node.server(f"/other{number}", ros.SetBool) for number in range(args.crowd)]
     print("ready", flush=True)
     while True:
         node.wait(STEP_SECONDS / 2)

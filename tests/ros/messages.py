@@ -67,6 +67,7 @@ Float64 = ros_type("std_msgs/msg/Float64", data=float64)
 String = ros_type("std_msgs/msg/String", data=str)
 Vector3 = ros_type("geometry_msgs/msg/Vector3", x=float64, y=float64, z=float64)
 Twist = ros_type("geometry_msgs/msg/Twist", linear=Vector3, angular=Vector3)
+Log = ros_type("rcl_interfaces/msg/Log", stamp=Time, level=uint8, name=str, msg=str, file=str, function=str, line=uint32)
 SetBool = service_type("std_srvs/srv/SetBool", {"data": bool}, {"success": bool, "message": str})
 
 GoalInfo = ros_type("action_msgs/msg/GoalInfo", goal_id=Uuid, stamp=Time)

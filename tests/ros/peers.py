@@ -74,6 +74,9 @@ class CycloneWriter(DataWriter):
     def reply_to(self, _reader):
         return int.from_bytes(os.urandom(8), "little")
 
+    def close(self):
+        self.__del__()
+
 
 class CycloneReader(DataReader):
     def matched(self):
@@ -82,6 +85,9 @@ class CycloneReader(DataReader):
     def take(self):
         """Leaves out the empty samples that announce a writer's exit."""
         return [sample for sample in super().take(64) if sample.sample_info.valid_data]
+
+    def close(self):
+        self.__del__()
 
 
 class Cyclone(Node):
@@ -128,6 +134,9 @@ class FastEndpoint:
 
     def matched(self):
         return self.count
+
+    def close(self):
+        self.node.send("delete", self.id)
 
     def reply_to(self, reader):
         self.reply_reader = reader

@@ -1,6 +1,7 @@
 """Starts tickwood and its peers on one DDS domain, and waits for conditions."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -35,6 +36,10 @@ def call(client, **fields):
     return until("a reply", lambda: next((reply for reply in client.replies() if reply.seq == seq), None))
 
 
+def ros_args(*parameters):
+    return ["--ros-args", *(word for parameter in parameters for word in ("-p", parameter))]
+
+
 class Process:
     """A child whose two output streams go to one file."""
 
@@ -54,6 +59,9 @@ class Process:
     def expect(self, text):
         until(f"`{text}` in {self.log.name}", lambda: text in self.output or not self.running)
         assert text in self.output
+
+    def kilobytes(self, figure="VmRSS"):
+        return int(re.search(rf"{figure}:\s*(\d+)", Path(f"/proc/{self.child.pid}/status").read_text())[1])
 
     def events(self, name):
         """The goal IDs for which follow_path_server.py has reported this event."""
@@ -76,6 +84,8 @@ class Rig:
     def __init__(self, domain, folder):
         folder.mkdir(exist_ok=True)
         self.domain, self.folder, self.processes, self.nodes = domain, folder, [], []
+        # What a command starts with, to run in another network namespace.
+        self.host = ()
 
     def file(self, name, text):
         path = self.folder / name
@@ -84,6 +94,7 @@ class Rig:
         return path
 
     def start(self, name, *command, **variables):
+        command = (*self.host, *command)
         environment = {**os.environ, "ROS_DOMAIN_ID": str(self.domain), **variables}
         log = self.folder / f"{len(self.processes)}-{name}.log"
         self.processes.append(Process([str(word) for word in command], log, environment))
@@ -100,8 +111,24 @@ class Rig:
         """Starts `run --ros` on a tree."""
         return self.tickwood("run", self.tree(body), "--ros", *args, **variables)
 
-    def server(self, vendor, *args):
-        return self.start(vendor, sys.executable, HERE / "follow_path_server.py", vendor, *args)
+    def server(self, vendor, *args, **variables):
+        return self.start(vendor, sys.executable, HERE / "follow_path_server.py", vendor, *args, **variables)
+
+    def peer(self, vendor, *args, **variables):
+        """Starts one of the small nodes of roles.py."""
+        return self.start(args[0], sys.executable, HERE / "roles.py", vendor, *args, **variables)
+
+    def pursuit(self, *parameters, **variables):
+        """Starts the server and its simulated base. Path 0 is short, and path 1 all but endless."""
+        self.file("path/trajectory/0.csv", "0,0,0\n0.3,0,0\n")
+        self.file("path/trajectory/1.csv", "0,0,0\n1000,0,0\n")
+        patient = "path.follow.abort.pose_timeout_sec:=30", "path.follow.abort.blocked_timeout_sec:=30"
+        return self.tickwood("pursuit", self.folder, "--simulate", *ros_args(*patient, *parameters), **variables)
+
+    def performer(self, body, *parameters):
+        """Starts `bt-action` as the node `mover`, which performs `move`."""
+        settings = "action_name:=move", f"bt_xml_file:={self.tree(body)}", "rate:=50.0", "wait_for_service_timeout:=60000"
+        return self.tickwood("bt-action", *ros_args(*settings, *parameters), "-r", "__node:=mover")
 
     def node(self, vendor):
         self.nodes.append(VENDORS[vendor](self.domain))

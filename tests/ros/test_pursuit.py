@@ -37,10 +37,7 @@ class Pilot:
 
 @pytest.fixture
 def pursuit(rig):
-    rig.file("path/trajectory/0.csv", "0,0,0\n0.3,0,0\n")
-    rig.file("path/trajectory/1.csv", "0,0,0\n1000,0,0\n")
-    patient = "path.follow.abort.pose_timeout_sec:=30"
-    return rig.tickwood("pursuit", rig.folder, "--simulate", "--ros-args", "-p", f"{MAX_LINEAR}:=0.5", "-p", patient)
+    return rig.pursuit(f"{MAX_LINEAR}:=0.5")
 
 
 def test_goals_are_rejected_completed_and_cancelled(rig, vendor, pursuit):

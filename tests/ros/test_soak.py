@@ -1,9 +1,7 @@
 """Many goals, halted at random moments."""
 
 import random
-import re
 import signal
-from pathlib import Path
 
 from rig import until
 
@@ -17,7 +15,7 @@ def test_a_thousand_goals_leave_none_running_and_no_memory_behind(rig, vendor):
 
     def kilobytes_after(count):
         until(f"{count} goals", lambda: server.output.count("received") >= count, patience=240)
-        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{run.child.pid}/status").read_text())[1])
+        return run.kilobytes()
 
     early, late = kilobytes_after(100), kilobytes_after(1000)
     run.child.send_signal(signal.SIGINT)

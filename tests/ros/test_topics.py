@@ -2,10 +2,14 @@
 
 import signal
 import time
+from pathlib import Path
 
 import messages as ros
 import pytest
+from cyclonedds.builtin import BuiltinDataReader, BuiltinTopicDcpsSubscription
+from cyclonedds.core import Policy
 from rig import until
+from rosbags.typesys import Stores, get_typestore
 
 PARAMETER_SERVICES = 6
 
@@ -64,14 +68,55 @@ def test_timers_follow_simulated_time(rig, vendor):
     assert run.wait() == 0
 
 
-@pytest.mark.parametrize("gid_bytes", [24, 16], ids=["humble", "iron"])
-def test_the_node_describes_itself_in_the_layout_of_its_distribution(rig, vendor, gid_bytes):
+def test_a_wall_clock_that_steps_back_silences_nothing(rig, vendor):
+    offset, (library,) = rig.file("offset", "+0"), Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+    fake = {"FAKETIME_TIMESTAMP_FILE": offset, "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+    leaves = rig.file("leaves.yaml", "Hear: {subscribe: /n, type: std_msgs/msg/Int32, best_effort: true}")
+    node = rig.node(vendor)
+    numbers, log = node.publisher("/n", ros.Int32, reliable=False), node.subscription("/rosout", ros.Log, latched=True)
+    awaited = '<RetryUntilSuccessful num_attempts="-1"><Sequence><Hear data="{{n}}" fresh="true"/><ScriptCondition code="n == {}"/></Sequence></RetryUntilSuccessful>'
+    fails = '<ForceSuccess><FollowPath path_index="0" wait_for_service_timeout="1"/></ForceSuccess>'
+    tree = f"<Sequence>{awaited.format(1)}{fails}{awaited.format(2)}{fails}<WaitStart/></Sequence>"
+    rig.run(tree, "--ros-nodes", leaves, LD_PRELOAD=library, **fake)
+
+    def stamp_of_the_warning_after(number):
+        def warnings():
+            numbers.write(ros.Int32(number))
+            return [entry for entry in log.take() if "FollowPath" in entry.msg]
+
+        return until("the warning", warnings)[-1].stamp.sec
+
+    before = stamp_of_the_warning_after(1)
+    offset.write_text("-1h")
+    assert stamp_of_the_warning_after(2) < before - 3000
+
+
+def test_warnings_are_published_on_rosout(rig, vendor):
+    rig.run('<FollowPath path_index="0"/>', "--ros-args", "-r", "__ns:=/r1").expect("waiting for a server")
+    log = rig.node(vendor).subscription("/rosout", ros.Log, latched=True)
+    entry = until("the warning", log.take)[-1]
+    assert (entry.level, entry.name, "waiting for a server" in entry.msg) == (30, "r1.state_node", True)
+
+
+def test_endpoints_announce_the_hashes_of_their_types(rig):
+    announcements = BuiltinDataReader(rig.node("cyclone").participant, BuiltinTopicDcpsSubscription)
+    rig.run("<WaitStart/>")
+    (reader,) = until("the subscriber", lambda: [it for it in announcements.read(100) if it.topic_name == "rt/start"])
+    expected = get_typestore(Stores.ROS2_JAZZY).hash_rihs01("std_msgs/msg/Bool")
+    assert reader.qos[Policy.Userdata].data == f"typehash={expected};".encode()
+
+
+@pytest.mark.parametrize(
+    ("gid_bytes", "shown_by"), [(24, "peer"), (16, "peer"), (16, "variable"), (24, "nothing")], ids=str
+)
+def test_the_node_describes_itself_in_the_short_layout_only_on_evidence(rig, vendor, gid_bytes, shown_by):
     graph, node = ros.graph_type(gid_bytes), rig.node(vendor)
     gid = graph.Gid(bytes([1] * 16).ljust(gid_bytes, b"\0"))
     writer = node.writer("ros_discovery_info", graph.Info, latched=True)
-    writer.write(graph.Info(gid, [graph.Node("/", "peer", [], [])]))
+    if shown_by == "peer":
+        writer.write(graph.Info(gid, [graph.Node("/", "peer", [], [])]))
     reader = node.reader("ros_discovery_info", graph.Info, latched=True)
-    distribution = "humble" if gid_bytes == 24 else "jazzy"
+    distribution = "jazzy" if shown_by == "variable" else ""
     rig.run("<WaitStart/>", "--ros-args", "-r", "__node:=pilot", "-r", "__ns:=/r1", ROS_DISTRO=distribution)
 
     def complete_entries():

@@ -1,6 +1,6 @@
 //! `tickwood plan`: plans, validates and executes a PDDL task.
 
-mod crew;
+mod performers;
 mod progress;
 
 use std::fs;
@@ -14,7 +14,7 @@ use tickwood_plan::{
     Planner, PlannerError, Source, Task, ValidPlan, Validator,
 };
 
-use self::crew::CrewArgs;
+use self::performers::PerformerArgs;
 use self::progress::Progress;
 use crate::exit::{CommandResult, Exit, OrExit};
 use crate::options::{Kind, check_outputs, check_outputs_replacing, positive_seconds};
@@ -57,7 +57,7 @@ pub(crate) struct Args {
     #[arg(long, short)]
     quiet: bool,
     #[command(flatten)]
-    crew: CrewArgs,
+    performers: PerformerArgs,
 }
 
 pub(crate) fn execute(args: Args) -> CommandResult {
@@ -66,8 +66,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         Some(command) => Box::new(ExternalPlanner::new(command, args.time_limit).or_refuse()?),
         None => Box::new(EmbeddedPlanner::new(args.time_limit)),
     };
-    let mut crew = args.crew.assemble(&task, args.dry_run)?;
-    let mut mission = Mission::new(&task, planner.as_mut(), args.crew.pace())
+    let mut performers = args.performers.open(&task, args.dry_run)?;
+    let mut mission = Mission::new(&task, planner.as_mut(), args.performers.pace())
         .replans(args.replan)
         .step_timeout(args.step_timeout);
     let mut progress = Progress::new(args.quiet)?;
@@ -90,7 +90,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
             Err(error) => return Ok(progress.give_up(&error)),
         },
     };
-    crew.check(&plan)?;
+    performers.check(&plan)?;
     if args.dry_run {
         output::print(&plan)?;
         return Ok(Exit::Success);
@@ -100,8 +100,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     check_outputs_replacing(&args.executed, inputs.clone(), Some(Kind::Schedule)).or_refuse()?;
     check_outputs(&args.gantt, inputs.chain(&args.executed)).or_refuse()?;
     let planned = plan.makespan();
-    let debrief = mission.execute(plan, crew.performers(), &mut progress);
-    let pose = crew.dismiss();
+    let debrief = mission.execute(plan, performers.as_dyn(), &mut progress);
+    let pose = performers.finish();
 
     let exit = debrief.result.as_ref().map_or_else(|e| progress.give_up(e), |()| Exit::Success);
     let executed = write(args.executed.as_deref(), &debrief.schedule);

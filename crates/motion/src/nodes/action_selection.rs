@@ -4,14 +4,14 @@ use tickwood::{
     Child, Context, Control, Definition, Input, OrFail, PortValue, Ports, Result, State, Status,
 };
 
-use super::selection_plan::{Plan, PlanStep};
+use super::selection_plan::{PlanStep, SelectionPlan};
 
 #[derive(Ports)]
 struct ActionSelection {
     /// Steps such as `a:k=v,k=v; b`: a child's name or ID, and the entries to write before it runs.
-    plan: Input<Plan>,
+    plan: Input<SelectionPlan>,
     /// The plan as it was at the start; a later change of the entry does not disturb the run.
-    started: Plan,
+    started: SelectionPlan,
     step: usize,
     /// The child of the current step, once that has begun.
     child: Option<usize>,
@@ -19,7 +19,7 @@ struct ActionSelection {
 
 pub(super) fn definition() -> Definition {
     let keys = |text: &str| {
-        let steps = Plan::parse(text).unwrap_or_default().steps;
+        let steps = SelectionPlan::parse(text).unwrap_or_default().steps;
         steps.iter().flat_map(|step| &step.entries).map(|(key, _)| key.clone()).collect()
     };
     let ports = ActionSelection::ports().into_iter().map(|plan| plan.writing_keys(keys));

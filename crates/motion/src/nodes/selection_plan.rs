@@ -9,7 +9,7 @@ const REAL_KEYS: [&str; 5] = ["climb_vel", "time", "vx", "vy", "vtheta"];
 const INTEGER_TOLERANCE: f64 = 1e-6;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Plan {
+pub(super) struct SelectionPlan {
     text: Arc<str>,
     pub(super) steps: Arc<[PlanStep]>,
 }
@@ -21,7 +21,7 @@ pub(super) struct PlanStep {
     pub(super) entries: Vec<(String, Value)>,
 }
 
-impl PortValue for Plan {
+impl PortValue for SelectionPlan {
     fn parse(text: &str) -> Result<Self, String> {
         let steps = items(text, ';').map(parse_step).collect::<Result<_, _>>()?;
         Ok(Self { text: text.into(), steps })

@@ -6,8 +6,8 @@ use tickwood_plan::{
 };
 
 use crate::{
-    Crew, LAMPS, ONE_BY_ONE, ROOMS, THREE_PIPES, TIGHT_REPAIRS, TWO_ROBOTS, assert_sound, execute,
-    ms, task, validate,
+    FakePerformers, LAMPS, ONE_BY_ONE, ROOMS, THREE_PIPES, TIGHT_REPAIRS, TWO_ROBOTS, assert_sound,
+    execute, ms, task, validate,
 };
 
 #[test]
@@ -35,23 +35,24 @@ fn required_overlap_survives_other_durations() {
     for (burn, fix) in
         [(500, 400), (10_000, 8000), (5000, 4900), (5010, 4010), (60_000, 10), (100, 100), (0, 0)]
     {
-        let mut crew = Crew::new(|step: &Step| {
+        let mut performers = FakePerformers::new(|step: &Step| {
             (ms(if step.call.action() == "burn" { burn } else { fix }), true)
         });
-        assert_sound(&task, &execute(&task, TIGHT_REPAIRS, 0, &mut crew));
+        assert_sound(&task, &execute(&task, TIGHT_REPAIRS, 0, &mut performers));
     }
 }
 
 #[test]
 fn a_lamp_that_goes_out_early_stops_the_repair() {
-    let mut crew =
-        Crew::new(|step: &Step| (ms(if step.call.action() == "burn" { 1000 } else { 4000 }), true));
-    let debrief = execute(&task(LAMPS, THREE_PIPES), TIGHT_REPAIRS, 0, &mut crew);
+    let mut performers = FakePerformers::new(|step: &Step| {
+        (ms(if step.call.action() == "burn" { 1000 } else { 4000 }), true)
+    });
+    let debrief = execute(&task(LAMPS, THREE_PIPES), TIGHT_REPAIRS, 0, &mut performers);
     assert_eq!(
         debrief.result.unwrap_err().to_string(),
         "step 1, (fix p1 l1), failed: over all condition (lit l1) is false"
     );
-    assert_eq!(crew.cancelled, [0]);
+    assert_eq!(performers.cancelled, [0]);
     assert!(debrief.state.holds("(idle)") && !debrief.state.holds("(fuelled l1)"));
 }
 
@@ -77,16 +78,17 @@ fn an_early_end_waits_for_its_condition() {
       (:durative-action call :duration (= ?duration 5)
         :condition (at end (boarded)) :effect (and (at start (open)) (at end (gone)))))";
     let task = task(domain, "(:goal (gone))");
-    let mut crew =
-        Crew::new(|step: &Step| (ms(if step.call.action() == "call" { 100 } else { 9000 }), true));
-    let debrief = execute(&task, "0: (call)\n1: (board)", 0, &mut crew);
+    let mut performers = FakePerformers::new(|step: &Step| {
+        (ms(if step.call.action() == "call" { 100 } else { 9000 }), true)
+    });
+    let debrief = execute(&task, "0: (call)\n1: (board)", 0, &mut performers);
     assert_eq!(debrief.schedule.to_string(), "0.000: (call)  [9.002]\n0.001: (board)  [9.000]\n");
 }
 
 /// The first move of `r2` fails after a second.
-fn stumbling() -> Crew<impl FnMut(&Step) -> (Duration, bool)> {
+fn stumbling() -> FakePerformers<impl FnMut(&Step) -> (Duration, bool)> {
     let mut stumbled = false;
-    Crew::new(move |step: &Step| {
+    FakePerformers::new(move |step: &Step| {
         let stumbles = step.call.arguments()[0] == "r2" && !std::mem::replace(&mut stumbled, true);
         (if stumbles { ms(1000) } else { step.duration }, !stumbles)
     })
@@ -94,10 +96,10 @@ fn stumbling() -> Crew<impl FnMut(&Step) -> (Duration, bool)> {
 
 #[test]
 fn a_failure_cancels_the_rest_and_takes_their_starts_back() {
-    let (task, mut crew) = (task(ROOMS, TWO_ROBOTS), stumbling());
-    let debrief = execute(&task, ONE_BY_ONE, 0, &mut crew);
+    let (task, mut performers) = (task(ROOMS, TWO_ROBOTS), stumbling());
+    let debrief = execute(&task, ONE_BY_ONE, 0, &mut performers);
     assert_eq!(debrief.result.unwrap_err().to_string(), "step 3, (move r2 a b), failed: no");
-    assert_eq!(crew.cancelled, [0]);
+    assert_eq!(performers.cancelled, [0]);
     assert_eq!(&debrief.state, task.initial_state());
     assert_eq!(
         debrief.schedule.to_string(),
@@ -112,7 +114,8 @@ fn replanning_continues_from_the_state_reached() {
     assert_sound(&task, &debrief);
     assert_eq!((debrief.replans, debrief.schedule.makespan()), (1, ms(11_002)));
 
-    let debrief = execute(&task, ONE_BY_ONE, 2, &mut Crew::new(|_: &Step| (ms(1), false)));
+    let debrief =
+        execute(&task, ONE_BY_ONE, 2, &mut FakePerformers::new(|_: &Step| (ms(1), false)));
     assert!(matches!(debrief.result, Err(MissionError::Failed(_))));
     assert_eq!(debrief.replans, 2);
 }
@@ -128,13 +131,13 @@ fn an_interrupt_cancels_what_is_running_and_is_not_replanned() {
             self.0
         }
     }
-    let (task, mut crew) = (task(ROOMS, TWO_ROBOTS), stumbling());
+    let (task, mut performers) = (task(ROOMS, TWO_ROBOTS), stumbling());
     let mut planner = EmbeddedPlanner::new(ms(600_000));
     let mut mission = Mission::new(&task, &mut planner, Pace::Fast).replans(1);
     let plan = validate(&task, ONE_BY_ONE).unwrap();
-    let debrief = mission.execute(plan, &mut crew, &mut Impatient(false));
+    let debrief = mission.execute(plan, &mut performers, &mut Impatient(false));
     assert!(matches!(debrief.result, Err(MissionError::Interrupted)));
-    assert_eq!(crew.cancelled, [0, 2]);
+    assert_eq!(performers.cancelled, [0, 2]);
 }
 
 #[test]

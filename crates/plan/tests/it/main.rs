@@ -63,19 +63,19 @@ fn ms(millis: u64) -> Duration {
 }
 
 /// Performers whose `fate` says how long each step takes and whether it succeeds.
-struct Crew<F> {
+struct FakePerformers<F> {
     fate: F,
     running: BTreeMap<StepId, (Duration, bool)>,
     cancelled: Vec<usize>,
 }
 
-impl<F: FnMut(&Step) -> (Duration, bool)> Crew<F> {
+impl<F: FnMut(&Step) -> (Duration, bool)> FakePerformers<F> {
     fn new(fate: F) -> Self {
         Self { fate, running: BTreeMap::new(), cancelled: Vec::new() }
     }
 }
 
-impl<F: FnMut(&Step) -> (Duration, bool)> Performers for Crew<F> {
+impl<F: FnMut(&Step) -> (Duration, bool)> Performers for FakePerformers<F> {
     fn start(&mut self, id: StepId, step: &Step, now: Duration) {
         let (duration, succeeds) = (self.fate)(step);
         assert!(self.running.insert(id, (now + duration, succeeds)).is_none());

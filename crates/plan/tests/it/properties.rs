@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use tickwood_plan::{Executor, Outcome, PlannedDurations, Status, Step, StepEvent, Task};
 
-use crate::{Crew, assert_sound, execute, ms, task, validate};
+use crate::{FakePerformers, assert_sound, execute, ms, task, validate};
 
 const FACTS: usize = 8;
 const SEEDS: u64 = 1500;
@@ -128,8 +128,8 @@ fn a_plan_without_overlap_succeeds_whatever_the_durations() {
         println!("seed {seed}");
         let mut random = Rng::with_seed(seed);
         let Case { task, plan, .. } = generate(&mut random, false);
-        let mut crew = Crew::new(|_: &Step| (ms(random.u64(1..9000)), true));
-        assert_sound(&task, &execute(&task, &plan, 0, &mut crew));
+        let mut performers = FakePerformers::new(|_: &Step| (ms(random.u64(1..9000)), true));
+        assert_sound(&task, &execute(&task, &plan, 0, &mut performers));
     }
 }
 
@@ -140,14 +140,14 @@ fn no_action_starts_or_goes_on_while_its_conditions_are_false() {
         println!("seed {seed}");
         let mut random = Rng::with_seed(seed);
         let case = generate(&mut random, true);
-        let mut crew = Crew::new(|step: &Step| {
+        let mut performers = FakePerformers::new(|step: &Step| {
             (step.duration.mul_f64(random.f64() * 3.0), random.f64() > 0.05)
         });
         let mut executor = Executor::new(&case.task, validate(&case.task, &case.plan).unwrap());
         let (mut facts, mut now) = (case.initial, ms(0));
         let (mut started, mut open) = (BTreeSet::new(), BTreeSet::new());
         let ending = (0..200).find_map(|_| {
-            let status = executor.advance(now, &mut crew);
+            let status = executor.advance(now, &mut performers);
             for event in executor.take_events() {
                 match event {
                     StepEvent::Started(id, ..) => {
@@ -158,7 +158,7 @@ fn no_action_starts_or_goes_on_while_its_conditions_are_false() {
                         assert!(holds(&facts, &action.over_all));
                     }
                     StepEvent::Ended(id, record) => {
-                        assert!(open.remove(&id) && !crew.running.contains_key(&id));
+                        assert!(open.remove(&id) && !performers.running.contains_key(&id));
                         if record.outcome == Outcome::Succeeded {
                             assert!(holds(&facts, &case.actions[id.index()].at_end));
                             apply(&mut facts, &case.actions[id.index()].end_effects);
@@ -167,17 +167,17 @@ fn no_action_starts_or_goes_on_while_its_conditions_are_false() {
                     _ => {}
                 }
             }
-            assert!(crew.running.keys().all(|id| open.contains(id)));
+            assert!(performers.running.keys().all(|id| open.contains(id)));
             for id in &open {
                 let action = &case.actions[id.index()];
                 assert!(holds(&facts, &action.over_all));
-                assert!(crew.running.contains_key(id) || !action.at_end.is_empty());
+                assert!(performers.running.contains_key(id) || !action.at_end.is_empty());
             }
             let Status::Running(wake) = status else { return Some(status) };
             now = wake;
             None
         });
-        assert!(open.is_empty() && crew.running.is_empty());
+        assert!(open.is_empty() && performers.running.is_empty());
         if ending.expect("the executor hangs") == Status::Succeeded {
             assert!(holds(&facts, &case.goal) && started.len() == case.actions.len());
             successes += 1;

@@ -27,7 +27,7 @@ const STOPPING_POLL: Duration = Duration::from_millis(10);
 #[command(mut_arg("cancel_timeout", |arg| arg.hide(true)))]
 #[command(mut_arg("stall_limit", |arg| arg.requires("trees").conflicts_with("ros")))]
 #[command(mut_arg("ros_nodes", |arg| arg.requires("trees").conflicts_with("ros")))]
-pub(super) struct CrewArgs {
+pub(super) struct PerformerArgs {
     /// Perform each action with the tree DIR/ACTION.xml, instead of only waiting for its duration
     #[arg(long, value_name = "DIR")]
     trees: Option<PathBuf>,
@@ -57,13 +57,13 @@ pub(super) struct CrewArgs {
     ros_options: RosOptions,
 }
 
-pub(super) enum Crew {
-    Nobody(PlannedDurations),
+pub(super) enum AnyPerformers {
+    Waiting(PlannedDurations),
     Local(Box<Simulation>),
-    Fleet { auction: Box<Auction>, _node: Box<Node> },
+    Ros { auction: Box<Auction>, _node: Box<Node> },
 }
 
-impl CrewArgs {
+impl PerformerArgs {
     /// Only what acts outside this process needs the wall clock, and its jitter.
     pub(super) fn pace(&self) -> Pace {
         match self.fast {
@@ -74,12 +74,12 @@ impl CrewArgs {
     }
 
     /// Loads the trees, or joins the graph. A dry run checks the trees, but stays off the network.
-    pub(super) fn assemble(&self, task: &Task, dry_run: bool) -> CommandResult<Crew> {
+    pub(super) fn open(&self, task: &Task, dry_run: bool) -> CommandResult<AnyPerformers> {
         if let Some(folder) = &self.trees {
-            return Ok(Crew::Local(Box::new(Simulation::open(folder, task, self)?)));
+            return Ok(AnyPerformers::Local(Box::new(Simulation::open(folder, task, self)?)));
         }
         if !self.ros || dry_run {
-            return Ok(Crew::Nobody(PlannedDurations::default()));
+            return Ok(AnyPerformers::Waiting(PlannedDurations::default()));
         }
         let node = self.ros_options.open("plan_executor")?;
         if node.clock().is_simulated() {
@@ -89,11 +89,11 @@ impl CrewArgs {
         patience.bid = self.bid_limit.unwrap_or(patience.bid);
         patience.silence = self.silence_limit.unwrap_or(patience.silence);
         let auction = Auction::new(node.names().name(), node.bus(), patience).or_error()?;
-        Ok(Crew::Fleet { auction: Box::new(auction), _node: Box::new(node) })
+        Ok(AnyPerformers::Ros { auction: Box::new(auction), _node: Box::new(node) })
     }
 }
 
-impl Crew {
+impl AnyPerformers {
     pub(super) fn check(&self, plan: &ValidPlan) -> CommandResult<()> {
         match self {
             Self::Local(simulation) => simulation.trees.check(plan).or_refuse(),
@@ -101,16 +101,16 @@ impl Crew {
         }
     }
 
-    pub(super) fn performers(&mut self) -> &mut dyn Performers {
+    pub(super) fn as_dyn(&mut self) -> &mut dyn Performers {
         match self {
-            Self::Nobody(performers) => performers,
+            Self::Waiting(performers) => performers,
             Self::Local(simulation) => simulation.as_mut(),
-            Self::Fleet { auction, .. } => auction.as_mut(),
+            Self::Ros { auction, .. } => auction.as_mut(),
         }
     }
 
     /// Where the simulated robot comes to rest, if it has moved.
-    pub(super) fn dismiss(self) -> Option<Pose> {
+    pub(super) fn finish(self) -> Option<Pose> {
         let Self::Local(mut simulation) = self else { return None };
         drop(simulation.watchdog.take());
         simulation.robot.settle(drop);
@@ -128,7 +128,7 @@ pub(super) struct Simulation {
 }
 
 impl Simulation {
-    fn open(folder: &Path, task: &Task, args: &CrewArgs) -> CommandResult<Self> {
+    fn open(folder: &Path, task: &Task, args: &PerformerArgs) -> CommandResult<Self> {
         let unreadable = |error| TreesError::Folder(folder.to_owned(), error);
         let absolute = folder.canonicalize().map_err(unreadable).or_refuse()?;
         let root = absolute.parent().filter(|_| absolute.ends_with("tree")).unwrap_or(folder);

@@ -119,7 +119,7 @@ impl PursuitServer {
     }
 
     /// Runs the control period that starts at `now`, and returns the goals that ended in it.
-    /// Rejections and aborts are warnings in the log too, as the action cannot carry a reason.
+    /// Rejections and aborts are warnings in the log too, as other clients than ours hear no reason.
     pub fn step(&mut self, now: Duration) -> Vec<GoalReport> {
         self.listen(now);
         // An error here recurs, and is told, when there is a command to send.
@@ -167,10 +167,18 @@ impl PursuitServer {
         request: GoalRequest<FollowPathAction>,
     ) -> Result<(), String> {
         let path = request.goal().path_index;
-        let points = self.paths.drivable(path).map_err(|no_path| no_path.to_string())?;
-        if let Some(other) = self.active_path() {
-            return Err(format!("the server is busy with path {other}"));
-        }
+        let points = match (self.paths.drivable(path), self.active_path()) {
+            (Err(no_path), _) => Err(no_path.to_string()),
+            (_, Some(other)) => Err(format!("the server is busy with path {other}")),
+            (Ok(points), None) => Ok(points),
+        };
+        let points = match points {
+            Ok(points) => points,
+            Err(reason) => {
+                request.reject_because(&reason);
+                return Err(reason);
+            }
+        };
         self.controller.follow(now, points);
         self.active = Some(Active { goal: request.accept(), path, started: now });
         send(&self.index, &Int32 { data: path });
@@ -215,10 +223,11 @@ impl PursuitServer {
         let Active { goal, path, started } = self.active.take()?;
         self.stand_down();
         let result = FollowPathResult { success: end == GoalEnd::Arrived };
-        match end {
+        match &end {
             GoalEnd::Arrived => goal.succeed(&result),
             GoalEnd::Cancelled => goal.canceled(&result),
-            GoalEnd::Aborted(_) | GoalEnd::Rejected(_) => goal.abort(&result),
+            GoalEnd::Aborted(cause) => goal.abort_because(&result, &cause.to_string()),
+            GoalEnd::Rejected(reason) => goal.abort_because(&result, reason),
         }
         Some(GoalReport { path, duration: now.saturating_sub(started), end })
     }

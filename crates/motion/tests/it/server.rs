@@ -85,8 +85,8 @@ fn a_goal_is_rejected_with_its_reason() {
         "the server is busy with path 0",
     ];
     assert_eq!(ends_until(&mut robot, PERIOD), reasons.map(|why| GoalEnd::Rejected(why.into())));
-    for rejected in [0, 1, 2, 4] {
-        assert_eq!(outcome(&goals[rejected]), Err(GoalError::Rejected));
+    for (rejected, reason) in [0, 1, 2, 4].into_iter().zip(reasons) {
+        assert_eq!(outcome(&goals[rejected]), Err(GoalError::Rejected(Some(reason.into()))));
     }
     assert!(goals[3].poll(Waker::noop()).is_pending());
 }

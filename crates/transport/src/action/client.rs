@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use super::{GoalId, Tracker};
+use super::{GoalId, Tracker, reason};
 use crate::cdr::{self, Decode};
 use crate::{Action, Availability, Error};
 
@@ -34,7 +34,7 @@ impl<A: Action> ActionClient<A> {
     /// Sends a goal, exactly once, as soon as there is a server and the goals that were cancelled
     /// earlier have ended, so that a server of one goal at a time does not refuse it as busy.
     pub fn send(&self, goal: &A::Goal) -> Result<Goal<A>, Error> {
-        let id = GoalId::random();
+        let id = reason::asking(GoalId::random());
         let key = self.tracker.add(id, cdr::after(&id.0, goal)?);
         Ok(Goal { client: self.clone(), key, id })
     }
@@ -79,15 +79,17 @@ pub struct Ended<R> {
     pub ending: Ending,
     /// The result message.
     pub result: R,
+    /// Why it was aborted, if the server [says so](super::ActiveGoal::abort_because).
+    pub reason: Option<String>,
 }
 
 /// Why a goal has no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GoalError {
-    /// The server said no.
-    #[error("the server rejected the goal")]
-    Rejected,
+    /// The server said no, and [perhaps why](super::GoalRequest::reject_because).
+    #[error("{}", .0.as_deref().unwrap_or("the server rejected the goal"))]
+    Rejected(Option<String>),
     /// It was cancelled before it had been sent.
     #[error("the goal was cancelled before it was sent")]
     Withdrawn,
@@ -159,9 +161,9 @@ impl<A: Action> Goal<A> {
     pub fn poll(&self, waker: &Waker) -> Poll<Result<Ended<A::Result>, GoalError>> {
         let tracker = &self.client.tracker;
         let Some(outcome) = tracker.take_outcome(self.key, waker) else { return Poll::Pending };
-        Poll::Ready(outcome.and_then(|Ended { ending, result }| {
+        Poll::Ready(outcome.and_then(|Ended { ending, result, reason }| {
             let result = A::Result::decode(result.reader()).map_err(|e| tracker.malformed(e))?;
-            Ok(Ended { ending, result })
+            Ok(Ended { ending, result, reason })
         }))
     }
 }

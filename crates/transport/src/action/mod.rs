@@ -1,6 +1,7 @@
 //! ROS 2's action protocol: three services and two topics.
 
 mod client;
+mod reason;
 mod records;
 mod server;
 mod tracker;

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 use std::task::Waker;
 
-use super::GoalId;
 use super::wire::{GoalInfo, Part, Parts, StatusArray, cancel, status};
+use super::{GoalId, reason};
 use crate::cdr::{self, Body, Decode, Encode, Reader};
 use crate::msgs::Time;
 use crate::raw::{self, Responder};
@@ -116,6 +116,15 @@ impl<A: Action> GoalRequest<A> {
     /// Says no.
     pub fn reject(self) {}
 
+    /// Says no, and why. Only a client of this crate hears the reason.
+    pub fn reject_because(mut self, reason: &str) {
+        let Ok(mut reply) = cdr::to_bytes(&(false, Time::default())) else { return };
+        reason::append(&mut reply, self.id, reason);
+        if let Some(responder) = self.verdict.responder.take() {
+            respond(responder, &Body::from(Reader::new(&reply, false)));
+        }
+    }
+
     /// Says yes. The goal is executing from now on.
     pub fn accept(mut self) -> ActiveGoal<A> {
         let shared = self.verdict.shared.clone();
@@ -210,23 +219,31 @@ impl<A: Action> ActiveGoal<A> {
 
     /// Ends the goal as reached.
     pub fn succeed(self, result: &A::Result) {
-        self.end(status::SUCCEEDED, result);
+        self.end(status::SUCCEEDED, result, "");
     }
 
     /// Ends the goal as given up.
     pub fn abort(self, result: &A::Result) {
-        self.end(status::ABORTED, result);
+        self.abort_because(result, "");
+    }
+
+    /// Ends the goal as given up, and says why. Only a client of this crate hears the reason.
+    pub fn abort_because(self, result: &A::Result, reason: &str) {
+        self.end(status::ABORTED, result, reason);
     }
 
     /// Ends the goal as stopped on request. An orphaned goal, for which none came, is aborted.
     pub fn canceled(self, result: &A::Result) {
         let status = if self.is_orphaned() { status::ABORTED } else { status::CANCELED };
-        self.end(status, result);
+        self.end(status, result, "");
     }
 
-    fn end(self, status: i8, result: &impl Encode) {
+    fn end(self, status: i8, result: &impl Encode, reason: &str) {
         match cdr::after(&[0], result) {
-            Ok(reply) => self.shared.end(self.key, status, &reply),
+            Ok(mut reply) => {
+                reason::append(&mut reply, self.id, reason);
+                self.shared.end(self.key, status, &reply);
+            }
             Err(error) => {
                 log::warn!("goal {} is aborted, as its result is unfit: {error}", self.id)
             }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::records::{Cancel, Outcome, Record, Request, State};
 use super::wire::{self, CancelResponse, Part, Parts, StatusArray};
-use super::{Ended, Ending, GoalError, GoalId, Stage, Unconfirmed};
+use super::{Ended, Ending, GoalError, GoalId, Stage, Unconfirmed, reason};
 use crate::cdr::{self, Body, Reader};
 use crate::msgs::Time;
 use crate::raw::{self, Transport};
@@ -210,7 +210,7 @@ impl Tracker {
             Ok((true, _)) => goal.accept(),
             // Another server of the same name may be running it.
             Ok((false, _)) if goal.stage == Stage::WaitResult => {}
-            Ok((false, _)) => goal.end(Err(GoalError::Rejected)),
+            Ok((false, _)) => goal.end(Err(GoalError::Rejected(reason::find(body)))),
             // It may have meant yes.
             Err(error) => {
                 goal.outcome.get_or_insert(Err(error));
@@ -232,7 +232,11 @@ impl Tracker {
             Err(error) => Err(self.malformed(error)),
         };
         self.change_goal(key, |goal| {
-            goal.end(ending.map(|ending| Ended { ending, result: body.into() }))
+            goal.end(ending.map(|ending| Ended {
+                ending,
+                result: body.into(),
+                reason: reason::find(body),
+            }))
         });
     }
 

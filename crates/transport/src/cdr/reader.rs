@@ -33,6 +33,11 @@ impl<'a> Reader<'a> {
         self.take(self.position, count)
     }
 
+    /// The bytes that have not been read.
+    pub(crate) fn rest(self) -> &'a [u8] {
+        self.bytes.get(self.position..).unwrap_or_default()
+    }
+
     fn take(&mut self, from: usize, count: usize) -> Result<&'a [u8], Error> {
         let taken = self.bytes.get(from..).and_then(|rest| rest.get(..count));
         let taken = taken.ok_or(Error::Truncated(self.bytes.len()))?;

@@ -130,7 +130,7 @@ impl<L: ActionLeaf> Node<L> {
         cx: &mut Context,
     ) -> Result<Poll<Outcome>> {
         let outcome = self.leaf.result(ended.result, cx)?;
-        match (ended.ending, self.leaf.failure_reason()) {
+        match (ended.ending, self.leaf.failure_reason().or(ended.reason)) {
             (Ending::Succeeded, reason) => self.link.finish(outcome, reason, cx),
             (_, Some(reason)) => self.link.fail(reason, cx),
             (Ending::Aborted, None) => self.link.fail("the server aborted the goal", cx),
@@ -186,7 +186,7 @@ impl<L: ActionLeaf> StatefulAction for Node<L> {
             Poll::Pending => self.wait(run, cx),
             Poll::Ready(Ok(ended)) => self.finish(ended, cx),
             // A server of one goal at a time takes the new one once the old one is cancelled.
-            Poll::Ready(Err(GoalError::Rejected)) if run.replaced.is_some() => {
+            Poll::Ready(Err(GoalError::Rejected(_))) if run.replaced.is_some() => {
                 run.replaced = None;
                 self.send_again(run, cx).map(|_rejected| Poll::Pending)
             }

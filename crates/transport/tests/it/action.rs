@@ -2,9 +2,10 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use tickwood_transport::Bus;
 use tickwood_transport::action::*;
+use tickwood_transport::cdr::Body;
 use tickwood_transport::msgs::{Float64, Int32};
+use tickwood_transport::{Action, Bus, Untyped};
 
 use crate::{Count, Wakes};
 
@@ -46,8 +47,26 @@ fn a_dropped_request_is_rejected_and_a_dropped_goal_aborted() {
     let [first, second] = [(); 2].map(|()| client.send(&ONE).unwrap());
     drop(server.next_request());
     drop(server.next_request().unwrap().accept());
-    assert_eq!(outcome(&first), Err(GoalError::Rejected));
+    assert_eq!(outcome(&first), Err(GoalError::Rejected(None)));
     assert_eq!(outcome(&second), Ok((Ending::Aborted, 0.0)));
+}
+
+#[test]
+fn a_servers_reason_reaches_our_client_and_no_other() {
+    let (bus, client, server) = pair();
+    let [rejected, aborted] = [(); 2].map(|()| client.send(&ONE).unwrap());
+    server.next_request().unwrap().reject_because("the tür is shut");
+    server.next_request().unwrap().accept().abort_because(&HALF, &"ü".repeat(600));
+    assert_eq!(outcome(&rejected).unwrap_err().to_string(), "the tür is shut");
+    let Poll::Ready(Ok(ended)) = aborted.poll(Waker::noop()) else { panic!("it has no result") };
+    assert_eq!((ended.result, ended.reason), (HALF, Some("ü".repeat(500))));
+
+    let send_goal = format!("{}_SendGoal", Count::TYPE);
+    let other = bus.client_as::<Untyped>("count/_action/send_goal", &send_goal).unwrap();
+    let mut call = other.call(&Body::of(&(GoalId([7; 16]), ONE)).unwrap()).unwrap();
+    server.next_request().unwrap().reject_because("the door is shut");
+    let plain = Body::of(&(false, 0_i32, 0_u32)).unwrap();
+    assert_eq!(call.poll(Waker::noop()), Poll::Ready(Ok(plain)));
 }
 
 #[test]
@@ -86,7 +105,7 @@ fn a_refused_cancel_holds_nothing_up_and_is_repeated_by_drain() {
     drop(goal);
     let next = client.send(&ONE).unwrap();
     server.next_request().unwrap().reject();
-    assert_eq!(outcome(&next), Err(GoalError::Rejected));
+    assert_eq!(outcome(&next), Err(GoalError::Rejected(None)));
     stubborn.set_cancelable(true);
     assert_eq!(bus.drain(Duration::ZERO)[0].id, stubborn.id());
     assert!(stubborn.is_cancel_requested());

@@ -130,3 +130,18 @@ fn check_warns_of_a_clean_up_that_a_halt_cuts_short() {
         assert_eq!(run.stderr.contains("cleanup-cut-short"), warns, "{handler}: {run:?}");
     }
 }
+
+#[test]
+fn a_service_answers_only_as_it_ends_and_succeeds_only_with_success() {
+    let (arm, watch) = (r#"<Arm success="{ok}"/>"#, r#"<Script code="seen := ok"/>"#);
+    let cut_short = r#"<Timeout msec="5"><Arm success="{ok}" _onHalted="seen := !ok"/></Timeout>"#;
+    for (body, code) in [
+        (format!("<Sequence>{arm}{watch}</Sequence>"), 0),
+        (format!("<Fallback>{arm}{watch}</Fallback>"), 1),
+        (cut_short.to_owned(), 0),
+    ] {
+        let options = "--max-time 600 --set ok=false --set seen=true --invariant seen";
+        let run = with_leaves(&body, &format!("verify t.xml {options}"));
+        assert_eq!(run.code, code, "{body}: {run:?}");
+    }
+}

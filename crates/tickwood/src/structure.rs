@@ -126,4 +126,9 @@ pub enum Promise {
     KeepsSucceeding,
     /// It writes its outputs only in a tick in which it succeeds.
     WritesOnlyOnSuccess,
+    /// It writes no output while it is RUNNING, but those that are
+    /// [sometimes written](crate::Port::sometimes_written).
+    WritesOnlyAtEnd,
+    /// Its output `success` is true whenever it succeeds.
+    ReportsSuccess,
 }

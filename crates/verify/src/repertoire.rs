@@ -60,8 +60,9 @@ pub(crate) struct Link<'a> {
     pub(crate) cleared: Option<&'a Json>,
     /// Whether the leaf may succeed without writing it.
     is_optional: bool,
-    /// Whether the leaf may write it in a tick in which it does not succeed.
-    writes_early: bool,
+    /// The results, other than SUCCESS, with which the leaf may write it.
+    also_with: &'static [Status],
+    is_true_on_success: bool,
 }
 
 /// `original` is the node as it was before a mock took its place, and with it the ports' directions.
@@ -85,7 +86,18 @@ pub(crate) fn links<'a>(
             is_failure_reason: real.is_failure_reason(),
             cleared: real.cleared_value(),
             is_optional: model.direction == Direction::InOut || real.is_sometimes_written(),
-            writes_early: !original.promises(Promise::WritesOnlyOnSuccess),
+            also_with: match () {
+                () if original.promises(Promise::WritesOnlyOnSuccess) => &[],
+                () if original.promises(Promise::WritesOnlyAtEnd)
+                    && !real.is_sometimes_written() =>
+                {
+                    &[Status::Failure]
+                }
+                () => &[Status::Failure, Status::Running, Status::Skipped],
+            },
+            is_true_on_success: is_bool
+                && port.name() == "success"
+                && original.promises(Promise::ReportsSuccess),
         })
     })
 }
@@ -169,10 +181,12 @@ impl Planner<'_> {
                 "`{id}` empties `{key}` when it starts, and sets it to one of {list} when it fails"
             ),
             () if is_optional => format!("`{id}` may set `{key}` to one of {list} on any tick"),
-            () if link.writes_early => format!(
+            () if link.also_with.contains(&Status::Running) => format!(
                 "`{id}` sets `{key}` to one of {list} when it succeeds, and may on any other tick"
             ),
-            () => format!("`{id}` sets `{key}` to one of {list} when it succeeds"),
+            () if link.is_true_on_success => format!("`{id}` sets `{key}` to true when it succeeds, and may to one of {list} when it fails"),
+            () if link.also_with.is_empty() => format!("`{id}` sets `{key}` to one of {list} when it succeeds"),
+            () => format!("`{id}` sets `{key}` to one of {list} when it succeeds, and may when it fails"),
         });
         Some((values, is_optional))
     }
@@ -239,7 +253,7 @@ impl Planner<'_> {
             }
             let Some((values, is_optional)) = self.values(node, &link) else { continue };
             // Error codes are written on failure, and feedback while running.
-            let on_any_tick = self.matters(link.entry) && link.writes_early;
+            let also_with = if self.matters(link.entry) { link.also_with } else { &[] };
             if steps.len() * values.len() > MAX_STEPS {
                 return Err(too_many());
             }
@@ -255,7 +269,12 @@ impl Planner<'_> {
                     step.outputs.insert(link.port.to_owned(), value.clone());
                     step
                 };
-                let written = values.iter().filter(|_| succeeds || on_any_tick).map(writing);
+                let values = match step.status {
+                    Status::Success if link.is_true_on_success => &[Json::Bool(true)][..],
+                    status if succeeds || also_with.contains(&status) => &values,
+                    _ => &[],
+                };
+                let written = values.iter().map(writing);
                 let unwritten = (!succeeds || is_optional).then(|| step.clone());
                 unwritten.into_iter().chain(written).collect::<Vec<_>>()
             };

@@ -72,7 +72,11 @@ impl Declarations {
     pub fn register(&self, registry: &mut Registry, bus: &Bus) {
         for declaration in &self.0 {
             let added = registry.add(&declaration.id, declaration.definition(bus));
-            promises::make(added.description(declaration.description()), &declaration.role);
+            promises::make(
+                added.description(declaration.description()),
+                &declaration.role,
+                &declaration.sections,
+            );
             for constant in
                 declaration.sections.iter().flat_map(|section| &section.message.constants)
             {

@@ -1,10 +1,15 @@
 //! What declared leaves never do, so that `verify` and `check` report no run that cannot happen.
 
+use std::sync::Arc;
+
 use tickwood::{Binding, Definition, NodeInfo, PortValue, Promise};
 
 use super::file::Role;
+use super::ports::Section;
 
-pub(super) fn make(definition: &mut Definition, role: &Role) {
+pub(super) fn make(definition: &mut Definition, role: &Role, sections: &[Arc<Section>]) {
+    let mut answer = sections.iter().skip(1).take(1).flat_map(|section| &section.fields);
+    let reports_success = answer.any(|field| field.name == "success" && field.path == "success");
     match role {
         // Only a port that cannot be read fails it, and literals were read at load.
         Role::Publish(_) => {
@@ -29,7 +34,12 @@ pub(super) fn make(definition: &mut Definition, role: &Role) {
                         && has_one_topic(node)
                 });
         }
-        Role::Action { .. } | Role::Service => {}
+        Role::Action { .. } | Role::Service => {
+            definition.promise(Promise::WritesOnlyAtEnd, |_| true);
+            if reports_success {
+                definition.promise(Promise::ReportsSuccess, |_| true);
+            }
+        }
     }
 }
 

@@ -64,7 +64,6 @@ fn what_a_release_lacks_runs_with_a_warning_and_is_not_among_its_models() {
     let body = "<NonblockingSequence><RateController hz='{f}'><AlwaysSuccess/></RateController></NonblockingSequence>";
     let run = Sandbox::with(&[("t.xml", &tree(body))]).run_in("humble", "run t.xml --set f=2");
     assert!(run.code == 0 && run.stderr.contains("no `NonblockingSequence` in humble"), "{run:?}");
-    assert!(run.stderr.contains("reads `hz` once"), "{run:?}");
     let sandbox = sandbox();
     assert!(sandbox.run_in("jazzy", "run port.xml").stderr.contains("no `wrap_around` in jazzy"));
     for (distro, is_new) in [("kilted", false), ("lyrical", true)] {
@@ -92,5 +91,21 @@ fn a_recording_of_version_1_replays_as_it_was_made() {
     for distro in ["", "humble"] {
         let run = sandbox().run_in(distro, "replay version_1.jsonl");
         assert!(run.stdout.starts_with("identical") && run.stdout.contains("FAILURE"), "{run:?}");
+    }
+}
+
+#[test]
+fn humble_does_not_see_the_retries_that_the_tree_writes() {
+    let retry = r#"<RecoveryNode number_of_retries="{n}"><AlwaysFailure/><Script code="tries += 1"/></RecoveryNode>"#;
+    let written = tree(&format!(r#"<Sequence><Script code="n := 3"/>{retry}</Sequence>"#));
+    let sandbox = Sandbox::with(&[("given.xml", &tree(retry)), ("written.xml", &written)]);
+    for (distro, arguments, tries) in [
+        ("humble", "written.xml", 1),
+        ("jazzy", "written.xml", 3),
+        ("humble", "given.xml --set n=3", 3),
+    ] {
+        let run = sandbox.run_in(distro, &format!("run --set tries=0 {arguments}"));
+        assert!(run.stdout.contains(&format!("tries = {tries}")), "{distro}: {run:?}");
+        assert_eq!(run.stderr.contains("has no effect"), tries == 1, "{run:?}");
     }
 }

@@ -80,16 +80,3 @@ pub(crate) fn too_new(node: NodeInfo<'_>, what: &str) -> Option<Diagnostic> {
 pub(crate) fn check_new_nodes(nodes: &[NodeInfo<'_>], _: &Document) -> Vec<Diagnostic> {
     nodes.iter().filter_map(|&node| too_new(node, node.id())).collect()
 }
-
-/// Humble reads the ports of `RecoveryNode` and `RateController` only when it builds the tree.
-pub(crate) fn check_ports_read_once(nodes: &[NodeInfo<'_>], _: &Document) -> Vec<Diagnostic> {
-    let check = |&node: &NodeInfo<'_>| {
-        let port = node.ports().find(|port| matches!(port.binding(), tickwood::Binding::Entry(_)));
-        let name = port.filter(|_| Distro::of(node) == Some(Distro::Humble))?.name();
-        let message = format!(
-            "in humble, Nav2 reads `{name}` once, before the first tick; here later writes count too"
-        );
-        Some(warning(node, message).with_help("give the port a number"))
-    };
-    nodes.iter().filter_map(check).collect()
-}

@@ -7,6 +7,7 @@ mod nonblocking_sequence;
 mod persistent_sequence;
 mod pipeline_sequence;
 mod rate_controller;
+mod read_once;
 mod recovery_node;
 mod round_robin;
 mod single_trigger;
@@ -33,7 +34,7 @@ pub fn register(registry: &mut Registry) {
     registry
         .add_control::<recovery_node::RecoveryNode>("RecoveryNode")
         .children(2..=2)
-        .by_distro(distro::check_ports_read_once)
+        .by_distro(read_once::check)
         .pure()
         .description("Runs the first child; after a failure, the second and then the first again.");
     registry
@@ -52,7 +53,7 @@ pub fn register(registry: &mut Registry) {
         .description("A Sequence whose place is kept in an entry.");
     registry
         .add_decorator::<rate_controller::RateController>("RateController")
-        .by_distro(distro::check_ports_read_once)
+        .by_distro(read_once::check)
         .pure()
         .description("Runs its child again at a limited rate, and is RUNNING in between.");
     registry

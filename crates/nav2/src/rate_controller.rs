@@ -3,14 +3,16 @@
 
 use std::time::Duration;
 
-use tickwood::{Child, Context, Decorator, Input, Ports, Result, Status};
+use tickwood::{Child, Context, Decorator, Ports, Result, Status};
+
+use crate::read_once::ReadOnceOnHumble;
 
 #[derive(Ports)]
 #[state(has_no_locals)]
 pub(crate) struct RateController {
     /// How often a second the child may succeed.
     #[port(default = 10.0)]
-    hz: Input<f64>,
+    hz: ReadOnceOnHumble<f64>,
     #[state(until_idle)]
     period: Duration,
     #[state(until_idle, timer)]
@@ -38,7 +40,7 @@ impl Decorator for RateController {
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         let starts = cx.status() == Status::Idle;
         if starts {
-            self.period = period(self.hz.try_get(cx)?.map_or(1.0, |hz| *hz));
+            self.period = period(self.hz.0.try_get(cx)?.map_or(1.0, |hz| *hz));
             self.due = Some(cx.now().saturating_add(self.period));
         }
         cx.mark_running();

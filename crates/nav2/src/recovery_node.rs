@@ -1,14 +1,16 @@
 //! Runs its first child. When that fails, it runs the second, and if the second succeeds it tries
 //! the first again, a limited number of times.
 
-use tickwood::{Child, Context, Control, Input, Ports, Result, Status};
+use tickwood::{Child, Context, Control, Ports, Result, Status};
+
+use crate::read_once::ReadOnceOnHumble;
 
 #[derive(Ports)]
 #[state(has_no_locals)]
 pub(crate) struct RecoveryNode {
     /// How often the second child may run.
     #[port(default = 1)]
-    number_of_retries: Input<i32>,
+    number_of_retries: ReadOnceOnHumble<i32>,
     retries: u32,
     recovering: bool,
     #[state(within_tick)]
@@ -18,7 +20,8 @@ pub(crate) struct RecoveryNode {
 impl Control for RecoveryNode {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         // Navigation2 falls back on one retry when the port is unset or negative.
-        let allowed = self.number_of_retries.try_get(cx)?.and_then(|&count| count.try_into().ok());
+        let allowed =
+            self.number_of_retries.0.try_get(cx)?.and_then(|&count| count.try_into().ok());
         self.allowed = allowed.unwrap_or(1);
         cx.mark_running();
         let result = loop {

@@ -47,6 +47,13 @@ impl<T: PortValue> Input<T> {
         self.entry
     }
 
+    /// Makes it a literal: what its entry holds now, or nothing if that is no `T`.
+    pub fn freeze(&mut self, blackboard: &crate::Blackboard) {
+        if let Some(entry) = self.entry.take() {
+            self.cached = blackboard.value(entry).and_then(|value| value.to().ok());
+        }
+    }
+
     #[inline(always)]
     fn refresh(&mut self, cx: &Context) -> Result<()> {
         match self.entry.and_then(|entry| cx.blackboard().slot(entry)) {

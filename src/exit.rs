@@ -1,7 +1,5 @@
 //! Exit statuses, and the errors that lead to them.
 
-use std::process::ExitCode;
-
 use tickwood_xml::{Diagnostic, Diagnostics};
 
 use crate::output;
@@ -19,12 +17,6 @@ pub(crate) enum Exit {
     /// `verify` reached its bound.
     Inconclusive = 4,
     Interrupted = 130,
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
-    }
 }
 
 pub(crate) type CommandResult<T = Exit> = Result<T, Failure>;

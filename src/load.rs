@@ -1,17 +1,26 @@
 //! The options and steps that every command which loads a tree shares.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::Context;
 use tickwood::mock::{Calls, Mocks};
 use tickwood::{Blueprint, Document, Json, Registry, ScopeId, Tree};
 use tickwood_motion::Mission;
+use tickwood_plugin::Loaders;
 use tickwood_scenario::{is_yaml, read_mocks};
 use tickwood_transport::Bus;
 
 use crate::declared::DeclaredLeaves;
 use crate::exit::{CommandResult, OrExit};
 use crate::output;
+
+/// Those of the front end that this process is.
+pub(crate) static LOADERS: OnceLock<Loaders> = OnceLock::new();
+
+pub(crate) fn loaders() -> Loaders {
+    LOADERS.get().cloned().unwrap_or_default()
+}
 
 #[derive(clap::Args)]
 pub(crate) struct TreeArgs {
@@ -47,7 +56,7 @@ impl Plugins {
     }
 
     fn register_on(&self, registry: &mut Registry, bus: &Bus) -> CommandResult<()> {
-        tickwood_plugin::register(registry, &self.plugin).or_refuse()?;
+        loaders().register(registry, &self.plugin).or_refuse()?;
         self.declared.register(registry, bus)
     }
 }

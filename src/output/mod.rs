@@ -83,7 +83,8 @@ pub(crate) fn print_log() {
     let filter = env_logger::Env::new().filter_or("TICKWOOD_LOG", "tickwood=warn");
     // A message replaces the progress line.
     let clear = if io::stderr().is_terminal() { CLEAR_LINE } else { "" };
-    env_logger::Builder::from_env(filter)
+    // A host program may have a logger already.
+    let _ = env_logger::Builder::from_env(filter)
         .target(env_logger::Target::Pipe(Box::new(LogTarget)))
         .format(move |out, record| {
             ROSOUT.get().inspect(|rosout| rosout.log(record));
@@ -94,7 +95,7 @@ pub(crate) fn print_log() {
             };
             writeln!(out, "{clear}{level}: {}", record.args())
         })
-        .init();
+        .try_init();
 }
 
 struct LogTarget;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwood::{Clock, Document, PortValue, RealClock, Registry, Tree, Value};
+use tickwood_plugin::Loaders;
 
 use crate::monitors::Monitors;
 use crate::run::Run;
@@ -21,6 +22,7 @@ pub struct BtAction {
     name: String,
     settings: Settings,
     registry: Registry,
+    loaders: Loaders,
     clock: Arc<dyn Clock>,
     monitors: Monitors,
     on_new_tree: Option<TreeHook>,
@@ -49,6 +51,7 @@ impl BtAction {
             name: name.to_owned(),
             settings: Settings { action_name: name.to_owned(), ..Settings::default() },
             registry: Registry::new(),
+            loaders: Loaders::default(),
             clock: Arc::new(RealClock::new()),
             monitors: Monitors::default(),
             on_new_tree: None,
@@ -109,6 +112,11 @@ impl BtAction {
         &mut self.registry
     }
 
+    /// Lets the `plugins` setting name further kinds of file.
+    pub fn set_loaders(&mut self, loaders: Loaders) {
+        self.loaders = loaders;
+    }
+
     /// Makes the trees of later activations tell the time by `clock`.
     pub fn set_clock(&mut self, clock: Arc<dyn Clock>) {
         self.clock = clock;
@@ -155,7 +163,7 @@ impl BtAction {
             return Err(Error::Rate(settings.rate));
         }
         let registry_without_plugins = self.registry.clone();
-        tickwood_plugin::register(&mut self.registry, &settings.plugins)?;
+        self.loaders.register(&mut self.registry, &settings.plugins)?;
 
         let times = [
             ("server_timeout", settings.server_timeout),

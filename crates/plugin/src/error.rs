@@ -36,6 +36,8 @@ pub enum ErrorKind {
         .0.display()
     )]
     BehaviorTreeCpp(PathBuf),
+    #[error("this program has no Python; use the `tickwood` command from `pip install tickwood`")]
+    Python,
     #[error("it cannot be loaded: {0}")]
     Unloadable(String),
     #[error("`{}` is no tickwood plugin: it does not export `tickwood_plugin_entry`", .0.display())]

@@ -10,10 +10,12 @@ mod error;
 mod guest;
 mod host;
 mod library;
+mod loaders;
 
 use std::collections::BTreeMap;
 
 pub use error::{Error, ErrorKind};
+pub use loaders::{LoadError, Loaders};
 use tickwood::Registry;
 
 /// Loads plugins, and adds their nodes to `registry`: all of them, or after an error none.

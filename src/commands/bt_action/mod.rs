@@ -40,6 +40,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     *action.registry_mut() = load::registry();
     tickwood_motion::register(action.registry_mut(), node.bus());
     args.declared.register(action.registry_mut(), node.bus())?;
+    action.set_loaders(load::loaders());
     let signal = interrupt.clone();
     action.give_way_when(move || signal.is_raised());
     let stop = interrupt.0;

@@ -138,7 +138,7 @@ impl Simulation {
         let robot = SimulatedRobot::new(&mission).or_error()?;
         let mut registry = load::registry();
         robot.register(&mut registry);
-        tickwood_plugin::register(&mut registry, &args.plugin).or_refuse()?;
+        load::loaders().register(&mut registry, &args.plugin).or_refuse()?;
         args.declared.register(&mut registry, robot.bus())?;
         let mocks =
             args.mocks.as_deref().map(tickwood_scenario::read_mocks).transpose().or_refuse()?;

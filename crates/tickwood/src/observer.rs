@@ -2,7 +2,7 @@
 
 use std::{any::Any, fmt, marker::PhantomData, time::Duration};
 
-use crate::{Blackboard, EntryId, Error, NodeInfo, Outcome, Status};
+use crate::{Blackboard, Error, NodeInfo, Outcome, Status};
 
 /// A change of one node's status. SKIPPED is never kept, so it is never a transition.
 #[derive(Clone, Copy, Debug)]
@@ -22,9 +22,6 @@ pub struct Transition<'a> {
 /// tree while it does.
 #[allow(unused_variables, reason = "the default hooks do nothing")]
 pub trait Observer: Any + Send {
-    /// A write through a [`Handle`](crate::Handle) has arrived. The tick follows.
-    fn written_from_outside(&mut self, entry: EntryId, blackboard: &Blackboard) {}
-
     /// The root is about to be ticked, at `time`.
     fn tick_started(&mut self, time: Duration, blackboard: &Blackboard) {}
 

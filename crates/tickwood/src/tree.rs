@@ -168,16 +168,9 @@ impl Tree {
 
     /// Makes every write, and gives the first error.
     fn receive(&mut self, writes: Vec<(String, crate::Value)>) -> Result<()> {
-        let mut first = Ok(());
-        for (key, value) in writes {
-            let entry = self.runtime.blackboard.entry_id(self.runtime.blackboard.scope, &key);
-            let written = self.runtime.blackboard.set_entry(entry, value);
-            let tell = |()| {
-                self.tell(|observer, blackboard| observer.written_from_outside(entry, blackboard))
-            };
-            first = first.and(written.and_then(tell));
-        }
-        first
+        let written =
+            writes.into_iter().map(|(key, value)| self.runtime.blackboard.set(&key, value));
+        written.fold(Ok(()), Result::and)
     }
 
     /// Halts every running node and makes all nodes IDLE. The entries stay.

@@ -17,8 +17,8 @@ const PORT_TYPES: [&str; 6] = ["Input", "Output", "InOut", "Code", "EntryName", 
 /// A field's doc comment describes the port. `#[port(default = 0.5)]` gives it a default, written
 /// as in XML, and `#[port(name = "if")]` a name other than the field's.
 ///
-/// On a control or a decorator, `#[state]` lists those other fields for snapshots and verification,
-/// in the place of a `state` hook. `State` explains its options:
+/// For `add_control` and `add_decorator`, `#[state]` lists those other fields for snapshots and
+/// verification, in the place of a `state` hook. `State` explains its options:
 ///
 /// | Where | Option | Means |
 /// |---|---|---|

@@ -72,18 +72,10 @@ impl Port {
         let fixed = model.type_name.as_deref().and_then(Type::named);
         Self {
             model: model.clone(),
-            role: Role::Value,
             fixed,
-            parser: None,
             required: false,
             advisory: true,
-            is_failure_reason: false,
-            cleared: None,
-            is_sometimes_written: false,
-            example: None,
-            test: None,
-            written_keys: None,
-            reserved_name: None,
+            ..Self::typed::<Value>("", model.direction)
         }
     }
 

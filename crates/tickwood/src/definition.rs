@@ -293,10 +293,7 @@ impl Definition {
 
 impl fmt::Debug for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Definition")
-            .field("kind", &self.kind)
-            .field("ports", &self.ports)
-            .finish_non_exhaustive()
+        write!(f, "Definition({}, {:?})", self.kind, self.ports)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     Blackboard, Child, Context, EntryId, Error, ErrorKind, Field, NodeId, NodeInfo, Result, State,
     Status, Tree, Value,
     blackboard::Slot,
-    state::{Mode, Pause, Reader, Said, Watch, Writer},
+    state::{Mode, Pause, Reader, Watch, Writer},
     value::Type,
 };
 
@@ -92,7 +92,7 @@ impl Tree {
         writer.number(paused.map_or(0, |leaf| leaf.uid().get().into()));
         let above = std::iter::successors(paused, |node| node.parent()).skip(1);
         let mut above: Vec<_> = above.map(NodeInfo::uid).collect();
-        let mut state = State { status: Status::Idle, mode: Mode::Saving(writer) };
+        let mut state = State::new(Mode::Saving(writer));
         match (save(&mut self.root, false, &mut above, &mut state), state.mode) {
             (Ok(()), Mode::Saving(writer)) => Ok(with_entries(writer, self.blackboard())),
             (opaque, _) => {
@@ -113,7 +113,7 @@ impl Tree {
             watches: snapshot.watches.iter(),
         };
         let _paused_leaf = reader.number();
-        let mut state = State { status: Status::Idle, mode: Mode::Restoring(reader) };
+        let mut state = State::new(Mode::Restoring(reader));
         self.root.visit(&mut |child| {
             state.field(&mut child.header.status);
             state.status = child.status();
@@ -148,23 +148,25 @@ fn save(
     let Mode::Saving(writer) = &mut state.mode else { return Ok(()) };
     let place = writer.bytes.len();
     writer.bytes.push(child.status() as u8);
-    writer.is_within_tick = above_pause.pop_if(|uid| *uid == child.header.uid).is_some();
+    state.is_within_tick = above_pause.pop_if(|uid| *uid == child.header.uid).is_some();
     state.status = child.status();
     child.node.state(state);
-    let Mode::Saving(writer) = &mut state.mode else { return Ok(()) };
-    let Said { ignores_own_status, ignores_children, has_no_locals } =
-        std::mem::take(&mut writer.said);
-    if writer.incomplete || writer.is_within_tick && !has_no_locals {
+    let said = std::mem::take(&mut state.said);
+    if said.is_unknown || state.is_within_tick && !said.has_no_locals {
         return Err(child.header.uid);
     }
-    if parent_ignores_it && ignores_own_status && !child.has_guards() {
+    if parent_ignores_it
+        && said.ignores_own_status
+        && !child.has_guards()
+        && let Mode::Saving(writer) = &mut state.mode
+    {
         writer.bytes[place] = Status::Idle as u8;
     }
     child
         .node
         .children()
         .iter_mut()
-        .try_for_each(|below| save(below, ignores_children, above_pause, state))
+        .try_for_each(|below| save(below, said.ignores_children, above_pause, state))
 }
 
 const EMPTY: u128 = 0;

@@ -24,6 +24,9 @@ use crate::{EntryId, NodeId, Object, PortValue, Status, Value};
 pub struct State<'a> {
     pub(crate) status: Status,
     pub(crate) mode: Mode<'a>,
+    /// Whether the tick is paused below this node.
+    pub(crate) is_within_tick: bool,
+    pub(crate) said: Said,
 }
 
 #[derive(Debug)]
@@ -41,10 +44,6 @@ pub(crate) struct Writer {
     pub(crate) watches: Vec<(EntryId, u64)>,
     /// The entries that a node may remove; `None` stands for any.
     pub(crate) removable: Vec<Option<EntryId>>,
-    pub(crate) incomplete: bool,
-    /// Whether the tick is paused below the node that is being saved.
-    pub(crate) is_within_tick: bool,
-    pub(crate) said: Said,
 }
 
 /// What the node that is being saved has said of itself.
@@ -53,6 +52,7 @@ pub(crate) struct Said {
     pub(crate) ignores_own_status: bool,
     pub(crate) ignores_children: bool,
     pub(crate) has_no_locals: bool,
+    pub(crate) is_unknown: bool,
 }
 
 /// Where a leaf has [paused](crate::Context::pause) the tick.
@@ -106,7 +106,11 @@ pub(crate) struct Watch {
     pub(crate) seen: u64,
 }
 
-impl State<'_> {
+impl<'a> State<'a> {
+    pub(crate) fn new(mode: Mode<'a>) -> Self {
+        Self { status: Status::Idle, mode, is_within_tick: false, said: Said::default() }
+    }
+
     /// The node's status. A node that starts afresh when IDLE should then forget its fields before
     /// it lists them, so that equal states look equal.
     pub fn status(&self) -> Status {
@@ -123,7 +127,7 @@ impl State<'_> {
 
     /// Lists a field that each tick sets anew, and so matters only while a child is being ticked.
     pub fn within_tick<T: Field>(&mut self, field: &mut T) {
-        if matches!(&self.mode, Mode::Saving(writer) if writer.is_within_tick) {
+        if self.is_within_tick {
             self.field(field);
         }
     }
@@ -132,9 +136,7 @@ impl State<'_> {
     /// children's statuses and which child it was. Verification then merges equal states in the
     /// middle of a tick too, which makes it much faster.
     pub fn has_no_locals(&mut self) {
-        if let Mode::Saving(writer) = &mut self.mode {
-            writer.said.has_no_locals = true;
-        }
+        self.said.has_no_locals = true;
     }
 
     /// Lists a larger value. Two are equal if their JSON forms are.
@@ -175,24 +177,18 @@ impl State<'_> {
 
     /// Says that this leaf ticks alike in every status, and that halting it does nothing.
     pub fn ignores_own_status(&mut self) {
-        if let Mode::Saving(writer) = &mut self.mode {
-            writer.said.ignores_own_status = true;
-        }
+        self.said.ignores_own_status = true;
     }
 
     /// Says that this node never asks for a child's status. If the child ignores it too, a snapshot
     /// has it as IDLE, so that fewer states differ.
     pub fn ignores_statuses_of_children(&mut self) {
-        if let Mode::Saving(writer) = &mut self.mode {
-            writer.said.ignores_children = true;
-        }
+        self.said.ignores_children = true;
     }
 
     /// Says that the node has state that it does not list. The tree then has no snapshot.
     pub fn unknown(&mut self) {
-        if let Mode::Saving(writer) = &mut self.mode {
-            writer.incomplete = true;
-        }
+        self.said.is_unknown = true;
     }
 
     /// Says that the node removes `entry`, or else any entry, which restarts its sequence.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use slab::Slab;
 
 /// One blackboard entry, whichever names lead to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,50 +47,19 @@ struct Scope {
     names: HashMap<Arc<str>, EntryId>,
 }
 
-/// A list whose places are used again once they are vacated.
-#[derive(Clone, Debug)]
-struct Places<T> {
-    items: Vec<Option<T>>,
-    vacant: Vec<u32>,
-}
-
-impl<T> Places<T> {
-    fn add(&mut self, item: T) -> u32 {
-        let Some(index) = self.vacant.pop() else {
-            self.items.push(Some(item));
-            return self.items.len() as u32 - 1;
-        };
-        self.items[index as usize] = Some(item);
-        index
-    }
-
-    fn get(&self, index: u32) -> Option<&T> {
-        self.items.get(index as usize)?.as_ref()
-    }
-
-    fn remove(&mut self, index: u32) {
-        if self.items.get_mut(index as usize).and_then(Option::take).is_some() {
-            self.vacant.push(index);
-        }
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
-    scopes: Places<Scope>,
-    owners: Places<(ScopeId, Arc<str>)>,
+    scopes: Slab<Scope>,
+    owners: Slab<(ScopeId, Arc<str>)>,
 }
 
 impl Layout {
     pub(crate) fn new() -> Self {
-        Self {
-            scopes: Places { items: vec![Some(Scope::default())], vacant: Vec::new() },
-            owners: Places { items: Vec::new(), vacant: Vec::new() },
-        }
+        Self { scopes: Slab::from_iter([(0, Scope::default())]), owners: Slab::new() }
     }
 
     pub(crate) fn add_scope(&mut self, inherits: Option<ScopeId>) -> ScopeId {
-        ScopeId(self.scopes.add(Scope { inherits, names: HashMap::default() }))
+        ScopeId(self.scopes.insert(Scope { inherits, names: HashMap::default() }) as u32)
     }
 
     /// Gives the entries that went with it.
@@ -97,28 +67,28 @@ impl Layout {
         let mut owned: Vec<_> = self.owned_by(scope).collect();
         // The order of a hash map differs from run to run, and later IDs must not.
         owned.sort_unstable();
-        owned.iter().for_each(|entry| self.owners.remove(entry.0));
-        self.scopes.remove(scope.0);
+        owned.iter().for_each(|entry| _ = self.owners.try_remove(entry.index()));
+        self.scopes.try_remove(scope.index());
         owned
     }
 
     pub(crate) fn has_scope(&self, scope: ScopeId) -> bool {
-        self.scopes.get(scope.0).is_some()
+        self.scopes.contains(scope.index())
     }
 
     pub(crate) fn has_entry(&self, entry: EntryId) -> bool {
-        self.owners.get(entry.0).is_some()
+        self.owners.contains(entry.index())
     }
 
     pub(crate) fn add_entry(&mut self, scope: ScopeId, name: &str) -> EntryId {
         let name = Arc::<str>::from(name);
-        let entry = EntryId(self.owners.add((scope, Arc::clone(&name))));
+        let entry = EntryId(self.owners.insert((scope, Arc::clone(&name))) as u32);
         self.remap(scope, name, entry);
         entry
     }
 
     pub(crate) fn remap(&mut self, scope: ScopeId, name: Arc<str>, entry: EntryId) {
-        if let Some(Some(scope)) = self.scopes.items.get_mut(scope.index()) {
+        if let Some(scope) = self.scopes.get_mut(scope.index()) {
             scope.names.insert(name, entry);
         }
     }
@@ -132,7 +102,7 @@ impl Layout {
         let (start, name) =
             name.strip_prefix('@').map_or((scope, name), |global| (ScopeId::ROOT, global));
         let mut at = start;
-        while let Some(scope) = self.scopes.get(at.0) {
+        while let Some(scope) = self.scopes.get(at.index()) {
             if let Some(&entry) = scope.names.get(name) {
                 return Ok(Key { entry, direct: self.owner(entry).0 == start });
             }
@@ -145,12 +115,13 @@ impl Layout {
     }
 
     pub(crate) fn owner(&self, entry: EntryId) -> (ScopeId, &str) {
-        self.owners.get(entry.0).map_or((ScopeId::ROOT, ""), |(scope, name)| (*scope, name))
+        self.owners.get(entry.index()).map_or((ScopeId::ROOT, ""), |(scope, name)| (*scope, name))
     }
 
     /// The entries that `scope` itself holds, in no order.
     pub(crate) fn owned_by(&self, scope: ScopeId) -> impl Iterator<Item = EntryId> {
-        let names = self.scopes.get(scope.0).into_iter().flat_map(|scope| scope.names.values());
+        let names =
+            self.scopes.get(scope.index()).into_iter().flat_map(|scope| scope.names.values());
         names.copied().filter(move |&entry| self.owner(entry).0 == scope)
     }
 }

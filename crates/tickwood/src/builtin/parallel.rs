@@ -19,23 +19,6 @@ fn unreachable_count(port: &str, count: i32, children: usize) -> Error {
     Error::from(ErrorKind::Invalid(reason)).in_port(port)
 }
 
-/// The counts of one tick's pass over the children.
-#[derive(Default, Ports)]
-#[state]
-struct Pass {
-    #[state(within_tick)]
-    needed: usize,
-    #[state(within_tick)]
-    fatal: usize,
-    #[state(within_tick)]
-    skipped: usize,
-    #[state(within_tick)]
-    running: bool,
-    /// A count relative to all children does not wait for the skipped ones.
-    #[state(within_tick)]
-    skips_succeed: bool,
-}
-
 #[derive(Ports)]
 #[state(has_no_locals)]
 pub(super) struct Parallel {
@@ -47,32 +30,37 @@ pub(super) struct Parallel {
     failure_count: Input<i32>,
     successes: usize,
     failures: usize,
-    #[state(nested)]
-    pass: Pass,
+    #[state(within_tick)]
+    skipped: usize,
+    #[state(within_tick)]
+    wanted: i32,
+    #[state(within_tick)]
+    fatal: usize,
 }
 
 impl Control for Parallel {
     #[inline]
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         let count = children.len();
-        let wanted = *self.success_count.get(cx)?;
-        let needed = threshold("success_count", wanted, count)?;
-        let fatal = threshold("failure_count", *self.failure_count.get(cx)?, count)?;
-        self.pass = Pass { needed, fatal, skips_succeed: wanted < 0, ..Pass::default() };
-        let Pass { skipped, skips_succeed, .. } = &mut self.pass;
+        self.wanted = *self.success_count.get(cx)?;
+        let needed = threshold("success_count", self.wanted, count)?;
+        self.fatal = threshold("failure_count", *self.failure_count.get(cx)?, count)?;
+        self.skipped = 0;
         cx.mark_running();
         for child in children.iter_mut() {
             if !child.status().is_finished() {
                 match child.tick(cx)? {
                     Status::Success => self.successes += 1,
                     Status::Failure => self.failures += 1,
-                    Status::Skipped => *skipped += 1,
+                    Status::Skipped => self.skipped += 1,
                     _ => {}
                 }
             }
-            let result = if self.successes + if *skips_succeed { *skipped } else { 0 } >= needed {
+            // A count relative to all children does not wait for the skipped ones.
+            let excused = if self.wanted < 0 { self.skipped } else { 0 };
+            let result = if self.successes + excused >= needed {
                 Status::Success
-            } else if self.failures + needed > count || self.failures == fatal {
+            } else if self.failures + needed > count || self.failures == self.fatal {
                 Status::Failure
             } else {
                 continue;
@@ -81,7 +69,7 @@ impl Control for Parallel {
             Child::halt_all(children, cx)?;
             return Ok(result);
         }
-        Ok(if *skipped == count { Status::Skipped } else { Status::Running })
+        Ok(if self.skipped == count { Status::Skipped } else { Status::Running })
     }
 
     fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
@@ -96,15 +84,18 @@ pub(super) struct ParallelAll {
     /// How many failed children fail the node; -1 is all, -2 all but one.
     #[port(default = 1)]
     max_failures: Input<i32>,
-    #[state(nested)]
-    pass: Pass,
+    #[state(within_tick)]
+    fatal: usize,
+    #[state(within_tick)]
+    skipped: usize,
+    #[state(within_tick)]
+    running: bool,
 }
 
 impl Control for ParallelAll {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
-        let fatal = threshold("max_failures", *self.max_failures.get(cx)?, children.len())?;
-        self.pass = Pass { fatal, ..Pass::default() };
-        let Pass { running, skipped, .. } = &mut self.pass;
+        self.fatal = threshold("max_failures", *self.max_failures.get(cx)?, children.len())?;
+        (self.skipped, self.running) = (0, false);
         cx.mark_running();
         let mut failures = 0;
         for child in children.iter_mut() {
@@ -113,19 +104,19 @@ impl Control for ParallelAll {
                 _ => child.tick(cx)?,
             };
             match status {
-                Status::Running => *running = true,
-                Status::Skipped => *skipped += 1,
+                Status::Running => self.running = true,
+                Status::Skipped => self.skipped += 1,
                 Status::Failure => failures += 1,
                 _ => {}
             }
         }
-        if *running {
+        if self.running {
             return Ok(Status::Running);
         }
-        if *skipped == children.len() {
+        if self.skipped == children.len() {
             return Ok(Status::Skipped);
         }
         Child::halt_all(children, cx)?;
-        Ok(if failures >= fatal { Status::Failure } else { Status::Success })
+        Ok(if failures >= self.fatal { Status::Failure } else { Status::Success })
     }
 }

@@ -181,6 +181,11 @@ impl Definition {
         }
     }
 
+    pub(crate) fn into_stand_in(mut self) -> Arc<Self> {
+        self.open().properties.substitute = true;
+        Arc::new(self)
+    }
+
     /// Sets what Groot2 and `tickwood models` say of it.
     pub fn description(&mut self, text: impl Into<String>) -> &mut Self {
         self.description = text.into();

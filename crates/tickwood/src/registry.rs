@@ -1,15 +1,17 @@
 //! The nodes and enums that trees may use.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{collections::BTreeMap, fmt, ops::Deref, sync::Arc};
 
-use tickwood_xml::NodeModel;
+use tickwood_xml::{Element, NodeModel};
 
 use crate::{
     Action, Child, Condition, Context, Control, Decorator, Definition, Inputs, Outcome, Outputs,
     Ports, Result, State, StatefulAction, Status, blackboard::Enums, future::AsyncAction,
 };
 
-type Filter = Arc<dyn Fn(&str, &str, &str) -> bool + Send + Sync>;
+/// Gives the stand-in for an element. The path is made only if it is looked at.
+pub(crate) type Substitution =
+    Arc<dyn Fn(&Element, &dyn Deref<Target = String>) -> Option<Arc<Definition>> + Send + Sync>;
 
 /// The nodes that trees may use, by ID. Adding an ID again replaces the earlier node.
 ///
@@ -17,7 +19,7 @@ type Filter = Arc<dyn Fn(&str, &str, &str) -> bool + Send + Sync>;
 #[derive(Clone)]
 pub struct Registry {
     pub(crate) definitions: BTreeMap<String, Definition>,
-    pub(crate) substitutions: Vec<(Filter, Definition)>,
+    pub(crate) substitutions: Vec<Substitution>,
     pub(crate) enums: Arc<Enums>,
     pub(crate) distro: Option<Arc<str>>,
 }
@@ -121,10 +123,12 @@ impl Registry {
     pub fn substitute(
         &mut self,
         matches: impl Fn(&str, &str, &str) -> bool + Send + Sync + 'static,
-        mut leaf: Definition,
+        leaf: Definition,
     ) {
-        leaf.open().properties.substitute = true;
-        self.substitutions.push((Arc::new(matches), leaf));
+        let leaf = leaf.into_stand_in();
+        self.substitutions.push(Arc::new(move |element, path| {
+            matches(&element.id, name_of(element), path).then(|| Arc::clone(&leaf))
+        }));
     }
 
     /// The node registered as `id`.
@@ -141,6 +145,10 @@ impl Registry {
     pub fn models(&self) -> impl Iterator<Item = NodeModel> {
         self.definitions.iter().map(|(id, definition)| definition.model(id))
     }
+}
+
+pub(crate) fn name_of(element: &Element) -> &str {
+    element.attribute("name").map_or(&element.id, |name| &name.value)
 }
 
 impl fmt::Debug for Registry {

@@ -1,6 +1,6 @@
 //! Lays out the nodes in document order, through subtrees.
 
-use std::sync::Arc;
+use std::{cell::LazyCell, sync::Arc};
 
 use foldhash::HashMap;
 use tickwood_xml::{Element, TreeDef};
@@ -8,6 +8,7 @@ use tickwood_xml::{Element, TreeDef};
 use super::template::Reader;
 use crate::{
     Definition, NodeId, NodeKind, ScopeId,
+    registry::name_of,
     structure::{Record, Scope, Structure},
 };
 
@@ -17,8 +18,8 @@ pub(super) struct Expansion<'a> {
     pub(super) structure: Structure,
     /// One for each template.
     pub(super) definitions: Vec<Arc<Definition>>,
-    /// By element, and by the substitution that replaces it.
-    templates: HashMap<(*const Element, Option<usize>), u32>,
+    /// By element, and by the stand-in that replaces it.
+    templates: HashMap<(*const Element, Option<*const Definition>), u32>,
 }
 
 impl<'a> Expansion<'a> {
@@ -39,7 +40,7 @@ impl<'a> Expansion<'a> {
     fn add(&mut self, element: &'a Element, parent: Option<NodeId>, scope: u32) {
         let uid = NodeId::at(self.structure.records.len());
         let substitution = self.substitution(element, uid, scope);
-        let template = self.template(element, substitution);
+        let template = self.template(element, substitution.as_ref());
         let record = Record { template, parent, end: 0, scope, first_bound: 0, guards: None };
         self.structure.records.push(record);
         if substitution.is_none() {
@@ -55,21 +56,16 @@ impl<'a> Expansion<'a> {
         self.structure.records[uid.index()].end = self.structure.records.len() as u32;
     }
 
-    fn substitution(&self, element: &Element, uid: NodeId, scope: u32) -> Option<usize> {
-        let rules = Some(&self.reader.registry.substitutions).filter(|rules| !rules.is_empty())?;
-        let name = element.attribute("name").map_or(&element.id, |name| &name.value);
-        let own_name = (*name != element.id).then_some(name.as_str());
-        let path = self.structure.path(scope, &element.id, own_name, uid);
-        rules.iter().position(|(matches, _)| matches(&element.id, name, &path))
+    fn substitution(&self, element: &Element, uid: NodeId, scope: u32) -> Option<Arc<Definition>> {
+        let name = || Some(name_of(element)).filter(|&name| name != element.id);
+        let path = LazyCell::new(|| self.structure.path(scope, &element.id, name(), uid));
+        self.reader.registry.substitutions.iter().find_map(|rule| rule(element, &path))
     }
 
     #[inline(never)]
-    fn template(&mut self, element: &'a Element, substitution: Option<usize>) -> u32 {
-        *self.templates.entry((element, substitution)).or_insert_with(|| {
-            let definition = match substitution {
-                Some(index) => Arc::new(self.reader.registry.substitutions[index].1.clone()),
-                None => self.reader.definition(element),
-            };
+    fn template(&mut self, element: &'a Element, stand_in: Option<&Arc<Definition>>) -> u32 {
+        *self.templates.entry((element, stand_in.map(Arc::as_ptr))).or_insert_with(|| {
+            let definition = stand_in.cloned().unwrap_or_else(|| self.reader.definition(element));
             let template = self.reader.template(element, &definition);
             let templates = Arc::get_mut(&mut self.structure.templates);
             templates.expect("the templates are not shared yet").push(template);

@@ -11,7 +11,7 @@ mod measure;
 mod subtree;
 mod template;
 
-use std::{path::Path, sync::Arc};
+use std::{collections::HashSet, path::Path, sync::Arc};
 
 pub(crate) use template::is_port;
 
@@ -91,11 +91,15 @@ impl Registry {
         findings.sort_by_cached_key(|finding| {
             finding.span.as_ref().map(|span| (span.file().to_owned(), span.range().start))
         });
+        let mut seen = HashSet::new();
+        let halt_hooks = definitions.iter().filter_map(|definition| definition.halt_hook.clone());
+        let halt_hooks =
+            halt_hooks.filter(|hook| seen.insert(Arc::as_ptr(hook).cast::<()>())).collect();
         let loaded = Loaded {
             structure: Arc::new(structure),
             blackboard,
             definitions,
-            halt_hooks: reader.halt_hooks,
+            halt_hooks,
             tree_id: tree.id.clone(),
             warnings: Vec::new(),
         };

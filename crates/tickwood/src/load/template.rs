@@ -8,7 +8,6 @@ use tickwood_xml::{Attribute, Element, Severity};
 use crate::{
     Definition, Diagnostic, Diagnostics, Direction, Document, NodeKind, Port, Registry, Value,
     builtin::{blackboard_check, subtree},
-    definition::HaltHook,
     guards::Guard,
     script::Parsed,
     structure::{Remapping, Template},
@@ -19,7 +18,6 @@ pub(super) struct Reader<'a> {
     pub(super) document: &'a Document,
     lenient: bool,
     pub(super) findings: Diagnostics,
-    pub(super) halt_hooks: Vec<HaltHook>,
     definitions: HashMap<&'a str, Arc<Definition>>,
     subtree: Arc<Definition>,
     /// Equal texts share one parse.
@@ -42,7 +40,6 @@ impl<'a> Reader<'a> {
             document,
             lenient,
             findings: Diagnostics::default(),
-            halt_hooks: Vec::new(),
             definitions: HashMap::default(),
             subtree: Arc::new(subtree::definition()),
             scripts: HashMap::default(),
@@ -115,11 +112,7 @@ impl<'a> Reader<'a> {
         {
             return self.unknown(element, misfit);
         }
-        let shared = self.definitions.entry(id).or_insert_with(|| {
-            self.halt_hooks.extend(definition.halt_hook.clone());
-            Arc::new(definition.clone())
-        });
-        Arc::clone(shared)
+        Arc::clone(self.definitions.entry(id).or_insert_with(|| Arc::new(definition.clone())))
     }
 
     fn unknown(&mut self, element: &Element, mut finding: Diagnostic) -> Arc<Definition> {

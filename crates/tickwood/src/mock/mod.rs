@@ -25,9 +25,10 @@ use leaf::MockLeaf;
 pub use leaf::write_output;
 pub use rig::Rig;
 use selector::Selector;
+use tickwood_xml::Element;
 pub use trace::{Record, Trace};
 
-use crate::{Definition, Diagnostic, Document, NodeKind, Port, Registry};
+use crate::{Definition, Diagnostic, Document, NodeKind, Port, Registry, registry::name_of};
 
 /// What stands in for which nodes. As JSON it is a mocks file.
 ///
@@ -115,13 +116,11 @@ impl Mocks {
         };
 
         let elements = document.trees().flat_map(|tree| tree.root.walk());
-        let (leaves, inner): (Vec<_>, Vec<_>) = elements.partition(|element| {
-            element.children.is_empty() && element.kind != Some(NodeKind::SubTree)
-        });
+        let (leaves, inner): (Vec<_>, Vec<_>) = elements.partition(|element| is_leaf(element));
         let [leaves, inner] = [leaves, inner].map(|elements| {
             elements.into_iter().map(|element| &element.id).collect::<BTreeSet<_>>()
         });
-        let mut mocked_ids = BTreeSet::new();
+        let mut by_id = BTreeMap::new();
         let mut rules = Vec::new();
         for (selector, mock) in &self.mocks {
             match selector {
@@ -131,37 +130,44 @@ impl Mocks {
                         model.into_iter().flat_map(|model| &model.ports).map(Port::from_model);
                     let kind =
                         model.map(|model| model.kind).or(registry.get(id).map(|known| known.kind));
-                    let added = registry.add(id, definition(ports.collect(), mock)).open();
+                    let mut leaf = definition(ports.collect(), mock);
                     if kind == Some(NodeKind::Condition) {
-                        added.as_condition();
+                        leaf.as_condition();
                     }
-                    mocked_ids.insert(id.clone());
+                    by_id.insert(id.clone(), leaf.into_stand_in());
                 }
                 Selector::Uid(_) => {}
-                _ => rules.push((selector.clone(), definition(Vec::new(), mock), true)),
+                _ => rules.push((
+                    selector.clone(),
+                    definition(Vec::new(), mock).into_stand_in(),
+                    true,
+                )),
             }
         }
         for (selector, id) in &self.aliases {
-            let leaf =
-                registry.get(id).filter(|known| *known.children.end() == 0).ok_or_else(|| {
-                    let message =
-                        format!("rule `{selector}`: `{id}` is no test node and no registered leaf");
-                    Diagnostic::error("bad-mock", message).suggesting(id, registry.ids())
-                })?;
-            rules.push((selector.clone(), leaf.clone(), false));
+            let leaf = by_id.get(id).map(|mock| &**mock).or(registry.get(id));
+            let leaf = leaf.filter(|known| *known.children.end() == 0).ok_or_else(|| {
+                let message =
+                    format!("rule `{selector}`: `{id}` is no test node and no registered leaf");
+                Diagnostic::error("bad-mock", message).suggesting(id, registry.ids())
+            })?;
+            rules.push((selector.clone(), leaf.clone().into_stand_in(), false));
         }
         rules.sort_by_key(|(selector, ..)| Reverse(selector.precision()));
-        // A node that is mocked by its ID picks its own mock, and so keeps the ports of its model.
-        let mocked_ids = Arc::new(mocked_ids);
-        for (selector, leaf, is_mock) in rules {
-            let mocked_ids = Arc::clone(&mocked_ids);
-            let matches = move |id: &str, name: &str, path: &str| {
-                !(is_mock && mocked_ids.contains(id)) && selector.matches(id, name, path)
-            };
-            registry.substitute(matches, leaf);
-        }
+        registry.substitutions.push(Arc::new(move |element, path| {
+            // A leaf that is mocked by its ID picks its own mock, and so keeps the ports of its model.
+            let own = by_id.get(&element.id).filter(|_| is_leaf(element));
+            let mut rules = rules.iter().filter(|(.., is_mock)| !is_mock || own.is_none());
+            let rule =
+                rules.find(|(selector, ..)| selector.matches(&element.id, name_of(element), path));
+            rule.map(|(_, leaf, _)| leaf).or(own).cloned()
+        }));
         Ok(calls)
     }
+}
+
+fn is_leaf(element: &Element) -> bool {
+    element.children.is_empty() && element.kind != Some(NodeKind::SubTree)
 }
 
 impl<K: AsRef<str>> Extend<(K, Mock)> for Mocks {

@@ -36,8 +36,9 @@ impl Mocks {
         registry: &Registry,
     ) -> Vec<Diagnostic> {
         let (mut warnings, mut seen) = (Vec::new(), HashSet::new());
-        let is_replaced = |node: &NodeInfo| node.is_substituted() || self.of(*node).is_some();
-        for node in blueprint.nodes().filter(is_replaced).filter(|node| seen.insert(node.span())) {
+        for node in
+            blueprint.nodes().filter(|node| node.is_substituted() && seen.insert(node.span()))
+        {
             let real = registry.get(node.id()).filter(|real| !real.open);
             let Some(real) = real.filter(|_| document.tree(node.id()).is_none()) else { continue };
             let names = || real.ports.iter().map(|port| port.model.name.as_str());

@@ -171,3 +171,30 @@ fn a_misspelt_id_or_output_is_pointed_out() {
         ]
     );
 }
+
+#[test]
+fn a_mock_for_a_leaf_spares_the_subtree_of_that_id_unless_it_is_named() {
+    let xml = xml(
+        r#"<Sequence><SubTree ID="Dock"/><SubTree ID="Dock" name="again"/></Sequence>"#,
+        r#"<BehaviorTree ID="Dock"><Inverter><Dock name="inner"/></Inverter></BehaviorTree>"#,
+    );
+    let mocks = json!({"Dock": {"statuses": ["FAILURE"]}, "name:again": {"statuses": ["SUCCESS"]}});
+    let mut rig = rig(mocks, &xml);
+    assert_eq!(rig.tick(), Success);
+    assert_eq!(rig.started(), ["inner", "again"]);
+    let nodes = rig.tree_mut().blueprint().nodes();
+    let replaced: Vec<_> = nodes.filter(|it| it.is_substituted()).map(|it| it.name()).collect();
+    assert_eq!(replaced, ["inner", "again"]);
+}
+
+#[test]
+fn a_stand_in_keeps_its_hook_for_the_halt_of_the_tree() {
+    let mut bench = crate::Bench::new();
+    let (mut stand_in, journal) = (bench.drive(), bench.journal.clone());
+    stand_in.on_tree_halt(move || journal.note("stop"));
+    bench.registry.substitute(|id, _, _| id == "Go", stand_in);
+    let mut tree = bench.tree(r#"<Parallel><Go name="a"/><Go name="b"/></Parallel>"#);
+    tree.tick().unwrap();
+    drop(tree);
+    assert_eq!(bench.journal.take(), ["start a", "start b", "halt a", "halt b", "stop"]);
+}

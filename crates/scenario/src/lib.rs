@@ -13,12 +13,12 @@
 mod always;
 mod coverage;
 mod expectations;
+mod fixture;
 mod format;
 mod junit;
 mod recorder;
 mod report;
 mod run;
-mod stage;
 mod suite;
 mod timeline;
 

@@ -6,9 +6,9 @@ use serde_saphyr::Spanned;
 use tickwood::{Blueprint, Clock, Diagnostic, Error, Json, Pacer, ScopeId, Status};
 use tickwood_motion::Pose;
 
+use crate::fixture::Fixture;
 use crate::format::{Millis, Write};
 use crate::recorder::{Event, MAX_EVENTS, MAX_INPUT_BYTES, Recorder};
-use crate::stage::Stage;
 
 const PERIOD: Duration = Duration::from_millis(10);
 
@@ -31,7 +31,7 @@ pub(crate) struct Run<'s> {
     pub(crate) was_cut_short: bool,
 }
 
-impl<'s> Stage<'s> {
+impl<'s> Fixture<'s> {
     pub(crate) fn run(mut self) -> Run<'s> {
         let (scenario, case) = (self.scenario, self.scenario.case);
         let recorder = self.tree.observe(Recorder::default());

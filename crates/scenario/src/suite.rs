@@ -11,8 +11,8 @@ use tickwood::{Diagnostic, Diagnostics, Document, Json, Registry};
 use tickwood_motion::Mission;
 use tickwood_source::Comments;
 
+use crate::fixture::Fixture;
 use crate::format::{Case, File, Header, MockSpec, Setup, Table, VERSION};
-use crate::stage::Stage;
 use crate::{Coverage, Report};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
@@ -256,7 +256,7 @@ impl<'s> Scenario<'s> {
     /// # Errors
     /// The tree does not load, or the scenario speaks of something that the tree does not have.
     pub fn check(self, registry: &Registry) -> Result<Vec<Diagnostic>, Diagnostics> {
-        Stage::set(self, registry).map(|stage| stage.warnings)
+        Fixture::new(self, registry).map(|fixture| fixture.warnings)
     }
 
     /// Runs it on a new tree, and adds what ran to `coverage`.
@@ -265,7 +265,7 @@ impl<'s> Scenario<'s> {
     /// As [`Scenario::check`]. What goes wrong after that is in the report.
     pub fn run(self, registry: &Registry, coverage: &mut Coverage) -> Result<Report, Diagnostics> {
         let started = std::time::Instant::now();
-        let run = Stage::set(self, registry)?.run();
+        let run = Fixture::new(self, registry)?.run();
         coverage.add(&self.suite.document, registry, &run);
         Ok(Report::new(self, &run, started.elapsed()))
     }

@@ -78,14 +78,14 @@ fn timeline(subject: &Subject, options: &Options, path: &Path) -> Option<Vec<Mom
 }
 
 fn mocks(subject: &Subject, options: &Options, path: &Path) -> Option<Mocks> {
-    let repertoires = &subject.environment.repertoires;
+    let leaf_models = &subject.environment.leaf_models;
     let mut steps = BTreeMap::<NodeId, Vec<Step>>::new();
     for choice in path.ticks.iter().map(|tick| &tick.choices).chain(&path.halt).flatten() {
-        let step = repertoires[choice.node.index()].as_ref()?.steps.get(choice.step as usize)?;
+        let step = leaf_models[choice.node.index()].as_ref()?.steps.get(choice.step as usize)?;
         steps.entry(choice.node).or_default().push(step.clone());
     }
-    for (node, repertoire) in subject.blueprint.nodes().zip(repertoires) {
-        if let Some([only]) = repertoire.as_ref().map(|repertoire| repertoire.steps.as_slice()) {
+    for (node, leaf_model) in subject.blueprint.nodes().zip(leaf_models) {
+        if let Some([only]) = leaf_model.as_ref().map(|leaf_model| leaf_model.steps.as_slice()) {
             steps.insert(node.uid(), vec![only.clone()]);
         }
     }

@@ -7,8 +7,8 @@ use tickwood::{Blackboard, Blueprint, Diagnostic, Direction, EntryId, Json, Node
 
 use crate::{
     Options,
+    leaf_model::{LeafModel, Link, Planner, links, listed},
     monitor::Monitor,
-    repertoire::{Link, Planner, Repertoire, links, listed},
     subject::{is_leaf, is_missing, refusal},
     usage::Usage,
 };
@@ -32,7 +32,7 @@ pub(crate) struct Input {
 
 pub(crate) struct Environment {
     /// By [`tickwood::NodeId::index`]; `None` for a node that runs as it is.
-    pub(crate) repertoires: Vec<Option<Repertoire>>,
+    pub(crate) leaf_models: Vec<Option<LeafModel>>,
     pub(crate) inputs: Vec<Input>,
     /// Entries of which only the presence matters. Leaves write 0 to them.
     pub(crate) tokens: HashSet<EntryId>,
@@ -145,7 +145,7 @@ impl Environment {
             assumptions,
         };
 
-        let mut repertoires = vec![None; blueprint.nodes().len()];
+        let mut leaf_models = vec![None; blueprint.nodes().len()];
         let mut by_results = BTreeMap::<String, BTreeSet<&str>>::new();
         for (node, original) in outward() {
             let results = match options.mocks.of(node) {
@@ -157,7 +157,7 @@ impl Environment {
                 }
                 Some(mock) if !mock.is_plain() => "act as their mocks say".to_owned(),
                 mock => {
-                    let repertoire = planner.repertoire(node, original, mock)?;
+                    let leaf_model = planner.leaf_model(node, original, mock)?;
                     if mock.is_none() || !is_missing(original) {
                         planner.note_hidden_writes(node, original, real_entries);
                     }
@@ -165,8 +165,8 @@ impl Environment {
                         .unknowns
                         .extend(hidden_nodes(original, options).filter(|_| mock.is_none()));
                     let statuses: BTreeSet<_> =
-                        repertoire.steps.iter().map(|step| step.status).collect();
-                    repertoires[node.uid().index()] = Some(repertoire);
+                        leaf_model.steps.iter().map(|step| step.status).collect();
+                    leaf_models[node.uid().index()] = Some(leaf_model);
                     let outputs = if mock.is_some() { ", with their mocks' outputs" } else { "" };
                     format!("return any of {} on each tick{outputs}", listed(statuses))
                 }
@@ -206,7 +206,7 @@ impl Environment {
         let unwritten = unwritten.map(|entry| entry.id()).collect();
         let (tokens, guessed) = (planner.tokens, planner.guessed.into_iter().collect());
         let unknowns = planner.unknowns.into_iter().collect();
-        Ok(Self { repertoires, inputs, tokens, guessed, unknowns, unwritten, assumptions })
+        Ok(Self { leaf_models, inputs, tokens, guessed, unknowns, unwritten, assumptions })
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     environment::{Input, Writer},
     graph::{Graph, Key, VertexId},
     monitor::Monitor,
-    stand_in::{Choice, Open, SharedCue, StandIn},
+    stand_in::{Choice, Open, SharedDecisions, StandIn},
     subject::{Subject, refusal},
     zone::{Origin, Zone},
 };
@@ -77,7 +77,7 @@ pub(crate) struct Explorer<'a> {
     report: &'a mut dyn FnMut(Progress) -> bool,
     pub(crate) tree: Tree,
     monitor: ObserverId<Monitor>,
-    pub(crate) cue: SharedCue,
+    pub(crate) decisions: SharedDecisions,
     pub(crate) graph: Graph,
     /// In the order of their discovery, and so by depth.
     pub(crate) reached: Vec<Reached>,
@@ -96,13 +96,17 @@ impl<'a> Explorer<'a> {
         began: Instant,
         report: &'a mut dyn FnMut(Progress) -> bool,
     ) -> Result<Self, Diagnostic> {
-        let cue = SharedCue::default();
+        let decisions = SharedDecisions::default();
         let tree = subject.blueprint.instantiate_with(|setup, _| {
-            let repertoire = subject.environment.repertoires[setup.node().uid().index()].clone();
+            let leaf_model = subject.environment.leaf_models[setup.node().uid().index()].clone();
             let is_watched = Monitor::watches(setup.node(), options);
-            Ok(repertoire.map(|repertoire| {
-                let leaf =
-                    StandIn { repertoire, cue: cue.clone(), is_watched, must_succeed: false };
+            Ok(leaf_model.map(|leaf_model| {
+                let leaf = StandIn {
+                    leaf_model,
+                    decisions: decisions.clone(),
+                    is_watched,
+                    must_succeed: false,
+                };
                 Box::new(leaf) as Box<dyn Leaf>
             }))
         });
@@ -125,7 +129,7 @@ impl<'a> Explorer<'a> {
             report,
             monitor: tree.observe(monitor),
             tree,
-            cue,
+            decisions,
             graph,
             reached: vec![Reached { vertex: 0, depth: 0, earlier: 0, tick: Tick::default() }],
             bytes: 0,
@@ -251,8 +255,8 @@ impl<'a> Explorer<'a> {
         open.extend(self.attempt(start, origin, &[])?.map(|(from, leaf)| (from, Vec::new(), leaf)));
         while let Some((from, mut choices, leaf)) = open.pop_front() {
             self.bytes -= size_of_val(&*choices);
-            let repertoire = self.subject.environment.repertoires[leaf.node.index()].as_ref();
-            for step in repertoire.into_iter().flat_map(|repertoire| repertoire.choices(leaf.phase))
+            let leaf_model = self.subject.environment.leaf_models[leaf.node.index()].as_ref();
+            for step in leaf_model.into_iter().flat_map(|leaf_model| leaf_model.choices(leaf.phase))
             {
                 choices.push(Choice { node: leaf.node, step: step as u32 });
                 if let Some((from, leaf)) = self.attempt(start, from, &choices)? {
@@ -278,7 +282,7 @@ impl<'a> Explorer<'a> {
         if self.monitor().is_overdue {
             return Err(Ending::Stopped(Doubt::Time));
         }
-        let open = self.cue.lock().open.take();
+        let open = self.decisions.lock().open.take();
         let watched = self.monitor().violation.take();
         let is_paused =
             result.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Paused));
@@ -288,12 +292,12 @@ impl<'a> Explorer<'a> {
             return match (state, watched) {
                 (None, _) => Ok(Some((from, leaf))),
                 (Some(_), Some(violation)) => {
-                    self.cue.lock().improvised = Some(choices.to_vec());
+                    self.decisions.lock().improvised = Some(choices.to_vec());
                     let _ = self.act_out(start, choices);
                     if self.monitor().is_overdue {
                         return Err(Ending::Stopped(Doubt::Time));
                     }
-                    let choices = self.cue.lock().improvised.take().unwrap_or_default();
+                    let choices = self.decisions.lock().improvised.take().unwrap_or_default();
                     Err(self.violated(start, &choices, violation))
                 }
                 (Some((key, zone, _)), None) => {
@@ -322,10 +326,10 @@ impl<'a> Explorer<'a> {
     fn act_out(&mut self, start: &Start<'_>, choices: &[Choice]) -> tickwood::Result<Status> {
         self.tree.restore(start.snapshot);
         self.monitor().marks.copy_from_slice(start.marks);
-        let mut cue = self.cue.lock();
-        cue.choices.clear();
-        cue.choices.extend(choices.iter().rev());
-        drop(cue);
+        let mut decisions = self.decisions.lock();
+        decisions.choices.clear();
+        decisions.choices.extend(choices.iter().rev());
+        drop(decisions);
         match start.tick {
             Some(tick) => self.write_inputs(tick).and_then(|()| self.tree.tick()),
             None => self.tree.halt().map(|()| Status::Idle),

@@ -7,9 +7,9 @@ use std::{
 
 use tickwood::{Context, Leaf, NodeId, Result, State, Status, mock::write_output};
 
-use crate::repertoire::{Phase, Repertoire};
+use crate::leaf_model::{LeafModel, Phase};
 
-/// A leaf's step, as a place in its repertoire.
+/// A leaf's step, as a place in its model.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Choice {
     pub(crate) node: NodeId,
@@ -25,7 +25,7 @@ pub(crate) struct Open {
 
 /// What the explorer and the stand-ins tell each other about one tick.
 #[derive(Default)]
-pub(crate) struct Cue {
+pub(crate) struct Decisions {
     /// The choices still to be acted out, the next one last.
     pub(crate) choices: Vec<Choice>,
     /// The leaf that found no choice left for it.
@@ -37,17 +37,17 @@ pub(crate) struct Cue {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct SharedCue(Arc<Mutex<Cue>>);
+pub(crate) struct SharedDecisions(Arc<Mutex<Decisions>>);
 
-impl SharedCue {
-    pub(crate) fn lock(&self) -> MutexGuard<'_, Cue> {
+impl SharedDecisions {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Decisions> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 pub(crate) struct StandIn {
-    pub(crate) repertoire: Repertoire,
-    pub(crate) cue: SharedCue,
+    pub(crate) leaf_model: LeafModel,
+    pub(crate) decisions: SharedDecisions,
     /// Whether a property is about this node.
     pub(crate) is_watched: bool,
     pub(crate) must_succeed: bool,
@@ -55,45 +55,47 @@ pub(crate) struct StandIn {
 
 impl Leaf for StandIn {
     fn tick(&mut self, cx: &mut Context) -> Result<Status> {
-        let (mut cue, uid) = (self.cue.lock(), cx.node().uid());
+        let (mut decisions, uid) = (self.decisions.lock(), cx.node().uid());
         // A halt goes on after an error, and may tick further leaves.
-        if cue.open.is_some() {
+        if decisions.open.is_some() {
             return Ok(Status::Failure);
         }
-        for (index, (_, entry)) in self.repertoire.needs.iter().enumerate() {
+        for (index, (_, entry)) in self.leaf_model.needs.iter().enumerate() {
             if cx.blackboard().entry(*entry).is_none_or(|entry| entry.value().is_none()) {
-                cue.unset_inputs.insert((uid, index));
+                decisions.unset_inputs.insert((uid, index));
             }
         }
         let phase =
             Phase { is_start: cx.status() != Status::Running, must_succeed: self.must_succeed };
-        let step = match self.repertoire.steps.as_slice() {
+        let step = match self.leaf_model.steps.as_slice() {
             [only] => only,
-            steps => match cue.choices.pop().and_then(|choice| steps.get(choice.step as usize)) {
-                Some(step) => step,
-                None if let Some(improvised) = &mut cue.improvised => {
-                    let mut choices = self.repertoire.choices(phase);
-                    let runs = |&step: &usize| steps[step].status == Status::Running;
-                    let step = choices.clone().find(runs).or(choices.next()).unwrap_or(0);
-                    improvised.push(Choice { node: uid, step: step as u32 });
-                    &steps[step]
+            steps => {
+                match decisions.choices.pop().and_then(|choice| steps.get(choice.step as usize)) {
+                    Some(step) => step,
+                    None if let Some(improvised) = &mut decisions.improvised => {
+                        let mut choices = self.leaf_model.choices(phase);
+                        let runs = |&step: &usize| steps[step].status == Status::Running;
+                        let step = choices.clone().find(runs).or(choices.next()).unwrap_or(0);
+                        improvised.push(Choice { node: uid, step: step as u32 });
+                        &steps[step]
+                    }
+                    None => {
+                        decisions.open = Some(Open { node: uid, phase });
+                        return Err(cx.pause());
+                    }
                 }
-                None => {
-                    cue.open = Some(Open { node: uid, phase });
-                    return Err(cx.pause());
-                }
-            },
+            }
         };
         step.outputs.iter().try_for_each(|(port, value)| write_output(cx, port, value))?;
-        self.must_succeed |= self.repertoire.keeps_succeeding && step.status == Status::Success;
+        self.must_succeed |= self.leaf_model.keeps_succeeding && step.status == Status::Success;
         Ok(step.status)
     }
 
     fn state(&mut self, state: &mut State) {
-        if self.repertoire.keeps_succeeding {
+        if self.leaf_model.keeps_succeeding {
             state.field(&mut self.must_succeed);
         }
-        if !self.is_watched && self.repertoire.starts.is_none() {
+        if !self.is_watched && self.leaf_model.starts.is_none() {
             state.ignores_own_status();
         }
     }

@@ -58,11 +58,11 @@ pub(crate) fn find(subject: &Subject, explorer: &mut Explorer<'_>) -> Vec<Diagno
         let help = format!("give it a first value with --set {key}=VALUE");
         warnings.push(Diagnostic::warning("unchecked-invariant", message).with_help(help));
     }
-    for &(uid, index) in &explorer.cue.lock().unset_inputs {
+    for &(uid, index) in &explorer.decisions.lock().unset_inputs {
         let node = subject.blueprint.node(uid.get());
-        let repertoire = subject.environment.repertoires[uid.index()].as_ref();
-        warnings.extend(node.zip(repertoire).map(|(node, repertoire)| {
-            let port = &repertoire.needs[index].0;
+        let leaf_model = subject.environment.leaf_models[uid.index()].as_ref();
+        warnings.extend(node.zip(leaf_model).map(|(node, leaf_model)| {
+            let port = &leaf_model.needs[index].0;
             about(
                 node,
                 "unset-input",

@@ -20,7 +20,7 @@ const MAX_STEPS: usize = 4096;
 
 /// What a stand-in may do.
 #[derive(Clone, Debug)]
-pub(crate) struct Repertoire {
+pub(crate) struct LeafModel {
     pub(crate) steps: Vec<Step>,
     /// If the tick that starts the leaf has steps of its own, how many. They come first.
     pub(crate) starts: Option<usize>,
@@ -37,7 +37,7 @@ pub(crate) struct Phase {
     pub(crate) must_succeed: bool,
 }
 
-impl Repertoire {
+impl LeafModel {
     /// The places of the steps from which one tick chooses.
     pub(crate) fn choices(&self, phase: Phase) -> impl Iterator<Item = usize> + Clone {
         let places = match self.starts {
@@ -231,12 +231,12 @@ impl Planner<'_> {
         }
     }
 
-    pub(crate) fn repertoire(
+    pub(crate) fn leaf_model(
         &mut self,
         node: NodeInfo<'_>,
         original: NodeInfo<'_>,
         mock: Option<&Mock>,
-    ) -> Result<Repertoire, Diagnostic> {
+    ) -> Result<LeafModel, Diagnostic> {
         let (mut steps, mut cleared) = (results(original, mock), Vec::new());
         let too_many = || {
             let message =
@@ -294,7 +294,7 @@ impl Planner<'_> {
             let may_be_written = self.usage.writes_any || self.provided.contains(&link.entry);
             link.direction == Some(Direction::Input) && may_be_written
         });
-        Ok(Repertoire {
+        Ok(LeafModel {
             steps,
             starts,
             keeps_succeeding: mock.is_none() && original.promises(Promise::KeepsSucceeding),

@@ -17,7 +17,7 @@ use crate::format::{Millis, Pattern, Table};
 const DEFAULT_LIMIT: Millis = Millis(10 * 60 * 1000);
 const MAX_LIMIT: Millis = Millis(24 * 60 * 60 * 1000);
 
-pub(crate) struct Stage<'s> {
+pub(crate) struct Fixture<'s> {
     pub(crate) scenario: Scenario<'s>,
     pub(crate) tree: Tree,
     pub(crate) clock: VirtualClock,
@@ -28,8 +28,8 @@ pub(crate) struct Stage<'s> {
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
-impl<'s> Stage<'s> {
-    pub(crate) fn set(scenario: Scenario<'s>, registry: &Registry) -> Result<Self, Diagnostics> {
+impl<'s> Fixture<'s> {
+    pub(crate) fn new(scenario: Scenario<'s>, registry: &Registry) -> Result<Self, Diagnostics> {
         let Scenario { suite, case } = scenario;
         let mut registry = registry.clone();
         let robot = scenario.robot(&mut registry)?;

@@ -1,23 +1,14 @@
 //! The `tickwood` command, as a library for the front ends that ship it.
 
-// These macros block on a stalled reader and panic on a closed one; `output` does neither.
+// These macros block on a stalled reader and panic on a closed one; `console` does neither.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod commands;
-mod declared;
-mod distro;
-mod exit;
-mod interrupt;
-mod load;
-mod monitoring;
-mod options;
-mod output;
-mod ros;
 
 use std::ffi::OsString;
 
 use clap::Parser;
-pub use tickwood_plugin::{LoadError, Loaders};
+pub use tickwood_runtime::{LoadError, Loaders};
 
 /// Runs, checks, tests and proves BehaviorTree.CPP trees.
 #[derive(Parser)]
@@ -39,10 +30,5 @@ pub fn main(args: impl IntoIterator<Item: Into<OsString> + Clone>, loaders: Load
             return usage.exit_code() as u8;
         }
     };
-    load::LOADERS.get_or_init(|| loaders);
-    output::print_log();
-    let _flush = output::Flush;
-    let exit = cli.command.execute().unwrap_or_else(exit::Failure::report);
-    interrupt::robots_have_stopped();
-    exit as u8
+    tickwood_runtime::main(|| cli.command.execute(loaders)) as u8
 }

@@ -5,10 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use tickwood::ScopeId;
-
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::load::{self, TreeArgs};
-use crate::output;
+use tickwood_runtime::{Exit, OrExit, Project, Result, console};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -18,17 +15,18 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
     ticks: u64,
     #[command(flatten)]
-    tree: TreeArgs,
+    pub(super) project: Project,
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
-    let registry = load::registry();
+pub(crate) fn execute(args: Args) -> Result {
+    let project = &args.project;
+    let (registry, mocks) = (project.nodes.registry()?, project.untimed_mocks()?);
 
     let start = Instant::now();
-    let blueprint = args.tree.load(&args.tree.document(&args.file)?, registry)?;
+    let (blueprint, _) = project.load(&project.document(&args.file)?, registry, &mocks)?;
     let mut tree = blueprint.instantiate();
     let load_time = start.elapsed();
-    args.tree.prepare(&mut tree)?;
+    project.prepare(&mut tree)?;
 
     let start = Instant::now();
     for _ in 0..args.ticks {
@@ -43,6 +41,6 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         "blackboard": tree.blackboard().to_json(ScopeId::ROOT),
     });
     tree.halt().or_error()?;
-    output::print(format_args!("{report}\n"))?;
+    console::print(format_args!("{report}\n"))?;
     Ok(Exit::Success)
 }

@@ -7,9 +7,7 @@ use anyhow::Context;
 use tickwood::xml::Folder;
 use tickwood::{Diagnostic, Diagnostics, Document};
 use tickwood_check::Checker;
-
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::{load, output};
+use tickwood_runtime::{Exit, Nodes, OrExit, Result, console};
 
 /// How many findings are shown as text.
 const SHOWN: usize = 1000;
@@ -38,7 +36,7 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with = "format")]
     json: bool,
     #[command(flatten)]
-    plugins: load::Plugins,
+    pub(super) nodes: Nodes,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -47,7 +45,7 @@ enum Format {
     Json,
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
+pub(crate) fn execute(args: Args) -> Result {
     for file in &args.files {
         file.metadata().with_context(|| format!("cannot read `{}`", file.display())).or_refuse()?;
     }
@@ -58,8 +56,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     for file in &args.models {
         models.add_file(file).or_refuse()?;
     }
-    let mut registry = load::registry();
-    args.plugins.register(&mut registry)?;
+    let registry = args.nodes.registry()?;
     let checker = args.given.iter().fold(Checker::new(&registry), Checker::given);
 
     let count = files.len() + folders.iter().map(|folder| folder.files().count()).sum::<usize>();
@@ -89,13 +86,13 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let warnings = findings.len() - errors;
     if args.json || args.format == Format::Json {
         let json = serde_json::to_string_pretty(&findings).or_error()?;
-        output::print(format_args!("{json}\n"))?;
+        console::print(format_args!("{json}\n"))?;
     } else {
         report(&mut findings);
         let counts = [(count, "file"), (errors, "error"), (warnings, "warning")];
         let [files, errors, warnings] =
             counts.map(|(n, noun)| format!("{n} {noun}{}", if n == 1 { "" } else { "s" }));
-        output::print(format_args!("checked {files}: {errors}, {warnings}\n"))?;
+        console::print(format_args!("checked {files}: {errors}, {warnings}\n"))?;
     }
     Ok(if errors > 0 || (args.strict && warnings > 0) { Exit::Failed } else { Exit::Success })
 }
@@ -105,9 +102,9 @@ fn report(findings: &mut [Diagnostic]) {
     if hidden > 0 {
         findings.sort_by_key(|finding| !finding.is_error());
     }
-    output::report(findings.iter().take(SHOWN));
+    console::report(findings.iter().take(SHOWN));
     if hidden > 0 {
-        output::note(format_args!(
+        console::note(format_args!(
             "{hidden} more findings are not shown; `--format json` lists them all"
         ));
     }

@@ -1,10 +1,7 @@
 //! `tickwood convert`.
 
 use std::path::PathBuf;
-
-use crate::distro::DistroOption;
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::{load, output};
+use tickwood_runtime::{DistroOption, Exit, OrExit, Result, console, main_file, read_trees};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -14,11 +11,11 @@ pub(crate) struct Args {
     _release: DistroOption,
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
-    let project = args.file.is_dir().then(|| load::document(&args.file, None)).transpose()?;
-    let file = project.as_ref().map_or(&*args.file, load::main_file);
+pub(crate) fn execute(args: Args) -> Result {
+    let project = args.file.is_dir().then(|| read_trees(&args.file, None)).transpose()?;
+    let file = project.as_ref().map_or(&*args.file, main_file);
     let converted = tickwood_xml::convert_file(file).or_refuse()?;
-    output::report(&converted.warnings);
-    output::print(converted.text)?;
+    console::report(&converted.warnings);
+    console::print(converted.text)?;
     Ok(Exit::Success)
 }

@@ -1,8 +1,6 @@
 //! `tickwood interface`: shows a ROS 2 type as declared leaves see it.
 
-use crate::declared::InterfaceFolders;
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::output;
+use tickwood_runtime::{Exit, InterfaceFolders, OrExit, Result, console};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -19,20 +17,20 @@ pub(crate) struct Args {
     hash: bool,
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
+pub(crate) fn execute(args: Args) -> Result {
     let mut interfaces = args.folders.open()?;
     if args.hash {
-        output::print(format_args!("{}\n", interfaces.type_hash(&args.name).or_refuse()?))?;
+        console::print(format_args!("{}\n", interfaces.type_hash(&args.name).or_refuse()?))?;
         return Ok(Exit::Success);
     }
     let interface = interfaces.get(&args.name).or_refuse()?;
     match &args.encode {
-        None => output::print(&interface)?,
+        None => console::print(&interface)?,
         Some(text) => {
             let sent = &interface.sections()[0];
             let bytes = sent.encode(&sent.parse(text).or_refuse()?).or_refuse()?;
             let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-            output::print(format_args!("{hex}\n"))?;
+            console::print(format_args!("{hex}\n"))?;
         }
     }
     Ok(Exit::Success)

@@ -1,29 +1,25 @@
 //! One module per subcommand.
 
 mod bench;
-mod bt_action;
 mod check;
 mod convert;
 mod interface;
 mod models;
 mod plan;
-mod pursuit;
 mod replay;
-mod run;
 mod show;
 mod test;
-mod trace;
 mod verify;
 mod view;
 
-use crate::exit::CommandResult;
+use tickwood_runtime::{BtActionNode, DryRun, Loaders, Nodes, PursuitNode, Result, Run};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Time the loading and ticking of a tree
     Bench(bench::Args),
     /// Perform a PDDL action with a tree, as a PlanSys2 lifecycle node
-    BtAction(bt_action::Args),
+    BtAction(BtActionNode),
     /// Find faults in tree files without running them
     Check(check::Args),
     /// Print a v3 file in the v4 format, with its comments and layout
@@ -35,17 +31,17 @@ pub(crate) enum Command {
     /// Plan, validate and execute a PDDL task
     Plan(plan::Args),
     /// Serve the follow_path action as a ROS 2 node
-    Pursuit(pursuit::Args),
+    Pursuit(PursuitNode),
     /// Rerun a recording without the robot, or try an edited tree on it
     Replay(replay::Args),
     /// Run a mission or a tree, on the simulator or on a robot
-    Run(run::Args),
+    Run(Run),
     /// Print a tree as text, Mermaid or DOT
     Show(show::Args),
     /// Run scenario files: trees against mocks or the simulator, with expectations
     Test(test::Args),
     /// Tick a tree on a virtual clock, and print a line of JSON for each tick
-    Trace(trace::Args),
+    Trace(DryRun),
     /// Replay a log, or watch a Groot2 publisher, in the browser
     View(view::Args),
     /// Explore every outcome of the leaves, and prove or refute properties
@@ -53,21 +49,39 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn execute(self) -> CommandResult {
+    fn nodes(&mut self) -> Option<&mut Nodes> {
+        Some(match self {
+            Self::Bench(bench::Args { project, .. })
+            | Self::Run(Run { project, .. })
+            | Self::Trace(DryRun { project, .. })
+            | Self::Verify(verify::Args { project, .. }) => &mut project.nodes,
+            Self::BtAction(BtActionNode { nodes, .. })
+            | Self::Check(check::Args { nodes, .. })
+            | Self::Models(models::Args { nodes, .. })
+            | Self::Test(test::Args { nodes, .. }) => nodes,
+            Self::Plan(args) => &mut args.performers.nodes,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn execute(mut self, loaders: Loaders) -> Result {
+        if let Some(nodes) = self.nodes() {
+            nodes.loaders = loaders;
+        }
         match self {
             Self::Bench(args) => bench::execute(args),
-            Self::BtAction(args) => bt_action::execute(args),
+            Self::BtAction(args) => args.execute(|_, _| ()),
             Self::Check(args) => check::execute(args),
             Self::Convert(args) => convert::execute(args),
             Self::Interface(args) => interface::execute(args),
             Self::Models(args) => models::execute(args),
             Self::Plan(args) => plan::execute(args),
-            Self::Pursuit(args) => pursuit::execute(args),
+            Self::Pursuit(args) => args.execute(),
             Self::Replay(args) => replay::execute(args),
-            Self::Run(args) => run::execute(args),
+            Self::Run(args) => args.execute(|_, _| ()),
             Self::Show(args) => show::execute(args),
             Self::Test(args) => test::execute(args),
-            Self::Trace(args) => trace::execute(args),
+            Self::Trace(args) => args.execute(),
             Self::View(args) => view::execute(args),
             Self::Verify(args) => verify::execute(args),
         }

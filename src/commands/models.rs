@@ -3,9 +3,7 @@
 use tickwood::Registry;
 use tickwood::xml::{NodeModel, write_models};
 use tickwood_nav2::Distro;
-
-use crate::exit::{CommandResult, Exit};
-use crate::{load, output};
+use tickwood_runtime::{Exit, Nodes, Result, console};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -13,16 +11,15 @@ pub(crate) struct Args {
     #[arg(long)]
     no_builtin: bool,
     #[command(flatten)]
-    plugins: load::Plugins,
+    pub(super) nodes: Nodes,
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
-    let (builtin, mut registry) = (Registry::new(), load::registry());
-    args.plugins.register(&mut registry)?;
+pub(crate) fn execute(args: Args) -> Result {
+    let (builtin, registry) = (Registry::new(), args.nodes.registry()?);
     let is_wanted = |model: &NodeModel| !args.no_builtin || builtin.get(&model.id).is_none();
     let distro: Option<Distro> = registry.distro().and_then(|name| name.parse().ok());
     let in_release = |model| distro.unwrap_or(Distro::Lyrical).model(model);
     let models: Vec<_> = registry.models().filter(is_wanted).filter_map(in_release).collect();
-    output::print(write_models(&models))?;
+    console::print(write_models(&models))?;
     Ok(Exit::Success)
 }

@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 use tickwood::Document;
 use tickwood::xml::Span;
 use tickwood_replay::{Error, Recording, Verdict};
-
-use crate::distro::DistroOption;
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::interrupt::Interrupt;
-use crate::{load, monitoring, options};
+use tickwood_runtime::{
+    DistroOption, Exit, Monitoring, Nodes, OrExit, Result, Stop, main_file, outputs, read_trees,
+};
 
 #[derive(clap::Args)]
 #[command(mut_arg("distro", |arg| arg.help("Follow Nav2's rules of this release, not the run's")))]
@@ -25,24 +23,25 @@ pub(crate) struct Args {
     #[command(flatten)]
     release: DistroOption,
     #[command(flatten)]
-    monitoring: monitoring::Options,
+    monitoring: Monitoring,
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
-    let (mut recording, mut registry) =
-        (refuse(Recording::open(&args.recording))?, load::registry());
-    tickwood_nav2::choose_distro(&mut registry, args.release.distro);
+pub(crate) fn execute(args: Args) -> Result {
+    let (mut recording, mut nodes) = (refuse(Recording::open(&args.recording))?, Nodes::default());
+    nodes.release = args.release.clone();
+    let registry = nodes.registry()?;
     if let Some(distro) = args.release.distro {
         recording.set_distro(&distro.to_string());
     }
     let document = match &args.against {
-        Some(edited) if args.tree.is_some() => load::document(edited, args.tree.as_deref())?,
-        Some(edited) => load::document(edited, Some(recording.tree_id()))
-            .or_else(|_| load::document(edited, None))?,
+        Some(edited) if args.tree.is_some() => read_trees(edited, args.tree.as_deref())?,
+        Some(edited) => {
+            read_trees(edited, Some(recording.tree_id())).or_else(|_| read_trees(edited, None))?
+        }
         None => refuse(recording.document()).inspect(warn_if_edited)?,
     };
     let sources = document.sources().iter().map(|source| Path::new(source.file()));
-    options::check_outputs_replacing(
+    outputs::check_outputs_replacing(
         args.monitoring.files(),
         sources.chain([&*args.recording]),
         None,
@@ -50,11 +49,11 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     .or_refuse()?;
     let mut replay = refuse(recording.replay_against(registry, document, args.tree.as_deref()))?;
 
-    let interrupt = Interrupt::catch()?;
-    let monitors = args.monitoring.holding().attach(replay.tree_mut(), true, None, &interrupt)?;
+    let stop = Stop::of_process()?;
+    let monitors = args.monitoring.holding().attach(replay.tree_mut(), true, None)?;
     let verdict = loop {
         match refuse(replay.step())? {
-            _ if interrupt.is_raised() => return Ok(Exit::Interrupted),
+            _ if stop.is_requested() => return Ok(Exit::Interrupted),
             Some(verdict) => break verdict,
             None => {}
         }
@@ -67,7 +66,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
 }
 
 /// Faults of a tree are shown with their source lines.
-fn refuse<T>(result: Result<T, Error>) -> CommandResult<T> {
+fn refuse<T>(result: Result<T, Error>) -> Result<T> {
     match result {
         Err(Error::Tree(findings)) => Err(findings).or_refuse(),
         other => other.or_refuse(),
@@ -81,7 +80,7 @@ fn warn_if_edited(recorded: &Document) {
         current.is_ok_and(|current| current.lossy() != source.text())
     };
     if recorded.sources().iter().any(is_edited) {
-        let main = load::main_file(recorded).display();
+        let main = main_file(recorded).display();
         log::warn!("replaying the tree as recorded; for the current one, add `--against {main}`");
     }
 }

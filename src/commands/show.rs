@@ -3,10 +3,7 @@
 use std::path::PathBuf;
 
 use tickwood_check::{Drawing, Notation};
-
-use crate::distro::DistroOption;
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::{load, output};
+use tickwood_runtime::{DistroOption, Exit, OrExit, Result, console, read_trees};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,13 +30,13 @@ enum Format {
     Dot,
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
+pub(crate) fn execute(args: Args) -> Result {
     let mut document =
-        load::document(&args.files[0], args.tree.as_deref().filter(|_| args.files.len() == 1))?;
+        read_trees(&args.files[0], args.tree.as_deref().filter(|_| args.files.len() == 1))?;
     for file in &args.files[1..] {
         document.add_file(file).or_refuse()?;
     }
-    output::report(document.warnings());
+    console::report(document.warnings());
     let notation = match args.format {
         Format::Text => Notation::Text,
         Format::Mermaid => Notation::Mermaid,
@@ -55,7 +52,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let draw = if collapse { Drawing::collapsed } else { Drawing::expanded };
     for (index, tree) in trees.into_iter().enumerate() {
         let drawing = draw(&document, tree, notation).or_refuse()?;
-        output::print(format_args!("{}{drawing}", if index == 0 { "" } else { "\n" }))?;
+        console::print(format_args!("{}{drawing}", if index == 0 { "" } else { "\n" }))?;
     }
     Ok(Exit::Success)
 }

@@ -8,12 +8,15 @@ use std::time::Instant;
 
 use anyhow::{Context, anyhow};
 use tickwood::{Diagnostics, Registry};
+use tickwood_runtime::{Exit, Nodes, OrExit, Result, SeriesOptions, console, outputs, scenarios};
 use tickwood_scenario::{Coverage, Report, Scenario, Suite, is_yaml};
 
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::{load, options, output};
-
 #[derive(clap::Args)]
+// A scenario is over before anyone could look at it.
+#[command(mut_args(|arg| match arg.get_id().as_str() {
+    "web" | "bind" | "web_hosts" => arg.hide(true).conflicts_with("paths"),
+    _ => arg,
+}))]
 pub(crate) struct Args {
     /// Scenario files, or folders of them; a folder with `scenarios/` stands for that alone
     #[arg(required = true, value_name = "PATH")]
@@ -37,7 +40,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     min_outcome_coverage: Option<f64>,
     #[command(flatten)]
-    plugins: load::Plugins,
+    pub(super) nodes: Nodes,
+    #[command(flatten)]
+    monitoring: SeriesOptions,
 }
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
@@ -45,9 +50,8 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
     number.filter(|it| (0.0..=100.0).contains(it)).ok_or("expected a number from 0 to 100")
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
-    let (started, mut registry) = (Instant::now(), load::registry());
-    args.plugins.register(&mut registry)?;
+pub(crate) fn execute(args: Args) -> Result {
+    let (started, registry) = (Instant::now(), args.nodes.registry()?);
     let suites = read(&args.paths)?;
     let all = suites.iter().flat_map(Suite::scenarios);
     let (chosen, filtered): (Vec<_>, Vec<_>) = all.partition(|it| it.name().contains(&args.filter));
@@ -55,15 +59,17 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         return Err(anyhow!("no scenario's name holds `{}`", args.filter)).or_refuse();
     }
     check(&chosen, &registry)?;
-    options::check_outputs(&args.junit, suites.iter().flat_map(Suite::files)).or_refuse()?;
+    outputs::check_outputs(&args.junit, suites.iter().flat_map(Suite::files)).or_refuse()?;
+    let series = args.monitoring.open(true)?;
 
     let plural = if chosen.len() == 1 { "" } else { "s" };
-    output::print(format_args!("running {} scenario{plural}\n", chosen.len()))?;
+    console::print(format_args!("running {} scenario{plural}\n", chosen.len()))?;
     let (mut coverage, mut reports) = (Coverage::default(), Vec::new());
     for scenario in chosen {
-        let report = scenario.run(&registry, &mut coverage).or_error()?;
+        let builder = series.builder(Some(scenario.name()), |_| Ok(()));
+        let report = scenario.run_with(&registry, Some(&builder), &mut coverage).or_error()?;
         let verdict = if report.passed() { "ok" } else { "FAILED" };
-        output::print(format_args!("test {}: {} ... {verdict}\n", report.file, report.name))?;
+        console::print(format_args!("test {}: {} ... {verdict}\n", report.file, report.name))?;
         reports.push(report);
     }
     if let Some(path) = &args.junit {
@@ -76,7 +82,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     print_reports("successes", if args.timeline { &passed } else { &[] })?;
     print_reports("failures", &failed)?;
     let is_ok = print_coverage(&args, &coverage)? && failed.is_empty();
-    output::print(format_args!(
+    console::print(format_args!(
         "test result: {}. {} passed; {} failed; {} filtered out; finished in {:.2}s\n",
         if is_ok { "ok" } else { "FAILED" },
         passed.len(),
@@ -103,7 +109,7 @@ fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     Ok(())
 }
 
-fn read(paths: &[PathBuf]) -> CommandResult<Vec<Suite>> {
+fn read(paths: &[PathBuf]) -> Result<Vec<Suite>> {
     let mut files = Vec::new();
     for path in paths {
         let earlier = files.len();
@@ -117,20 +123,18 @@ fn read(paths: &[PathBuf]) -> CommandResult<Vec<Suite>> {
             return Err(anyhow!("`{}` holds no scenario files", path.display())).or_refuse();
         }
     }
-    all_or_faults(files.iter().map(Suite::from_file))
+    all_or_faults(files.iter().map(scenarios::read))
 }
 
 /// Refuses to run any scenario unless all can run.
-fn check(scenarios: &[Scenario], registry: &Registry) -> CommandResult<()> {
+fn check(scenarios: &[Scenario], registry: &Registry) -> Result<()> {
     let warnings = all_or_faults(scenarios.iter().map(|scenario| scenario.check(registry)))?;
     let mut seen = HashSet::new();
-    output::report(warnings.iter().flatten().filter(|&warning| seen.insert(warning)));
+    console::report(warnings.iter().flatten().filter(|&warning| seen.insert(warning)));
     Ok(())
 }
 
-fn all_or_faults<T>(
-    results: impl Iterator<Item = Result<T, Diagnostics>>,
-) -> CommandResult<Vec<T>> {
+fn all_or_faults<T>(results: impl Iterator<Item = Result<T, Diagnostics>>) -> Result<Vec<T>> {
     let (mut values, mut faults, mut seen) = (Vec::new(), Diagnostics::default(), HashSet::new());
     for result in results {
         match result {
@@ -141,15 +145,15 @@ fn all_or_faults<T>(
     if faults.is_empty() { Ok(values) } else { Err(faults).or_refuse() }
 }
 
-fn print_reports(title: &str, reports: &[&Report]) -> CommandResult<()> {
+fn print_reports(title: &str, reports: &[&Report]) -> Result<()> {
     if !reports.is_empty() {
-        output::print(format_args!("\n{title}:\n"))?;
+        console::print(format_args!("\n{title}:\n"))?;
     }
-    reports.iter().try_for_each(|report| output::print(format_args!("\n{report}")))
+    reports.iter().try_for_each(|report| console::print(format_args!("\n{report}")))
 }
 
 /// Tells whether the thresholds are met.
-fn print_coverage(args: &Args, coverage: &Coverage) -> CommandResult<bool> {
+fn print_coverage(args: &Args, coverage: &Coverage) -> Result<bool> {
     let (nodes, outcomes) = (coverage.nodes(), coverage.outcomes());
     let thresholds =
         [("node", nodes, args.min_coverage), ("outcome", outcomes, args.min_outcome_coverage)];
@@ -162,6 +166,6 @@ fn print_coverage(args: &Args, coverage: &Coverage) -> CommandResult<bool> {
         .collect();
     let gaps =
         if args.coverage || !missed.is_empty() { coverage.to_string() } else { String::new() };
-    output::print(format_args!("\n{gaps}coverage: nodes {nodes}, outcomes {outcomes}\n{missed}"))?;
+    console::print(format_args!("\n{gaps}coverage: nodes {nodes}, outcomes {outcomes}\n{missed}"))?;
     Ok(missed.is_empty())
 }

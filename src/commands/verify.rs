@@ -1,18 +1,14 @@
 //! `tickwood verify`.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
 use tickwood::Json;
 use tickwood_motion::Mission;
+use tickwood_runtime::{Exit, OrExit, Project, Result, Stop, console, outputs, positive_seconds};
 use tickwood_verify::{Doubt, Options, Progress, Report, Verdict, verify};
-
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::interrupt::Interrupt;
-use crate::load::{self, TreeArgs};
-use crate::{options, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -46,13 +42,13 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = Options::default().max_states)]
     max_states: usize,
     /// Give up after this many seconds
-    #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = options::positive_seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = positive_seconds)]
     max_time: Duration,
     /// Give up when the states take this much memory
     #[arg(long, value_name = "MIB", default_value_t = Options::default().max_memory >> 20)]
     max_memory: usize,
     #[command(flatten)]
-    tree: TreeArgs,
+    pub(super) project: Project,
 }
 
 /// Keeps clap from reading one argument's names as several arguments.
@@ -81,29 +77,23 @@ fn values(text: &str) -> Result<(String, Vec<Json>), &'static str> {
     Ok((key.trim().to_owned(), values.split(',').map(value).collect()))
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
-    let document = args.tree.document(&args.file)?;
-    let sources = document.sources().iter().map(|source| Path::new(source.file()));
-    let inputs =
-        args.tree.models.iter().chain(&args.tree.mocks).map(PathBuf::as_path).chain(sources);
+pub(crate) fn execute(args: Args) -> Result {
+    let document = args.project.document(&args.file)?;
+    let inputs = args.project.inputs(&document);
     let new_file = args.counterexample.as_ref().filter(|path| !path.exists());
-    let own = Some(options::Kind::Counterexample);
-    options::check_outputs_replacing(&args.counterexample, inputs, own).or_refuse()?;
+    let own = Some(outputs::Kind::Counterexample);
+    outputs::check_outputs_replacing(&args.counterexample, inputs, own).or_refuse()?;
     // The check has made the file, which should exist only if there is a violation.
     new_file.map_or(Ok(()), std::fs::remove_file).or_refuse()?;
-    let mut registry = load::registry();
-    args.tree.plugins.register(&mut registry)?;
+    let registry = args.project.nodes.registry()?;
     let mut options = Options::default();
-    options.mocks = args.tree.mocks()?;
-    if !options.mocks.timeline.is_empty() {
-        log::warn!("only `trace` follows the `@timeline` of a mocks file");
-    }
+    options.mocks = args.project.untimed_mocks()?;
     let as_text = |(key, value): (String, Json)| match value {
         Json::String(text) => (key, text),
         other => (key, other.to_string()),
     };
-    options.initial = args.tree.mocked_entries()?.into_iter().map(as_text).collect();
-    options.initial.extend(args.tree.set);
+    options.initial = args.project.mocked_entries()?.into_iter().map(as_text).collect();
+    options.initial.extend(args.project.set);
     // A run of the mission starts with this entry too.
     let inputs = args.input.iter().map(|(key, _)| key);
     let is_given =
@@ -113,7 +103,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
         let first = Mission::load(&args.file, None).or_refuse()?.move_index;
         options.initial.push(("move_index".into(), first.to_string()));
     }
-    options.tree = args.tree.tree;
+    options.tree = args.project.tree;
     (options.invariants, options.exclusive) = (args.invariant, args.exclusive);
     (options.only_after, options.restart) = (args.only_after, args.restart);
     (options.inputs, options.outputs) = (args.input, args.output);
@@ -121,18 +111,18 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     (options.max_states, options.max_time) = (args.max_states, args.max_time);
     options.max_memory = args.max_memory.saturating_mul(1 << 20);
 
-    let interrupt = Interrupt::catch()?;
+    let stop = Stop::of_process()?;
     let mut shown = 0;
     let show = |progress: Progress| {
         if progress.elapsed.as_secs() > shown {
             shown = progress.elapsed.as_secs();
-            output::note(format_args!("exploring: {}", extent(progress)));
+            console::note(format_args!("exploring: {}", extent(progress)));
         }
-        !interrupt.is_raised()
+        !stop.is_requested()
     };
     let report = verify(&registry, &document, &options, show).or_refuse()?;
-    output::report(&report.warnings);
-    output::print(describe(&report, &options))?;
+    console::report(&report.warnings);
+    console::print(describe(&report, &options))?;
     if let (Verdict::Violated(counterexample), Some(path)) = (&report.verdict, &args.counterexample)
     {
         let json = serde_json::to_string_pretty(&counterexample.mocks).or_error()?;

@@ -3,11 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tickwood_monitor::LogFile;
-
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::interrupt::Interrupt;
-use crate::monitoring::Reach;
-use crate::output;
+use tickwood_runtime::{Exit, OrExit, Reach, Result, Stop, console};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -40,9 +36,9 @@ fn publisher(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
+pub(crate) fn execute(args: Args) -> Result {
     let log = args.log.as_deref().map(|path| Ok((read(path, args.session)?, path))).transpose()?;
-    let interrupt = Interrupt::catch()?;
+    let stop = Stop::of_process()?;
     let mut viewer = args.reach.start_viewer(args.web)?;
     if let Some((log, path)) = log {
         viewer.replay(log, &path.file_name().unwrap_or_default().to_string_lossy());
@@ -50,12 +46,12 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     if let Some(address) = &args.connect {
         viewer.connect(address).or_error()?;
     }
-    output::print(format_args!("{}\n", viewer.url()))?;
-    interrupt.wait();
+    console::print(format_args!("{}\n", viewer.url()))?;
+    stop.wait();
     Ok(Exit::Interrupted)
 }
 
-fn read(path: &Path, session: Option<usize>) -> CommandResult<LogFile> {
+fn read(path: &Path, session: Option<usize>) -> Result<LogFile> {
     let log = match session {
         Some(session) => LogFile::read_session(path, session),
         None => LogFile::read(path),
@@ -66,7 +62,7 @@ fn read(path: &Path, session: Option<usize>) -> CommandResult<LogFile> {
         log::warn!("{name} is cut short or damaged; showing its first {whole} transitions");
     }
     if session.is_none() && log.sessions > 1 {
-        output::note(format_args!(
+        console::note(format_args!(
             "{name} has {} sessions; showing the last, as no --session is given",
             log.sessions
         ));

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwood::{Clock, Document, PortValue, RealClock, Registry, Tree, Value};
+use tickwood::{Clock, Document, PortValue, RealClock, Registry, Tree, TreeBuilder, Value};
 use tickwood_plugin::Loaders;
 
 use crate::monitors::Monitors;
@@ -25,13 +25,11 @@ pub struct BtAction {
     loaders: Loaders,
     clock: Arc<dyn Clock>,
     monitors: Monitors,
-    on_new_tree: Option<TreeHook>,
+    builder: TreeBuilder,
     configured: Option<Configured>,
     run: Option<Run>,
     finalized: bool,
 }
-
-type TreeHook = Box<dyn Fn(&mut Tree) + Send + Sync>;
 
 /// What lasts from configure to cleanup.
 struct Configured {
@@ -54,7 +52,7 @@ impl BtAction {
             loaders: Loaders::default(),
             clock: Arc::new(RealClock::new()),
             monitors: Monitors::default(),
-            on_new_tree: None,
+            builder: Arc::new(|_, blueprint, clock| Ok(blueprint.instantiate().with_clock(clock))),
             configured: None,
             run: None,
             finalized: false,
@@ -128,9 +126,9 @@ impl BtAction {
         self.monitors.give_way.push(Arc::new(condition));
     }
 
-    /// Hands the tree of each later activation to `hook` before its first tick, to be watched.
-    pub fn on_new_tree(&mut self, hook: impl Fn(&mut Tree) + Send + Sync + 'static) {
-        self.on_new_tree = Some(Box::new(hook));
+    /// Has `builder` make the tree of each later activation.
+    pub fn set_tree_builder(&mut self, builder: TreeBuilder) {
+        self.builder = builder;
     }
 
     /// Its state in the lifecycle.
@@ -198,11 +196,10 @@ impl BtAction {
             warnings.iter().for_each(|warning| log::warn!("{warning}"));
             configured.warned = warnings;
         }
-        let built = catch_unwind(AssertUnwindSafe(|| blueprint.instantiate()));
-        let tree = built.map_err(|_| Error::Panic)?.with_clock(self.clock.clone());
+        let build = || (self.builder)(&document, &blueprint, self.clock.clone());
+        let tree = catch_unwind(AssertUnwindSafe(build)).map_err(|_| Error::Panic)??;
         let mut run = Run::new(tree, &configured.blackboard, arguments)?;
         self.monitors.attach(run.tree_mut(), &self.name, &self.settings)?;
-        self.on_new_tree.iter().for_each(|hook| hook(run.tree_mut()));
         self.run = Some(run);
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
-use tickwood::{Diagnostics, Document, Registry, Tree, VirtualClock};
+use tickwood::{Diagnostics, Document, Pacer, Registry, TreeBuilder, VirtualClock};
 use tickwood_action::{BtAction, Progress};
 
 use crate::pddl::Task;
@@ -15,8 +15,6 @@ use crate::plan::{Call, Step};
 use crate::validate::ValidPlan;
 
 const TICK_PERIOD: Duration = Duration::from_millis(10);
-/// A tree that always asks for another tick at once must not stop a virtual clock.
-const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
 
 /// Why a folder of trees cannot perform a plan.
 #[derive(Debug, thiserror::Error)]
@@ -45,15 +43,13 @@ pub struct Trees {
     /// Each action's file, and the nodes that it may use.
     trees: BTreeMap<String, (PathBuf, Registry)>,
     clock: VirtualClock,
-    on_new_tree: Option<TreeHook>,
+    builder: Option<TreeBuilder>,
     idle: Vec<BtAction>,
     /// Each with the time of its next tick.
-    running: BTreeMap<StepId, (BtAction, Duration)>,
+    running: BTreeMap<StepId, (BtAction, Pacer, Duration)>,
     /// The steps that could not be started: when, and why.
     refused: BTreeMap<StepId, (Duration, String)>,
 }
-
-type TreeHook = Arc<dyn Fn(&mut Tree) + Send + Sync>;
 
 impl Trees {
     /// Finds the trees of `task`'s actions, and makes sure that each loads with the registry
@@ -82,21 +78,12 @@ impl Trees {
             trees.insert(action, (file, registry));
         }
         let (clock, idle, running, refused) = Default::default();
-        Ok(Self {
-            folder: folder.to_owned(),
-            trees,
-            clock,
-            on_new_tree: None,
-            idle,
-            running,
-            refused,
-        })
+        Ok(Self { folder: folder.to_owned(), trees, clock, builder: None, idle, running, refused })
     }
 
-    /// Hands the tree of each step to `hook` before its first tick, to be watched. Call it before
-    /// the first step.
-    pub fn on_new_tree(&mut self, hook: impl Fn(&mut Tree) + Send + Sync + 'static) {
-        self.on_new_tree = Some(Arc::new(hook));
+    /// Has `builder` make the tree of each step. Call it before the first step.
+    pub fn set_tree_builder(&mut self, builder: TreeBuilder) {
+        self.builder = Some(builder);
     }
 
     /// Makes sure that every step of `plan` has a tree.
@@ -120,8 +107,8 @@ impl Trees {
                 action.settings_mut().bt_folder = Some(self.folder.clone());
                 action.registry_mut().clone_from(registry);
                 action.set_clock(Arc::new(self.clock.clone()));
-                if let Some(hook) = self.on_new_tree.clone() {
-                    action.on_new_tree(move |tree| hook(tree));
+                if let Some(builder) = &self.builder {
+                    action.set_tree_builder(builder.clone());
                 }
                 action.configure()?;
                 action
@@ -134,8 +121,9 @@ impl Trees {
 
 impl Performers for Trees {
     fn start(&mut self, id: StepId, step: &Step, now: Duration) {
+        self.clock.advance_to(now);
         match self.activate(&step.call) {
-            Ok(action) => drop(self.running.insert(id, (action, now))),
+            Ok(action) => drop(self.running.insert(id, (action, Pacer::new(TICK_PERIOD), now))),
             Err(error) => drop(self.refused.insert(id, (now, error.to_string()))),
         }
     }
@@ -143,7 +131,7 @@ impl Performers for Trees {
     fn cancel(&mut self, id: StepId, now: Duration) {
         self.clock.advance_to(now);
         self.refused.remove(&id);
-        if let Some((mut action, _)) = self.running.remove(&id)
+        if let Some((mut action, ..)) = self.running.remove(&id)
             && action.deactivate().is_ok()
         {
             self.idle.push(action);
@@ -154,10 +142,12 @@ impl Performers for Trees {
         self.clock.advance_to(now);
         let refused = std::mem::take(&mut self.refused);
         reports.extend(refused.into_iter().map(|(id, (_, reason))| Report::Failed(id, reason)));
-        let finished = self.running.extract_if(.., |&id, (action, due)| {
+        let finished = self.running.extract_if(.., |&id, (action, pacer, due)| {
             if now < *due {
                 return false;
             }
+            // The executor has done the waiting.
+            action.tree_mut().into_iter().for_each(|tree| pacer.wait(tree));
             reports.push(match action.tick() {
                 Ok(Progress::Running { completion, .. }) => Report::Progress(id, completion),
                 Ok(Progress::Finished { success: true, .. }) => Report::Succeeded(id),
@@ -165,15 +155,14 @@ impl Performers for Trees {
                 Err(error) => Report::Failed(id, error.to_string()),
             });
             let Some(tree) = action.tree_mut() else { return true };
-            let wanted = tree.next_wakeup().unwrap_or(Duration::MAX);
-            *due = wanted.clamp(now + SHORTEST_PERIOD, now + TICK_PERIOD);
+            *due = pacer.due(tree).max(now);
             false
         });
-        self.idle.extend(finished.map(|(_, (action, _))| action));
+        self.idle.extend(finished.map(|(_, (action, ..))| action));
     }
 
     fn next_poll(&self) -> Option<Duration> {
-        let ticks = self.running.values().map(|(_, due)| *due);
+        let ticks = self.running.values().map(|(.., due)| *due);
         ticks.chain(self.refused.values().map(|(at, _)| *at)).min()
     }
 }

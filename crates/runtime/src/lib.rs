@@ -1,23 +1,54 @@
-//! Stops a robot when a signal comes or a tick stalls, without the help of the tick thread.
+//! Everything that a robot program needs around its tree: reading a project, assembling the nodes,
+//! the simulator or a ROS 2 node, logs, recordings, the viewer, signals and stopping.
+//!
+//! [`Run`] is `tickwood run`, with its command line and with your own nodes, as in
+//! `examples/robot`:
 //!
 //! ```no_run
-//! use std::time::Duration;
-//! use tickwood_runtime::{Stop, Watchdog};
+//! use tickwood_runtime::{Exit, Run};
 //!
-//! # let (bus, registry) = (tickwood_transport::Bus::local(), tickwood::Registry::new());
-//! let stop = Stop::new();
-//! stop.on_signals()?;
-//! let _watchdog = Watchdog::new(&stop, &bus).start(|_| std::process::exit(1))?;
-//!
-//! let mut tree = registry.load_file("patrol.xml")?.instantiate();
-//! stop.watch(&mut tree);
-//! tree.run(Duration::from_millis(10))?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! fn main() -> Exit {
+//!     tickwood_runtime::main(|| Run::from_command_line().execute(|_registry, _bus| {}))
+//! }
 //! ```
+//!
+//! [`BtActionNode`], [`PursuitNode`] and [`PerformerOptions`] are the other commands that drive a
+//! robot. A program that sets up its trees itself can still use [`Stop`] and [`Watchdog`].
 
+// These macros block on a stalled reader and panic on a closed one; `console` does neither.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
+mod bt_action;
+pub mod console;
+mod exit;
+mod monitoring;
+mod nodes;
+pub mod outputs;
+mod performers;
+mod process;
+mod project;
+mod pursuit;
+mod ros;
+mod run;
+pub mod scenarios;
+mod series;
 mod signals;
 mod stop;
+mod trace;
 mod watchdog;
 
+pub use bt_action::BtActionNode;
+pub use exit::{Exit, Failure, OrExit, Result};
+pub use monitoring::{Monitoring, Monitors, Reach};
+pub use nodes::{DistroOption, InterfaceFolders, Nodes};
+pub use performers::{AnyPerformers, PerformerOptions};
+pub use process::{StallOptions, main, positive_seconds, robots_have_stopped};
+pub use project::{Project, main_file, read_trees};
+pub use pursuit::PursuitNode;
+pub use ros::RosOptions;
+pub use run::Run;
+pub use series::{Series, SeriesOptions};
 pub use stop::{Cause, Stop};
+pub use tickwood_plugin::{LoadError, Loaders};
+pub use trace::DryRun;
 pub use watchdog::{Watchdog, Watching};

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use tickwood::xml::{Element, Span};
 use tickwood::{Document, NodeKind, Outcome, Registry};
 
-use crate::recorder::Happening;
+use crate::format::Happening;
 use crate::run::Run;
 use crate::timeline::printable;
 

@@ -1,8 +1,9 @@
 //! Holds a run against what its scenario expects.
 
+use std::f64::consts::{PI, TAU};
+
 use serde_saphyr::Spanned;
 use tickwood::{Diagnostic, Json, Status};
-use tickwood_motion::Pose;
 
 use crate::Scenario;
 use crate::format::{Pattern, Place};
@@ -166,13 +167,12 @@ impl Scenario<'_> {
         None
     }
 
-    fn wrong_pose(self, place: &Spanned<Place>, actual: Pose) -> Option<Diagnostic> {
-        let Place { x, y, theta, within } = place.value;
-        let expected = Pose::new(x, y, theta.unwrap_or(actual.theta));
-        let (distance, turn) = (actual.distance_to(expected), actual.turn_to(expected).abs());
-        let tolerance = within.unwrap_or(POSE_TOLERANCE);
+    fn wrong_pose(self, place: &Spanned<Place>, [x, y, theta]: [f64; 3]) -> Option<Diagnostic> {
+        let expected = &place.value;
+        let distance = (expected.x - x).hypot(expected.y - y);
+        let turn = ((expected.theta.unwrap_or(theta) - theta + PI).rem_euclid(TAU) - PI).abs();
+        let tolerance = expected.within.unwrap_or(POSE_TOLERANCE);
         let is_there = distance <= tolerance && turn <= tolerance;
-        let Pose { x, y, theta } = actual;
         let message = format!(
             "the robot is at x {x:.3}, y {y:.3}, theta {theta:.3}: {distance:.3} m and {turn:.3} rad from here"
         );

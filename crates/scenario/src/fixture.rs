@@ -1,18 +1,18 @@
 //! Everything that a scenario needs, built and checked before the first tick.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use serde_saphyr::Spanned;
 use tickwood::mock::Mocks;
 use tickwood::{
     Assertion, Blackboard, Diagnostic, Diagnostics, Json, NodeInfo, Registry, ScopeId, Status,
-    Tree, VirtualClock,
+    Tree, TreeBuilder, VirtualClock,
 };
-use tickwood_motion::{ParameterValue, SimulatedRobot};
 
-use crate::Scenario;
 use crate::always::Always;
 use crate::format::{Millis, Pattern, Table};
+use crate::{Robot, Scenario};
 
 const DEFAULT_LIMIT: Millis = Millis(10 * 60 * 1000);
 const MAX_LIMIT: Millis = Millis(24 * 60 * 60 * 1000);
@@ -20,8 +20,7 @@ const MAX_LIMIT: Millis = Millis(24 * 60 * 60 * 1000);
 pub(crate) struct Fixture<'s> {
     pub(crate) scenario: Scenario<'s>,
     pub(crate) tree: Tree,
-    pub(crate) clock: VirtualClock,
-    pub(crate) robot: Option<SimulatedRobot>,
+    pub(crate) robot: Option<Box<dyn Robot>>,
     pub(crate) limit: Millis,
     pub(crate) always: Option<Always>,
     pub(crate) at_end: Option<Assertion>,
@@ -29,7 +28,11 @@ pub(crate) struct Fixture<'s> {
 }
 
 impl<'s> Fixture<'s> {
-    pub(crate) fn new(scenario: Scenario<'s>, registry: &Registry) -> Result<Self, Diagnostics> {
+    pub(crate) fn new(
+        scenario: Scenario<'s>,
+        registry: &Registry,
+        builder: Option<&TreeBuilder>,
+    ) -> Result<Self, Diagnostics> {
         let Scenario { suite, case } = scenario;
         let mut registry = registry.clone();
         let robot = scenario.robot(&mut registry)?;
@@ -37,11 +40,14 @@ impl<'s> Fixture<'s> {
         let mocks = scenario.mocks(&mut mocked)?;
         let main = case.main.as_deref().or(suite.file.main.as_deref());
         let blueprint = mocked.load(&suite.document, main).map_err(|it| scenario.explain(it))?;
-        let clock = VirtualClock::new();
-        let mut tree = blueprint.instantiate().with_clock(clock.clone());
+        let mut tree = match builder {
+            Some(build) => build(&suite.document, &blueprint, Arc::new(VirtualClock::new()))
+                .map_err(|why| suite.source.fault(&case.name, why))?,
+            None => blueprint.instantiate().with_clock(VirtualClock::new()),
+        };
 
         let mut warnings = blueprint.warnings().to_vec();
-        let ignored = suite.mission.iter().flat_map(|mission| &mission.warnings);
+        let ignored = suite.mission.iter().flat_map(|mission| mission.warnings());
         warnings.extend(ignored.map(|text| Diagnostic::warning("ignored-parameter", text)));
         let unused = mocks.unused(&blueprint, &suite.document, &registry);
         warnings.extend(unused.into_iter().map(|warning| scenario.at_its_mock(warning)));
@@ -49,8 +55,7 @@ impl<'s> Fixture<'s> {
 
         let blackboard = tree.blackboard_mut();
         if let Some(mission) = &suite.mission {
-            let set = blackboard.set("move_index", mission.move_index);
-            set.map_err(|why| suite.source.fault(&case.name, why))?;
+            mission.prepare(blackboard).map_err(|why| suite.source.fault(&case.name, why))?;
         }
         let shared = suite.file.entries.iter().filter(|(key, _)| !case.entries.contains_key(*key));
         scenario.write(shared.chain(&case.entries), blackboard)?;
@@ -68,14 +73,14 @@ impl<'s> Fixture<'s> {
             return Err(faults);
         }
         let limit = case.limit.as_ref().map_or(DEFAULT_LIMIT, |limit| limit.value);
-        Ok(Self { scenario, tree, clock, robot, limit, always, at_end, warnings })
+        Ok(Self { scenario, tree, robot, limit, always, at_end, warnings })
     }
 }
 
 impl Scenario<'_> {
-    fn robot(self, registry: &mut Registry) -> Result<Option<SimulatedRobot>, Diagnostic> {
+    fn robot(self, registry: &mut Registry) -> Result<Option<Box<dyn Robot>>, Diagnostic> {
         let Self { suite, case } = self;
-        let Some(mut mission) = suite.mission.clone() else {
+        let Some(mission) = &suite.mission else {
             let (expect, source) = (&case.expect, &suite.source);
             let needs_robot = (case.simulator.values().next().map(|it| source.place(it)))
                 .or(expect.pose.as_ref().map(|it| source.place(it)))
@@ -84,11 +89,12 @@ impl Scenario<'_> {
                 source.fault(&case.name, "there is no robot, as the file names no `mission`");
             return needs_robot.map_or(Ok(None), |place| Err(fault.at(&place)));
         };
+        let mut changed = None;
         for (name, value) in &case.simulator {
-            let set = mission.simulator.set(name, &ParameterValue::Double(value.value));
-            set.map_err(|why| suite.source.fault(value, why))?;
+            let set = changed.as_ref().unwrap_or(mission).with_parameter(name, value.value);
+            changed = Some(set.map_err(|why| suite.source.fault(value, why))?);
         }
-        let robot = SimulatedRobot::new(&mission).inspect(|robot| robot.register(registry));
+        let robot = changed.as_ref().unwrap_or(mission).robot(registry);
         robot.map(Some).map_err(|why| suite.source.fault(&case.name, why))
     }
 

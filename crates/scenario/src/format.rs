@@ -11,8 +11,6 @@ use serde_saphyr::Spanned;
 use tickwood::mock::{Mock, Step};
 use tickwood::{Json, Status};
 
-use crate::recorder::Happening;
-
 pub(crate) const VERSION: u32 = 1;
 
 /// Each value knows its place, for messages.
@@ -246,5 +244,20 @@ impl<'de> Visitor<'de> for MockVisitor {
             mock.statuses.push(Status::Success.into());
         }
         Ok(mock)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Happening {
+    Start,
+    Halt,
+    Success,
+    Failure,
+    Skip,
+}
+
+impl fmt::Display for Happening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["start", "halt", "success", "failure", "skip"][*self as usize])
     }
 }

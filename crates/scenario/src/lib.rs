@@ -8,6 +8,7 @@
 //! tickwood_scenario::assert_passes("scenarios/patrol.yaml", &registry);
 //! ```
 //!
+//! A file that names a `mission` needs the simulator, and so `tickwood_runtime::scenarios`.
 //! To drive a tree tick by tick instead, use [`tickwood::mock::Rig`].
 
 mod always;
@@ -19,6 +20,8 @@ mod junit;
 mod recorder;
 mod report;
 mod run;
+mod scenario;
+mod simulator;
 mod suite;
 mod timeline;
 
@@ -27,6 +30,7 @@ use std::path::Path;
 pub use coverage::{Coverage, Share};
 pub use junit::junit;
 pub use report::Report;
+pub use simulator::{ReadMission, Robot, Simulator};
 pub use suite::{Scenario, Suite, is_yaml, read_mocks};
 use tickwood::{Diagnostics, Registry};
 
@@ -36,8 +40,14 @@ use tickwood::{Diagnostics, Registry};
 /// The file does not load, or a scenario fails. The message has each failure's timeline.
 #[track_caller]
 pub fn assert_passes(path: impl AsRef<Path>, registry: &Registry) -> Coverage {
+    assert_suite_passes(Suite::from_file(path), registry)
+}
+
+/// Like [`assert_passes`], for a file that was read already.
+#[track_caller]
+pub fn assert_suite_passes(suite: Result<Suite, Diagnostics>, registry: &Registry) -> Coverage {
     let mut coverage = Coverage::default();
-    let reports = Suite::from_file(path).and_then(|suite| {
+    let reports = suite.and_then(|suite| {
         let reports = suite.scenarios().map(|scenario| scenario.run(registry, &mut coverage));
         reports.collect::<Result<Vec<_>, Diagnostics>>()
     });

@@ -1,6 +1,5 @@
 //! Notes when each node starts, finishes and is halted.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,27 +9,12 @@ use tickwood::{
     Transition,
 };
 
-use crate::format::Millis;
+use crate::format::{Happening, Millis};
 
 /// A run that goes past this is stopped, and fails.
 pub(crate) const MAX_EVENTS: usize = 5_000_000;
 /// The same, for the bytes of the inputs that it keeps.
 pub(crate) const MAX_INPUT_BYTES: usize = 64 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Happening {
-    Start,
-    Halt,
-    Success,
-    Failure,
-    Skip,
-}
-
-impl fmt::Display for Happening {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["start", "halt", "success", "failure", "skip"][*self as usize])
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Event {

@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use serde_saphyr::Spanned;
-use tickwood::{Blueprint, Clock, Diagnostic, Error, Json, Pacer, ScopeId, Status};
-use tickwood_motion::Pose;
+use tickwood::{
+    Blueprint, Diagnostic, Error, Json, ObserverId, Pacer, ScopeId, Status, Tree, World,
+};
 
+use crate::always::Always;
 use crate::fixture::Fixture;
 use crate::format::{Millis, Write};
 use crate::recorder::{Event, MAX_EVENTS, MAX_INPUT_BYTES, Recorder};
+use crate::{Robot, Scenario};
 
 const PERIOD: Duration = Duration::from_millis(10);
 
@@ -24,86 +27,104 @@ pub(crate) struct Run<'s> {
     /// The main tree's entries after the last tick.
     pub(crate) entries: Json,
     /// The robot's pose and whether it is at rest, once the tree is halted and it has braked.
-    pub(crate) robot: Option<(Pose, bool)>,
+    pub(crate) robot: Option<([f64; 3], bool)>,
     /// What was found wrong while it ran.
     pub(crate) faults: Vec<Diagnostic>,
     /// Whether one of those ended it early, so that its other expectations say nothing.
     pub(crate) was_cut_short: bool,
 }
 
+/// The world of a scenario: its writes, its robot and what must always hold.
+struct Playing<'s> {
+    scenario: Scenario<'s>,
+    robot: Option<Box<dyn Robot>>,
+    limit: Millis,
+    always: Option<Always>,
+    recorder: ObserverId<Recorder>,
+    /// The latest first.
+    pending: Vec<&'s Write>,
+    writes: Vec<(usize, &'s Write)>,
+    time: Millis,
+    faults: Vec<Diagnostic>,
+}
+
 impl<'s> Fixture<'s> {
-    pub(crate) fn run(mut self) -> Run<'s> {
-        let (scenario, case) = (self.scenario, self.scenario.case);
-        let recorder = self.tree.observe(Recorder::default());
-        let mut pending: Vec<_> = case.writes.iter().rev().collect();
+    pub(crate) fn run(self) -> Run<'s> {
+        let Self { scenario, mut tree, robot, limit, always, at_end, .. } = self;
+        let recorder = tree.observe(Recorder::default());
+        let mut pending: Vec<_> = scenario.case.writes.iter().rev().collect();
         pending.sort_by_key(|write| std::cmp::Reverse(write.at.value));
-        let (mut pacer, mut writes, mut faults) = (Pacer::new(PERIOD), Vec::new(), Vec::new());
-        let (result, time) = loop {
-            let next_write = pending.last().map(|write| write.at.value);
-            let time =
-                self.wait(&mut pacer, next_write.map_or(self.limit, |at| at.min(self.limit)));
-            let recorded = self.tree.observer_mut(recorder).map_or(0, |it| it.events.len());
-            while let Some(write) = pending.pop_if(|write| write.at.value <= time) {
-                faults.extend(scenario.write(&write.set, self.tree.blackboard_mut()).err());
-                writes.push((recorded, write));
-            }
-            let result = self.tree.tick();
-            let survives = self.always.as_mut().map(|it| it.survives(self.tree.blackboard_mut()));
-            faults.extend(self.fault_of(survives, &case.expect.always, time));
-            if self.tree.observer_mut(recorder).is_some_and(|it| it.is_full()) {
-                let message = format!(
-                    "at {time}, the run is past the limit of {MAX_EVENTS} events or {} MiB of inputs",
-                    MAX_INPUT_BYTES >> 20
-                );
-                faults.push(scenario.unmet(&case.name, message));
-            }
-            if !matches!(result, Ok(Status::Running)) || time >= self.limit || !faults.is_empty() {
-                break (result, time);
-            }
-        };
+        let (writes, time, faults) = (Vec::new(), Millis(0), Vec::new());
+        let mut world =
+            Playing { scenario, robot, limit, always, recorder, pending, writes, time, faults };
+        let result = tree.run_in(&mut world, PERIOD);
+
+        let Playing { robot, always, mut pending, writes, time, mut faults, .. } = world;
         let was_cut_short = !faults.is_empty();
         if !was_cut_short {
             let late = pending.pop().map(|write| &write.at);
             faults.extend(late.map(|at| {
                 scenario.unmet(at, format!("the run ended at {time}, before this write"))
             }));
-            faults.extend(self.unchecked_always());
-            let holds =
-                self.at_end.as_ref().map(|it| it.script().holds(self.tree.blackboard_mut()));
-            faults.extend(self.fault_of(holds, &case.expect.script, time));
+            faults.extend(always.and_then(|always| scenario.unchecked(&always, &tree)));
+            let holds = at_end.map(|it| it.script().holds(tree.blackboard_mut()));
+            faults.extend(scenario.fault_of(holds, &scenario.case.expect.script, time));
         }
-        let entries = self.tree.blackboard().to_json(ScopeId::ROOT);
-        let events = self.tree.remove_observer(recorder).unwrap_or_default().events;
-        faults.extend(self.tree.halt().err().map(|error| error.to_diagnostic()));
-        let robot = self.robot.as_mut().map(|robot| {
-            robot.settle(drop);
-            (robot.pose(), robot.is_at_rest())
-        });
-        let blueprint = self.tree.blueprint().clone();
+        let entries = tree.blackboard().to_json(ScopeId::ROOT);
+        let events = tree.remove_observer(recorder).unwrap_or_default().events;
+        faults.extend(tree.halt().err().map(|error| error.to_diagnostic()));
+        let (robot, blueprint) = (robot.map(|mut robot| robot.settle()), tree.blueprint().clone());
         Run { blueprint, events, writes, result, time, entries, robot, faults, was_cut_short }
     }
+}
 
-    /// Moves the clock and the robot to the next tick, which comes by `latest`.
-    fn wait(&mut self, pacer: &mut Pacer, latest: Millis) -> Millis {
-        if Duration::from(latest) < pacer.due(&self.tree) {
-            self.clock.advance_to(latest.into());
+impl World for Playing<'_> {
+    /// A write, and the limit, get a tick of their own.
+    fn wait(&mut self, tree: &Tree, pacer: &mut Pacer) {
+        let latest = self.pending.last().map_or(self.limit, |it| it.at.value.min(self.limit));
+        if Duration::from(latest) < pacer.due(tree) {
+            tree.clock().approach(latest.into());
         } else {
-            pacer.wait(&self.tree);
+            pacer.wait(tree);
         }
-        if let Some(robot) = &mut self.robot {
-            robot.advance_to(self.clock.now());
-        }
-        self.clock.now().into()
     }
 
-    fn unchecked_always(&self) -> Option<Diagnostic> {
-        let key = self.tree.blackboard().entry(self.always.as_ref()?.never_had()?)?.key();
+    fn before_tick(&mut self, tree: &mut Tree) -> Result<(), Error> {
+        let now = tree.clock().now();
+        self.time = now.into();
+        self.robot.iter_mut().for_each(|robot| robot.advance_to(now));
+        let recorded = tree.observer_mut(self.recorder).map_or(0, |it| it.events.len());
+        while let Some(write) = self.pending.pop_if(|write| write.at.value <= self.time) {
+            self.faults.extend(self.scenario.write(&write.set, tree.blackboard_mut()).err());
+            self.writes.push((recorded, write));
+        }
+        Ok(())
+    }
+
+    fn after_tick(&mut self, tree: &mut Tree, result: &Result<Status, Error>) -> bool {
+        let Self { scenario, time, .. } = *self;
+        let survives = self.always.as_mut().map(|it| it.survives(tree.blackboard_mut()));
+        self.faults.extend(scenario.fault_of(survives, &scenario.case.expect.always, time));
+        if tree.observer_mut(self.recorder).is_some_and(|it| it.is_full()) {
+            let message = format!(
+                "at {time}, the run is past the limit of {MAX_EVENTS} events or {} MiB of inputs",
+                MAX_INPUT_BYTES >> 20
+            );
+            self.faults.push(scenario.unmet(&scenario.case.name, message));
+        }
+        matches!(result, Ok(Status::Running)) && time < self.limit && self.faults.is_empty()
+    }
+}
+
+impl Scenario<'_> {
+    fn unchecked(self, always: &Always, tree: &Tree) -> Option<Diagnostic> {
+        let key = tree.blackboard().entry(always.never_had()?)?.key();
         let message = format!("this could not be checked, as `{key}` had no value");
-        Some(self.scenario.unmet(self.scenario.case.expect.always.as_ref()?, message))
+        Some(self.unmet(self.case.expect.always.as_ref()?, message))
     }
 
     fn fault_of(
-        &self,
+        self,
         holds: Option<Result<bool, Error>>,
         written: &Option<Spanned<String>>,
         time: Millis,
@@ -113,6 +134,6 @@ impl<'s> Fixture<'s> {
             Ok(false) => format!("this does not hold at {time}"),
             Err(why) => format!("at {time}: {why}"),
         };
-        Some(self.scenario.unmet(written.as_ref()?, message))
+        Some(self.unmet(written.as_ref()?, message))
     }
 }

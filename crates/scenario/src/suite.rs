@@ -7,13 +7,11 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::{Location, Spanned};
 use tickwood::mock::Mocks;
 use tickwood::xml::Span;
-use tickwood::{Diagnostic, Diagnostics, Document, Json, Registry};
-use tickwood_motion::Mission;
+use tickwood::{Diagnostic, Diagnostics, Document, Json};
 use tickwood_source::Comments;
 
-use crate::fixture::Fixture;
 use crate::format::{Case, File, Header, MockSpec, Setup, Table, VERSION};
-use crate::{Coverage, Report};
+use crate::simulator::{ReadMission, Simulator};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
 
@@ -23,7 +21,7 @@ pub struct Suite {
     pub(crate) source: Source,
     pub(crate) file: File,
     pub(crate) document: Document,
-    pub(crate) mission: Option<Mission>,
+    pub(crate) mission: Option<Box<dyn Simulator>>,
 }
 
 /// One scenario of a [`Suite`].
@@ -161,9 +159,17 @@ impl Suite {
     /// Reads a scenario file, and the files that it names.
     ///
     /// # Errors
-    /// One of them cannot be read, or is faulty.
+    /// One of them cannot be read, or is faulty, or the file names a `mission`.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
         Self::from_text(&path, &read(path.as_ref())?)
+    }
+
+    /// Like [`Suite::from_file`], for a file that may name a `mission`.
+    ///
+    /// # Errors
+    /// A file cannot be read, or is faulty.
+    pub fn with_simulator(path: &Path, read_mission: ReadMission) -> Result<Self, Diagnostics> {
+        Self::parse(path, &read(path)?, read_mission)
     }
 
     /// Reads `yaml` as if it were the file at `path`, to whose folder its paths are relative.
@@ -171,11 +177,13 @@ impl Suite {
     /// # Errors
     /// As [`Suite::from_file`].
     pub fn from_text(path: impl AsRef<Path>, yaml: &str) -> Result<Self, Diagnostics> {
-        Self::parse(path.as_ref(), yaml)
+        Self::parse(path.as_ref(), yaml, |_, _| {
+            Err("a `mission` needs the simulator: use `tickwood_runtime::scenarios`".into())
+        })
     }
 
     // Not generic, so that the YAML parser is compiled here and not again in every caller.
-    fn parse(path: &Path, yaml: &str) -> Result<Self, Diagnostics> {
+    fn parse(path: &Path, yaml: &str, read_mission: ReadMission) -> Result<Self, Diagnostics> {
         let source = Source(Span::new(path.display().to_string(), yaml));
         let (file, whole) = (source.file()?, |message| source.whole(message));
         let mut names = HashSet::new();
@@ -188,7 +196,7 @@ impl Suite {
 
         let beside = |named: &Spanned<PathBuf>| path.parent().unwrap_or(path).join(&named.value);
         let mission = file.mission.as_ref().map(|folder| {
-            let mission = Mission::load(&beside(folder), file.profile.as_deref());
+            let mission = read_mission(&beside(folder), file.profile.as_deref());
             mission.map_err(|why| source.fault(folder, why))
         });
         let mission = mission.transpose()?;
@@ -249,24 +257,5 @@ impl<'s> Scenario<'s> {
     /// The name of its file.
     pub fn file(self) -> &'s str {
         self.suite.source.name()
-    }
-
-    /// Finds out, without a tick, whether it can run with the nodes of `registry`. Gives warnings.
-    ///
-    /// # Errors
-    /// The tree does not load, or the scenario speaks of something that the tree does not have.
-    pub fn check(self, registry: &Registry) -> Result<Vec<Diagnostic>, Diagnostics> {
-        Fixture::new(self, registry).map(|fixture| fixture.warnings)
-    }
-
-    /// Runs it on a new tree, and adds what ran to `coverage`.
-    ///
-    /// # Errors
-    /// As [`Scenario::check`]. What goes wrong after that is in the report.
-    pub fn run(self, registry: &Registry, coverage: &mut Coverage) -> Result<Report, Diagnostics> {
-        let started = std::time::Instant::now();
-        let run = Fixture::new(self, registry)?.run();
-        coverage.add(&self.suite.document, registry, &run);
-        Ok(Report::new(self, &run, started.elapsed()))
     }
 }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use tickwood::NodeInfo;
 
-use crate::format::Millis;
-use crate::recorder::{Event, Happening};
+use crate::format::{Happening, Millis};
+use crate::recorder::Event;
 use crate::run::Run;
 
 /// How many lines are kept of the start and of the end of a long timeline.

@@ -63,6 +63,7 @@ mod status;
 mod structure;
 mod tree;
 mod value;
+mod world;
 
 /// Compiles and runs the examples of the library guide.
 #[cfg(doctest)]
@@ -104,3 +105,4 @@ pub use tickwood_xml as xml;
 pub use tickwood_xml::{Diagnostic, Diagnostics, Direction, Document, NodeKind};
 pub use tree::Tree;
 pub use value::{ForeignType, Object, Opaque, PortValue, Type, Value};
+pub use world::{TreeBuilder, World};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Result, Status, Tree};
+use crate::Tree;
 
 /// A tree that keeps waking itself would stop a virtual clock for ever.
 const MAX_TICKS_PER_INSTANT: u32 = 1_000;
@@ -60,23 +60,5 @@ impl Pacer {
             }
             None => beat,
         });
-    }
-}
-
-impl Tree {
-    /// Ticks every `period`, and whenever a node or a [`Handle`](crate::Handle) asks, until the tree is no longer
-    /// RUNNING. IDLE means that a handle halted it.
-    ///
-    /// # Errors
-    /// As [`Tree::tick`].
-    pub fn run(&mut self, period: Duration) -> Result<Status> {
-        let mut pacer = Pacer::new(period);
-        loop {
-            self.lend(|tree| pacer.wait(tree));
-            match self.tick()? {
-                Status::Running => {}
-                end => return Ok(end),
-            }
-        }
     }
 }

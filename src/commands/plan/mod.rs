@@ -1,6 +1,5 @@
 //! `tickwood plan`: plans, validates and executes a PDDL task.
 
-mod performers;
 mod progress;
 
 use std::fs;
@@ -13,12 +12,12 @@ use tickwood_plan::{
     Debrief, EmbeddedPlanner, ExternalPlanner, Gantt, Mission, MissionError, Outcome, Plan,
     Planner, PlannerError, Source, Task, ValidPlan, Validator,
 };
+use tickwood_runtime::outputs::{Kind, check_outputs, check_outputs_replacing};
+use tickwood_runtime::{
+    Exit, OrExit, PerformerOptions, Result, console, positive_seconds, robots_have_stopped,
+};
 
-use self::performers::PerformerArgs;
 use self::progress::Progress;
-use crate::exit::{CommandResult, Exit, OrExit};
-use crate::options::{Kind, check_outputs, check_outputs_replacing, positive_seconds};
-use crate::{interrupt, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -57,16 +56,16 @@ pub(crate) struct Args {
     #[arg(long, short)]
     quiet: bool,
     #[command(flatten)]
-    performers: PerformerArgs,
+    pub(super) performers: PerformerOptions,
 }
 
-pub(crate) fn execute(args: Args) -> CommandResult {
+pub(crate) fn execute(args: Args) -> Result {
     let task = Task::read(&args.domain, &args.problem).or_refuse()?;
     let mut planner: Box<dyn Planner> = match &args.planner {
         Some(command) => Box::new(ExternalPlanner::new(command, args.time_limit).or_refuse()?),
         None => Box::new(EmbeddedPlanner::new(args.time_limit)),
     };
-    let mut performers = args.performers.open(&task, args.dry_run)?;
+    let mut performers = args.performers.open(&task, args.dry_run, |_, _| ())?;
     let mut mission = Mission::new(&task, planner.as_mut(), args.performers.pace())
         .replans(args.replan)
         .step_timeout(args.step_timeout);
@@ -92,7 +91,7 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     };
     performers.check(&plan)?;
     if args.dry_run {
-        output::print(&plan)?;
+        console::print(&plan)?;
         return Ok(Exit::Success);
     }
 
@@ -106,8 +105,8 @@ pub(crate) fn execute(args: Args) -> CommandResult {
     let exit = debrief.result.as_ref().map_or_else(|e| progress.give_up(e), |()| Exit::Success);
     let executed = write(args.executed.as_deref(), &debrief.schedule);
     let drawn = write(args.gantt.as_deref(), &Gantt::new(task.name(), &debrief.schedule));
-    interrupt::robots_have_stopped();
-    output::print(summary(&debrief, planned, pose))?;
+    robots_have_stopped();
+    console::print(summary(&debrief, planned, pose))?;
     executed.and(drawn).or_error()?;
     Ok(exit)
 }

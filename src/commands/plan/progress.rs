@@ -5,16 +5,13 @@ use std::fmt::Arguments;
 use std::time::Duration;
 
 use tickwood_plan::{Failure, MissionError, Observer, Outcome, StepEvent, StepId, ValidPlan};
-
-use crate::exit::{CommandResult, Exit};
-use crate::interrupt::Interrupt;
-use crate::output;
+use tickwood_runtime::{Exit, Result, Stop, console};
 
 const PLANNING_NOTE_PERIOD: Duration = Duration::from_secs(2);
 
 pub(super) struct Progress {
     quiet: bool,
-    interrupt: Interrupt,
+    stop: &'static Stop,
     next_planning_note: Duration,
     steps: usize,
     done: usize,
@@ -23,10 +20,10 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub(super) fn new(quiet: bool) -> CommandResult<Self> {
+    pub(super) fn new(quiet: bool) -> Result<Self> {
         Ok(Self {
             quiet,
-            interrupt: Interrupt::catch()?,
+            stop: Stop::of_process()?,
             next_planning_note: PLANNING_NOTE_PERIOD,
             steps: 0,
             done: 0,
@@ -36,16 +33,12 @@ impl Progress {
 
     /// Explains why the goal was not reached, and picks the exit status.
     pub(super) fn give_up(&self, error: &MissionError) -> Exit {
-        output::note(format_args!("error: {error}"));
-        if matches!(error, MissionError::Interrupted) {
-            self.interrupt.exit()
-        } else {
-            Exit::Failed
-        }
+        console::note(format_args!("error: {error}"));
+        if matches!(error, MissionError::Interrupted) { self.stop.exit() } else { Exit::Failed }
     }
 
     pub(super) fn suggest_other_planner(&self) {
-        output::note(format_args!(
+        console::note(format_args!(
             "The built-in planner misses some plans. If the goal can be reached, give a plan with \
              --plan FILE, or another planner with --planner COMMAND."
         ));
@@ -53,7 +46,7 @@ impl Progress {
 
     fn note(&self, line: Arguments) {
         if !self.quiet {
-            output::note(line);
+            console::note(line);
         }
     }
 }
@@ -110,10 +103,10 @@ impl Observer for Progress {
 
     fn replanning(&mut self, failure: &Failure) {
         self.next_planning_note = PLANNING_NOTE_PERIOD;
-        output::note(format_args!("warning: {failure}; replanning from the state reached"));
+        console::note(format_args!("warning: {failure}; replanning from the state reached"));
     }
 
     fn interrupted(&mut self) -> bool {
-        self.interrupt.is_raised()
+        self.stop.is_requested()
     }
 }

@@ -5,7 +5,6 @@ mod expectations;
 mod mocks;
 mod refusals;
 mod reports;
-mod robot;
 
 use tempfile::TempDir;
 use tickwood::{Diagnostics, Registry};

@@ -5,13 +5,18 @@ use std::{collections::VecDeque, time::Duration};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::{Call, Calls, Mocks, Moment};
-use crate::{Clock, Json, Result, ScopeId, Status, Tree, VirtualClock};
+use crate::{Clock, Json, Pacer, Result, ScopeId, Status, Tree, VirtualClock, World};
 
 /// Ticks a tree on a virtual clock: first at zero and then every [`Trace::PERIOD`], unless the
 /// mocks' timeline says otherwise. A finished tree starts again.
 #[derive(Debug)]
 pub struct Trace {
     tree: Tree,
+    schedule: Schedule,
+}
+
+#[derive(Debug)]
+struct Schedule {
     clock: VirtualClock,
     calls: Calls,
     timeline: VecDeque<Moment>,
@@ -44,13 +49,8 @@ impl Trace {
         let clock = VirtualClock::new();
         let mut timeline = mocks.timeline.clone();
         timeline.sort_by_key(|moment| moment.tick);
-        Self {
-            tree: tree.with_clock(clock.clone()),
-            clock,
-            calls,
-            timeline: timeline.into(),
-            ticks: 0,
-        }
+        let tree = tree.with_clock(clock.clone());
+        Self { tree, schedule: Schedule { clock, calls, timeline: timeline.into(), ticks: 0 } }
     }
 
     /// The tree, to look at or to write to between ticks.
@@ -58,37 +58,72 @@ impl Trace {
         &mut self.tree
     }
 
+    /// The tree, for good.
+    pub fn into_tree(self) -> Tree {
+        self.tree
+    }
+
     /// Makes the next tick.
     pub fn tick(&mut self) -> Record {
-        let mut time =
-            if self.ticks == 0 { Duration::ZERO } else { self.clock.now() + Self::PERIOD };
-        self.ticks += 1;
-        let mut written = Ok(());
-        while let Some(moment) =
-            self.timeline.pop_front_if(|moment| moment.tick.get() <= self.ticks)
-        {
-            time = moment.time.unwrap_or(time);
-            let blackboard = self.tree.blackboard_mut();
-            written =
-                written.and_then(|()| blackboard.import_json(ScopeId::ROOT, &moment.set.into()));
-        }
-        self.clock.advance_to(time);
-        let result = match written {
-            Ok(()) => self.tree.tick(),
-            Err(error) => self.tree.halt().and(Err(error)),
-        };
-        self.record(Some(self.ticks), result)
+        self.run(1, |_| true)
+    }
+
+    /// Makes `ticks` ticks, at least one, and gives the last one's record. The earlier records go to
+    /// `each`, which says whether to go on. An error, or a [`Handle`](crate::Handle)'s halt, ends it.
+    pub fn run(&mut self, ticks: u64, each: impl FnMut(Record) -> bool) -> Record {
+        let last = self.schedule.ticks.saturating_add(ticks);
+        let mut world = Traced { schedule: &mut self.schedule, last, each };
+        let result = self.tree.run_in(&mut world, Self::PERIOD);
+        self.schedule.record(&self.tree, Some(self.schedule.ticks), result)
     }
 
     /// Halts the tree.
     pub fn halt(&mut self) -> Record {
         let result = self.tree.halt().map(|()| Status::Idle);
-        self.record(None, result)
+        self.schedule.record(&self.tree, None, result)
+    }
+}
+
+impl Schedule {
+    fn record(&self, tree: &Tree, tick: Option<u64>, result: Result<Status>) -> Record {
+        let blackboard = tree.blackboard().to_json(ScopeId::ROOT);
+        Record { tick, time: self.clock.now(), result, calls: self.calls.take(), blackboard }
+    }
+}
+
+struct Traced<'a, F> {
+    schedule: &'a mut Schedule,
+    last: u64,
+    each: F,
+}
+
+impl<F: FnMut(Record) -> bool> World for Traced<'_, F> {
+    /// Only the schedule moves the clock, whatever the nodes ask for.
+    fn wait(&mut self, _: &Tree, _: &mut Pacer) {}
+
+    fn before_tick(&mut self, tree: &mut Tree) -> Result<()> {
+        let Schedule { clock, timeline, ticks, .. } = self.schedule;
+        let mut time = if *ticks == 0 { Duration::ZERO } else { clock.now() + Trace::PERIOD };
+        *ticks += 1;
+        let mut written = Ok(());
+        while let Some(moment) = timeline.pop_front_if(|moment| moment.tick.get() <= *ticks) {
+            time = moment.time.unwrap_or(time);
+            let blackboard = tree.blackboard_mut();
+            written =
+                written.and_then(|()| blackboard.import_json(ScopeId::ROOT, &moment.set.into()));
+        }
+        clock.advance_to(time);
+        written
     }
 
-    fn record(&self, tick: Option<u64>, result: Result<Status>) -> Record {
-        let blackboard = self.tree.blackboard().to_json(ScopeId::ROOT);
-        Record { tick, time: self.clock.now(), result, calls: self.calls.take(), blackboard }
+    fn after_tick(&mut self, tree: &mut Tree, result: &Result<Status>) -> bool {
+        let tick = self.schedule.ticks;
+        match *result {
+            Ok(status) if status != Status::Idle && tick < self.last => {
+                (self.each)(self.schedule.record(tree, Some(tick), Ok(status)))
+            }
+            _ => false,
+        }
     }
 }
 

@@ -3,85 +3,104 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tickwood::Document;
+use tickwood::{Document, Registry};
 use tickwood_motion::{Pose, SimulatedRobot};
 use tickwood_plan::{
     Auction, Pace, Patience, Performers, PlannedDurations, Report, Step, StepId, Task, Trees,
     TreesError, ValidPlan,
 };
 use tickwood_ros::Node;
-use tickwood_runtime::Watching;
+use tickwood_transport::Bus;
 
-use crate::declared::DeclaredLeaves;
-use crate::exit::{CommandResult, OrExit};
-use crate::interrupt::{Interrupt, StallOptions};
-use crate::load;
-use crate::options::positive_seconds;
-use crate::ros::RosOptions;
+use crate::project::{read_mission, write_entries};
+use crate::{
+    Nodes, OrExit, Result, RosOptions, SeriesOptions, StallOptions, Stop, Watching,
+    positive_seconds,
+};
 
 const STOPPING_POLL: Duration = Duration::from_millis(10);
 
-#[derive(clap::Args)]
+/// Who performs the steps of a plan.
+#[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Performers")]
 #[command(mut_arg("ros_args", |arg| arg.requires("ros").conflicts_with_all(["trees", "fast"])))]
 #[command(mut_arg("cancel_timeout", |arg| arg.hide(true)))]
-#[command(mut_arg("stall_limit", |arg| arg.requires("trees").conflicts_with("ros")))]
-#[command(mut_arg("ros_nodes", |arg| arg.requires("trees").conflicts_with("ros")))]
-pub(super) struct PerformerArgs {
+#[command(mut_args(|arg| match arg.get_id().as_str() {
+    "plugin" | "ros_nodes" | "mocks" | "stall_limit" | "logs" | "record" | "web" => {
+        arg.requires("trees").conflicts_with("ros")
+    }
+    _ => arg,
+}))]
+#[non_exhaustive]
+pub struct PerformerOptions {
     /// Perform each action with the tree DIR/ACTION.xml, instead of only waiting for its duration
     #[arg(long, value_name = "DIR")]
-    trees: Option<PathBuf>,
-    /// Load leaves for the trees from this shared library; may repeat
-    #[arg(long, value_name = "NAME", requires = "trees", conflicts_with = "ros")]
-    plugin: Vec<String>,
+    pub trees: Option<PathBuf>,
+    /// The nodes that the trees may use.
     #[command(flatten)]
-    declared: DeclaredLeaves,
+    pub nodes: Nodes,
     /// Stand in for the trees' nodes as this file of mocks says
-    #[arg(long, value_name = "FILE", requires = "trees", conflicts_with = "ros")]
-    mocks: Option<PathBuf>,
+    #[arg(long, value_name = "FILE")]
+    pub mocks: Option<PathBuf>,
+    /// When to stop the robot without the trees.
     #[command(flatten)]
-    stall: StallOptions,
+    pub stall: StallOptions,
     /// Run on a virtual clock, without waiting
     #[arg(long)]
-    fast: bool,
+    pub fast: bool,
     /// Auction each step to the PlanSys2 performers on the ROS 2 graph
     #[arg(long, conflicts_with_all = ["trees", "fast"])]
-    ros: bool,
+    pub ros: bool,
     /// Fail a step that nobody bids for within this time [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = positive_seconds, requires = "ros")]
-    bid_limit: Option<Duration>,
+    pub bid_limit: Option<Duration>,
     /// Fail a step whose performer shows no sign of work for this long [default: 5]
     #[arg(long, value_name = "SECONDS", value_parser = positive_seconds, requires = "ros")]
-    silence_limit: Option<Duration>,
+    pub silence_limit: Option<Duration>,
+    /// How to join the graph.
     #[command(flatten)]
-    ros_options: RosOptions,
+    pub ros_options: RosOptions,
+    /// What to keep of each step's tree.
+    #[command(flatten)]
+    pub monitoring: SeriesOptions,
 }
 
-pub(super) enum AnyPerformers {
+/// The performers that [`PerformerOptions`] ask for.
+pub struct AnyPerformers(Kind);
+
+enum Kind {
     Waiting(PlannedDurations),
     Local(Box<Simulation>),
     Ros { auction: Box<Auction>, _node: Box<Node> },
 }
 
-impl PerformerArgs {
+impl PerformerOptions {
     /// Only what acts outside this process needs the wall clock, and its jitter.
-    pub(super) fn pace(&self) -> Pace {
+    pub fn pace(&self) -> Pace {
         match self.fast {
             true => Pace::Fast,
-            false if self.ros || !self.plugin.is_empty() => Pace::Real,
+            false if self.ros || !self.nodes.plugin.is_empty() => Pace::Real,
             false => Pace::Watched,
         }
     }
 
     /// Loads the trees, or joins the graph. A dry run checks the trees, but stays off the network.
-    pub(super) fn open(&self, task: &Task, dry_run: bool) -> CommandResult<AnyPerformers> {
+    /// `add_nodes` is as for [`Run::execute`](crate::Run::execute).
+    pub fn open(
+        &self,
+        task: &Task,
+        dry_run: bool,
+        add_nodes: impl FnOnce(&mut Registry, &Bus),
+    ) -> Result<AnyPerformers> {
         if let Some(folder) = &self.trees {
-            return Ok(AnyPerformers::Local(Box::new(Simulation::open(folder, task, self)?)));
+            return Ok(AnyPerformers(Kind::Local(Box::new(Simulation::open(
+                folder, task, self, add_nodes,
+            )?))));
         }
         if !self.ros || dry_run {
-            return Ok(AnyPerformers::Waiting(PlannedDurations::default()));
+            return Ok(AnyPerformers(Kind::Waiting(PlannedDurations::default())));
         }
-        let node = self.ros_options.open("plan_executor")?;
+        let node = self.ros_options.open("plan_executor", &self.nodes.folders)?;
         if node.clock().is_simulated() {
             log::warn!("the plan's times and limits are on the wall clock, despite use_sim_time");
         }
@@ -89,29 +108,31 @@ impl PerformerArgs {
         patience.bid = self.bid_limit.unwrap_or(patience.bid);
         patience.silence = self.silence_limit.unwrap_or(patience.silence);
         let auction = Auction::new(node.names().name(), node.bus(), patience).or_error()?;
-        Ok(AnyPerformers::Ros { auction: Box::new(auction), _node: Box::new(node) })
+        Ok(AnyPerformers(Kind::Ros { auction: Box::new(auction), _node: Box::new(node) }))
     }
 }
 
 impl AnyPerformers {
-    pub(super) fn check(&self, plan: &ValidPlan) -> CommandResult<()> {
-        match self {
-            Self::Local(simulation) => simulation.trees.check(plan).or_refuse(),
+    /// Makes sure that they can perform every step.
+    pub fn check(&self, plan: &ValidPlan) -> Result<()> {
+        match &self.0 {
+            Kind::Local(simulation) => simulation.trees.check(plan).or_refuse(),
             _ => Ok(()),
         }
     }
 
-    pub(super) fn as_dyn(&mut self) -> &mut dyn Performers {
-        match self {
-            Self::Waiting(performers) => performers,
-            Self::Local(simulation) => simulation.as_mut(),
-            Self::Ros { auction, .. } => auction.as_mut(),
+    /// For the executor.
+    pub fn as_dyn(&mut self) -> &mut dyn Performers {
+        match &mut self.0 {
+            Kind::Waiting(performers) => performers,
+            Kind::Local(simulation) => simulation.as_mut(),
+            Kind::Ros { auction, .. } => auction.as_mut(),
         }
     }
 
     /// Where the simulated robot comes to rest, if it has moved.
-    pub(super) fn finish(self) -> Option<Pose> {
-        let Self::Local(mut simulation) = self else { return None };
+    pub fn finish(self) -> Option<Pose> {
+        let Kind::Local(mut simulation) = self.0 else { return None };
         drop(simulation.watchdog.take());
         simulation.robot.settle(drop);
         Some(simulation.robot.pose()).filter(|pose| *pose != simulation.start)
@@ -119,7 +140,7 @@ impl AnyPerformers {
 }
 
 /// Trees, and the simulated robot that their mission nodes drive.
-pub(super) struct Simulation {
+struct Simulation {
     trees: Trees,
     robot: SimulatedRobot,
     start: Pose,
@@ -128,34 +149,38 @@ pub(super) struct Simulation {
 }
 
 impl Simulation {
-    fn open(folder: &Path, task: &Task, args: &PerformerArgs) -> CommandResult<Self> {
+    fn open(
+        folder: &Path,
+        task: &Task,
+        options: &PerformerOptions,
+        add_nodes: impl FnOnce(&mut Registry, &Bus),
+    ) -> Result<Self> {
         let unreadable = |error| TreesError::Folder(folder.to_owned(), error);
         let absolute = folder.canonicalize().map_err(unreadable).or_refuse()?;
         let root = absolute.parent().filter(|_| absolute.ends_with("tree")).unwrap_or(folder);
-        let mission = tickwood_motion::Mission::load(root, None).or_refuse()?;
-        mission.warnings.iter().for_each(|warning| log::warn!("{warning}"));
-
+        let mission = read_mission(root, None)?;
         let robot = SimulatedRobot::new(&mission).or_error()?;
-        let mut registry = load::registry();
-        robot.register(&mut registry);
-        load::loaders().register(&mut registry, &args.plugin).or_refuse()?;
-        args.declared.register(&mut registry, robot.bus())?;
-        let mocks =
-            args.mocks.as_deref().map(tickwood_scenario::read_mocks).transpose().or_refuse()?;
+        let mut registry = options.nodes.registry_on(robot.bus())?;
+        add_nodes(&mut registry, robot.bus());
+        let mocks = options.mocks.as_deref().map(tickwood_scenario::read_mocks);
+        let (mocks, entries) = mocks.transpose().or_refuse()?.unwrap_or_default();
         let nodes_for = |document: &Document| {
             let mut registry = registry.clone();
-            if let Some((mocks, _)) = &mocks {
-                mocks.register(&mut registry, document)?;
-            }
+            mocks.register(&mut registry, document)?;
             Ok(registry)
         };
         let mut trees = Trees::open(folder, task, nodes_for).or_else(|error| match error {
             TreesError::Load(findings) => Err(findings).or_refuse(),
             other => Err(other).or_refuse(),
         })?;
-        let interrupt = Interrupt::catch()?;
-        let watchdog = Some(interrupt.guard(robot.bus(), &args.stall, args.fast)?);
-        trees.on_new_tree(move |tree| interrupt.0.watch(tree));
+        let (stop, move_index) = (Stop::of_process()?, mission.move_index.to_string());
+        let series = options.monitoring.open(options.pace() != Pace::Real)?;
+        trees.set_tree_builder(series.builder(None, move |tree| {
+            stop.watch(tree);
+            let written = write_entries(tree, Some(&move_index), &entries);
+            written.map_err(|error| tickwood::Error::other(format!("{error:#}")))
+        }));
+        let watchdog = Some(options.stall.guard(robot.bus(), options.fast)?);
         Ok(Self { trees, start: robot.pose(), robot, now: Duration::ZERO, watchdog })
     }
 }

@@ -6,78 +6,93 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use tickwood::{ObserverId, Tree};
+use tickwood::{Blueprint, Document, ObserverId, Tree};
 use tickwood_monitor::{Groot2Server, Logger, Statistics, Viewer};
 use tickwood_motion::{Mission, Pose};
+use tickwood_replay::Recorder;
 
-use crate::exit::{CommandResult, OrExit};
-use crate::interrupt::Interrupt;
-use crate::output;
+use crate::{OrExit, Result, Stop, console};
 
-const CONSOLE: &str = "-";
-
-#[derive(clap::Args)]
+/// The monitors of one tree.
+#[derive(clap::Args, Clone, Debug, Default)]
 #[group(skip)]
 #[command(next_help_heading = "Monitoring")]
-pub(crate) struct Options {
+#[non_exhaustive]
+pub struct Monitoring {
     /// Log every transition to a .btlog, .db3, .json or .txt file, or with `-` to standard output
-    #[arg(long = "log", value_name = "FILE", value_parser = PathBufValueParser::new().try_map(known_format))]
-    logs: Vec<PathBuf>,
+    #[arg(long = "log", value_name = "FILE", value_parser = log_file())]
+    pub logs: Vec<PathBuf>,
     /// Print each node's counts and tick times at the end
     #[arg(long)]
-    stats: bool,
+    pub stats: bool,
     /// Serve Groot2 on this port and the next
     #[arg(long, value_name = "PORT")]
-    groot_port: Option<u16>,
+    pub groot_port: Option<u16>,
     /// Serve the live viewer on this port; 0 picks a free one
     #[arg(long, value_name = "PORT")]
-    web: Option<u16>,
+    pub web: Option<u16>,
     /// Keep the viewer up after the tree ends, until Ctrl-C
     #[arg(long, requires = "web")]
-    web_hold: bool,
+    pub web_hold: bool,
+    /// Who can reach the servers.
     #[command(flatten)]
-    reach: Reach,
+    pub reach: Reach,
 }
 
-fn known_format(path: PathBuf) -> Result<PathBuf, tickwood_monitor::Error> {
-    if path == Path::new(CONSOLE) { Ok(path) } else { Logger::file(&path).map(|_| path) }
+pub(crate) fn is_console(log: &Path) -> bool {
+    log == Path::new("-")
+}
+
+/// Reads an option that names a log of a known format.
+pub(crate) fn log_file() -> impl TypedValueParser<Value = PathBuf> {
+    let known = |path: PathBuf| {
+        if is_console(&path) { Ok(path) } else { Logger::file(&path).map(|_| path) }
+    };
+    PathBufValueParser::new().try_map(known)
 }
 
 /// Who can reach the servers.
-#[derive(clap::Args)]
-pub(crate) struct Reach {
+#[derive(clap::Args, Clone, Debug)]
+#[non_exhaustive]
+pub struct Reach {
     /// The address to listen on. There is no password
-    #[arg(long, value_name = "ADDRESS", default_value_t = Ipv4Addr::LOCALHOST.into())]
-    bind: IpAddr,
+    #[arg(long, value_name = "ADDRESS", default_value_t = Reach::default().bind)]
+    pub bind: IpAddr,
     /// A host name by which browsers may reach the viewer
     #[arg(long = "web-host", value_name = "NAME")]
-    web_hosts: Vec<String>,
+    pub web_hosts: Vec<String>,
+}
+
+impl Default for Reach {
+    fn default() -> Self {
+        Self { bind: Ipv4Addr::LOCALHOST.into(), web_hosts: Vec::new() }
+    }
 }
 
 impl Reach {
-    pub(crate) fn start_viewer(&self, port: u16) -> CommandResult<Viewer> {
+    /// Starts a viewer that shows nothing yet.
+    pub fn start_viewer(&self, port: u16) -> Result<Viewer> {
         Viewer::start_on(SocketAddr::new(self.bind, port), &self.web_hosts).or_refuse()
     }
 }
 
-impl Options {
+impl Monitoring {
     /// Call it last before the first tick: it replaces the log files.
     ///
     /// The viewer draws the mission's paths under the robot. On `virtual_time`, the tree waits for its logs.
-    pub(crate) fn attach(
+    pub fn attach(
         &self,
         tree: &mut Tree,
         virtual_time: bool,
         mission: Option<&Mission>,
-        interrupt: &Interrupt,
-    ) -> CommandResult<Monitors> {
+    ) -> Result<Monitors> {
         let loggers = self.loggers()?;
         let mut viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
         if let Some(port) = self.groot_port {
             let server = Groot2Server::bind(SocketAddr::new(self.reach.bind, port)).or_refuse()?;
-            let interrupt = interrupt.clone();
-            let server = server.give_way_when(move || interrupt.is_raised());
-            output::note(format_args!("Groot2: {}", server.attach(tree).or_refuse()?.address()));
+            let stop = Stop::of_process()?;
+            let server = server.give_way_when(|| stop.is_requested());
+            console::note(format_args!("Groot2: {}", server.attach(tree).or_refuse()?.address()));
         }
         for logger in loggers {
             logger.wait_when_full(virtual_time).attach(tree).or_refuse()?;
@@ -88,34 +103,52 @@ impl Options {
                 |(_, path): (_, &[Pose])| path.iter().map(|pose| [pose.x, pose.y]).collect();
             viewer.show_paths(paths.map(points).collect());
             viewer.watch(tree).or_refuse()?;
-            output::note(format_args!("viewer: {}", viewer.url()));
+            console::note(format_args!("viewer: {}", viewer.url()));
         }
         let statistics = self.stats.then(|| tree.observe(Statistics::new(tree.blueprint())));
-        Ok(Monitors { viewer, statistics, hold: self.web_hold.then(|| interrupt.clone()) })
+        Ok(Monitors { viewer, statistics, hold: self.web_hold.then(Stop::of_process).transpose()? })
+    }
+
+    /// Whether it asks for any monitor.
+    pub fn is_on(&self) -> bool {
+        !self.logs.is_empty() || self.stats || self.groot_port.or(self.web).is_some()
     }
 
     /// The same, but the viewer stays up at the end, as under `--web-hold`.
-    pub(crate) fn holding(self) -> Self {
+    pub fn holding(self) -> Self {
         Self { web_hold: self.web.is_some(), ..self }
     }
 
     /// The files that `attach` replaces.
-    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.logs.iter().filter(|path| *path != Path::new(CONSOLE))
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.logs.iter().filter(|path| !is_console(path))
     }
 
-    fn loggers(&self) -> CommandResult<Vec<Logger>> {
-        let console = self.logs.iter().find(|path| *path == Path::new(CONSOLE));
+    fn loggers(&self) -> Result<Vec<Logger>> {
+        let console = self.logs.iter().find(|path| is_console(path));
         let console = console.map(|_| Ok(Logger::console()));
         self.files().map(Logger::file).chain(console).collect::<Result<_, _>>().or_refuse()
     }
 }
 
+/// Makes the tree of `blueprint`, and a recorder if there is a `file` for one. On `virtual_time`, the
+/// tree waits for the disk.
+pub(crate) fn instantiate(
+    document: &Document,
+    blueprint: &Blueprint,
+    file: Option<&Path>,
+    virtual_time: bool,
+) -> Result<(Tree, Option<Recorder>), tickwood_replay::Error> {
+    let Some(file) = file else { return Ok((blueprint.instantiate(), None)) };
+    let (tree, recorder) = Recorder::start(document, blueprint, file)?;
+    Ok((tree, Some(recorder.waiting_for_disk(virtual_time))))
+}
+
 /// What is left to do for the monitors of a running tree.
-pub(crate) struct Monitors {
+pub struct Monitors {
     viewer: Option<Viewer>,
     statistics: Option<ObserverId<Statistics>>,
-    hold: Option<Interrupt>,
+    hold: Option<&'static Stop>,
 }
 
 impl Monitors {
@@ -126,14 +159,14 @@ impl Monitors {
 
     /// Closes the logs and prints the statistics and `summary`. Under `--web-hold` it then waits
     /// for Ctrl-C, so halt the tree and stop the robot first.
-    pub(crate) fn finish(self, mut tree: Tree, summary: impl Display) -> CommandResult<()> {
+    pub fn finish(self, mut tree: Tree, summary: impl Display) -> Result<()> {
         let statistics = self.statistics.and_then(|id| tree.remove_observer(id));
         drop(tree);
-        statistics.map_or(Ok(()), output::print)?;
-        output::print(summary)?;
-        if let Some(interrupt) = self.hold.filter(|interrupt| !interrupt.is_raised()) {
-            output::note("the tree has ended; the viewer stays up until Ctrl-C");
-            interrupt.wait();
+        statistics.map_or(Ok(()), console::print)?;
+        console::print(summary)?;
+        if let Some(stop) = self.hold.filter(|stop| !stop.is_requested()) {
+            console::note("the tree has ended; the viewer stays up until Ctrl-C");
+            stop.wait();
         }
         Ok(())
     }

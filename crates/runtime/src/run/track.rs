@@ -8,10 +8,10 @@ use anyhow::Context;
 use tickwood_motion::{Event, Mission, Paths, Plot, Pose, Sample};
 
 use super::summary::Goals;
-use crate::exit::{CommandResult, OrExit};
+use crate::exit::{OrExit, Result};
 use crate::monitoring::Monitors;
 
-pub(super) struct Witness<'a> {
+pub(super) struct Track<'a> {
     monitors: &'a Monitors,
     paths: Paths,
     pose: Option<Pose>,
@@ -21,13 +21,13 @@ pub(super) struct Witness<'a> {
     plot: Option<(PathBuf, Plot)>,
 }
 
-impl<'a> Witness<'a> {
+impl<'a> Track<'a> {
     pub(super) fn new(
         mission: &Mission,
         monitors: &'a Monitors,
         poses: Option<&Path>,
         plot: Option<&Path>,
-    ) -> CommandResult<Self> {
+    ) -> Result<Self> {
         let open = |path: &Path| {
             let file = File::create(path).map(BufWriter::new);
             let file = file.and_then(|mut file| writeln!(file, "t,x,y,theta").map(|()| file));

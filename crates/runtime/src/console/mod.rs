@@ -8,19 +8,18 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::sync::OnceLock;
 
 use anyhow::Context;
-use tickwood_xml::Diagnostic;
-
+use tickwood::Diagnostic;
 use tickwood_ros::Rosout;
 
 use self::backlog::Stream;
-use crate::exit::{CommandResult, OrExit};
+use crate::exit::{OrExit, Result};
 
 /// Erases a terminal's line from the cursor on.
-pub(crate) const CLEAR_LINE: &str = "\x1b[K";
+const CLEAR_LINE: &str = "\x1b[K";
 
 /// Prints a result as it is, and waits for its reader. One that has seen enough, such as `head`,
 /// is no error.
-pub(crate) fn print(result: impl Display) -> CommandResult<()> {
+pub fn print(result: impl Display) -> Result<()> {
     backlog::flush();
     let mut stdout = BufWriter::new(io::stdout().lock());
     match write!(stdout, "{result}").and_then(|()| stdout.flush()) {
@@ -30,12 +29,12 @@ pub(crate) fn print(result: impl Display) -> CommandResult<()> {
 }
 
 /// Prints a line of results while a robot may be moving.
-pub(crate) fn announce(line: impl Display) {
+pub fn announce(line: impl Display) {
     backlog::write(Stream::Out, format!("{line}\n").into());
 }
 
 /// Prints a line on standard error.
-pub(crate) fn note(line: impl Display) {
+pub fn note(line: impl Display) {
     backlog::write(Stream::Error, format!("{line}\n").into());
 }
 
@@ -45,7 +44,7 @@ pub(crate) fn redraw(line: &str) {
 }
 
 /// Prints findings, each followed by an empty line.
-pub(crate) fn report<'a>(findings: impl IntoIterator<Item = &'a Diagnostic>) {
+pub fn report<'a>(findings: impl IntoIterator<Item = &'a Diagnostic>) {
     findings.into_iter().for_each(|finding| note(format_args!("{finding}\n")));
 }
 

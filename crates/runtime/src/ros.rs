@@ -4,38 +4,36 @@ use std::time::Duration;
 
 use tickwood_ros::{Error, Node, Parameter, RosArgs};
 
-use crate::exit::{CommandResult, OrExit};
-use crate::interrupt::Interrupt;
-use crate::{options, output};
+use crate::{InterfaceFolders, OrExit, Result, Stop, console, positive_seconds};
 
 /// Nav2's parameter for the type of `cmd_vel`. Without it, the subscribers decide.
 const STAMPED: &str = "enable_stamped_cmd_vel";
 
-#[derive(clap::Args)]
-pub(crate) struct RosOptions {
+/// How to join a ROS 2 graph.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RosOptions {
     /// How long to wait, before exiting, for cancelled goals to end [default: 5]
-    #[arg(long, value_name = "SECONDS", value_parser = options::positive_seconds)]
-    cancel_timeout: Option<Duration>,
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
+    pub cancel_timeout: Option<Duration>,
 
     /// What follows, up to `--`, is for ROS: -r FROM:=TO, -p NAME:=VALUE, --params-file FILE
     #[arg(long, value_name = "ARG", num_args = 0.., allow_hyphen_values = true, value_terminator = "--")]
-    ros_args: Option<Vec<String>>,
+    pub ros_args: Option<Vec<String>>,
 }
 
 impl RosOptions {
-    /// Reads `--ros-args` without touching the network.
-    pub(crate) fn parse(&self) -> CommandResult<RosArgs> {
-        RosArgs::parse(self.ros_args.iter().flatten()).or_refuse()
-    }
-
     /// Joins the graph. Dropping the node cancels its goals, waits, and warns of any that remain.
-    pub(crate) fn open(&self, default_name: &str) -> CommandResult<Node> {
-        let mut node = match Node::start(default_name, &self.parse()?) {
+    pub fn open(&self, default_name: &str, types: &InterfaceFolders) -> Result<Node> {
+        let (args, types) =
+            (RosArgs::parse(self.ros_args.iter().flatten()).or_refuse()?, types.open()?);
+        let mut node = match Node::start(default_name, &args) {
             failed @ Err(Error::Network(_)) => failed.or_error()?,
             started => started.or_refuse()?,
         };
-        Interrupt::catch()?.0.on_loss_of(node.link());
-        output::copy_log_to(node.rosout().or_error()?);
+        node.set_interfaces(types);
+        Stop::of_process()?.on_loss_of(node.link());
+        console::copy_log_to(node.rosout().or_error()?);
         node.set_cancel_timeout(self.cancel_timeout.unwrap_or(Node::DEFAULT_CANCEL_TIMEOUT));
         if node.parameters().given().contains_key(STAMPED) {
             let parameter = Parameter::new(STAMPED, false).read_only();
@@ -43,7 +41,7 @@ impl RosOptions {
             node.bus().set_stamped_velocity(is_stamped);
         }
         if node.clock().is_simulated() {
-            output::note("use_sim_time is set: time passes only while /clock is published");
+            console::note("use_sim_time is set: time passes only while /clock is published");
         }
         Ok(node)
     }

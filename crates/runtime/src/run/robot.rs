@@ -8,9 +8,9 @@ use tickwood_motion::{Mission, SimulatedRobot, Velocity};
 use tickwood_ros::{Node, Parameter};
 use tickwood_transport::Bus;
 
-use super::MOVE_INDEX;
-use super::witness::Witness;
-use crate::exit::{CommandResult, OrExit};
+use super::track::Track;
+use crate::exit::{OrExit, Result};
+use crate::project::MOVE_INDEX;
 
 pub(super) enum Robot {
     Simulated { robot: Box<SimulatedRobot>, fast: bool },
@@ -18,7 +18,7 @@ pub(super) enum Robot {
 }
 
 impl Robot {
-    pub(super) fn simulated(mission: &Mission, fast: bool) -> CommandResult<Self> {
+    pub(super) fn simulated(mission: &Mission, fast: bool) -> Result<Self> {
         Ok(Self::Simulated { robot: Box::new(SimulatedRobot::new(mission).or_refuse()?), fast })
     }
 
@@ -39,7 +39,7 @@ impl Robot {
     }
 
     /// The mission's value, unless `--ros-args` sets it. A run declares no further parameter.
-    pub(super) fn move_index(&self, mission: &Mission) -> CommandResult<String> {
+    pub(super) fn move_index(&self, mission: &Mission) -> Result<String> {
         let Self::Ros(node) = self else { return Ok(mission.move_index.to_string()) };
         let parameter = Parameter::new(MOVE_INDEX, i64::from(mission.move_index)).read_only();
         let value = node.parameters().declare(parameter).or_refuse()?;
@@ -49,17 +49,17 @@ impl Robot {
         Ok(value.to_string())
     }
 
-    pub(super) fn advance_to(&mut self, now: Duration, witness: &mut Witness) {
+    pub(super) fn advance_to(&mut self, now: Duration, track: &mut Track) {
         if let Self::Simulated { robot, .. } = self {
-            robot.advance_watched(now, |event| witness.see(event));
+            robot.advance_watched(now, |event| track.see(event));
         }
     }
 
     /// Waits until the goals of the halted tree have ended.
-    pub(super) fn stop(self, witness: &mut Witness) {
+    pub(super) fn stop(self, track: &mut Track) {
         match self {
             Self::Simulated { mut robot, .. } => {
-                robot.settle(|event| witness.see(event));
+                robot.settle(|event| track.see(event));
                 let command = robot.last_command();
                 if command != Velocity::ZERO {
                     let (speed, turn) = (command.speed(), command.omega);

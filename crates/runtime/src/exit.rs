@@ -1,12 +1,12 @@
 //! Exit statuses, and the errors that lead to them.
 
-use tickwood_xml::{Diagnostic, Diagnostics};
-
-use crate::output;
+use std::fmt;
+use std::process::{ExitCode, Termination};
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Exit {
+pub enum Exit {
+    /// All went well.
     Success = 0,
     /// The tree or plan failed, or a check found a fault.
     Failed = 1,
@@ -16,45 +16,50 @@ pub(crate) enum Exit {
     Error = 3,
     /// `verify` reached its bound.
     Inconclusive = 4,
+    /// A signal stopped it.
     Interrupted = 130,
 }
 
-pub(crate) type CommandResult<T = Exit> = Result<T, Failure>;
+impl Termination for Exit {
+    fn report(self) -> ExitCode {
+        ExitCode::from(self as u8)
+    }
+}
+
+/// How a command, or a step of one, ended.
+pub type Result<T = Exit, E = Failure> = std::result::Result<T, E>;
 
 /// An error together with the exit status that it causes.
 #[derive(Debug)]
-pub(crate) struct Failure {
-    exit: Exit,
-    error: anyhow::Error,
+pub struct Failure {
+    /// The status to exit with.
+    pub exit: Exit,
+    /// The cause. Faults in files are `Diagnostics`, or one `Diagnostic`.
+    pub error: anyhow::Error,
 }
 
-impl Failure {
-    pub(crate) fn report(self) -> Exit {
-        if let Some(findings) = self.error.downcast_ref::<Diagnostics>() {
-            output::report(findings);
-        } else if let Some(finding) = self.error.downcast_ref::<Diagnostic>() {
-            output::report([finding]);
-        } else {
-            output::note(format_args!("error: {:#}", self.error));
-        }
-        self.exit
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.error)
     }
 }
 
+impl std::error::Error for Failure {}
+
 /// Chooses the exit status of an error.
-pub(crate) trait OrExit<T> {
+pub trait OrExit<T> {
     /// The error is bad usage or input, and nothing has run.
-    fn or_refuse(self) -> CommandResult<T>;
+    fn or_refuse(self) -> Result<T>;
     /// The error arose while running.
-    fn or_error(self) -> CommandResult<T>;
+    fn or_error(self) -> Result<T>;
 }
 
 impl<T, E: Into<anyhow::Error>> OrExit<T> for Result<T, E> {
-    fn or_refuse(self) -> CommandResult<T> {
+    fn or_refuse(self) -> Result<T> {
         self.map_err(|error| Failure { exit: Exit::Refused, error: error.into() })
     }
 
-    fn or_error(self) -> CommandResult<T> {
+    fn or_error(self) -> Result<T> {
         self.map_err(|error| Failure { exit: Exit::Error, error: error.into() })
     }
 }

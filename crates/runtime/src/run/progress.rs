@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use tickwood::{Status, Tree};
 use tickwood_motion::Pose;
 
-use crate::output;
+use crate::console;
 
 const REDRAW: Duration = Duration::from_millis(100);
 /// A line that wraps could not be redrawn.
@@ -37,14 +37,14 @@ impl Progress {
             *status == Status::Running && node.children().next().is_none()
         });
         line += &leaves.map(|(node, _)| node.name()).take(WIDTH).collect::<Vec<_>>().join(", ");
-        output::redraw(&line.chars().filter(|c| !c.is_control()).take(WIDTH).collect::<String>());
+        console::redraw(&line.chars().filter(|c| !c.is_control()).take(WIDTH).collect::<String>());
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
         if self.due.is_some() {
-            output::redraw("");
+            console::redraw("");
         }
     }
 }

@@ -1,22 +1,18 @@
-//! Checks of options that several commands have.
+//! Keeps the files that a command writes from replacing its inputs.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, bail};
 use tickwood::mock::Mocks;
 use tickwood_plan::{Plan, Source};
 
-pub(crate) fn positive_seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
-}
-
 /// A kind of file that commands read.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`name` describes each")]
+pub enum Kind {
     Tree,
     Yaml,
     Mocks,
@@ -87,7 +83,7 @@ impl Kind {
 
 /// Makes sure, before anything moves, that the results can be saved and replace no input, nor a
 /// file that could be one: after a forgotten name, the shell's `*.yaml` makes an output of it.
-pub(crate) fn check_outputs<'a>(
+pub fn check_outputs<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> anyhow::Result<()> {
@@ -95,7 +91,7 @@ pub(crate) fn check_outputs<'a>(
 }
 
 /// Like [`check_outputs`], for a command whose `own` kind of result is not a recording.
-pub(crate) fn check_outputs_replacing<'a>(
+pub fn check_outputs_replacing<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     own: Option<Kind>,

@@ -1,10 +1,28 @@
-use crate::{messages, run_file};
+//! Scenarios that drive the simulated robot.
+
+use std::fs;
+
+use tickwood::Registry;
+use tickwood_runtime::scenarios;
+use tickwood_scenario::{Coverage, Suite};
 
 fn failures(body: &str, keys: &str) -> Vec<String> {
     let tree = format!(r#"<root BTCPP_format="4"><BehaviorTree>{body}</BehaviorTree></root>"#);
     let files = [("tree/main.xml", &*tree), ("path/trajectory/0.csv", "0,0,0\n2,0,0\n")];
     let yaml = format!("{{version: 1, mission: ., scenarios: [{{name: a, {keys}}}]}}");
-    messages(&run_file(&files, &yaml).unwrap().0[0]).into_iter().map(str::to_owned).collect()
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files.into_iter().chain([("test.yaml", &*yaml)]) {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let file = folder.path().join("test.yaml");
+    let refusal = Suite::from_file(&file).unwrap_err().to_string();
+    assert!(refusal.contains("tickwood_runtime::scenarios"), "{refusal}");
+
+    let suite = scenarios::read(file).unwrap();
+    let report = suite.scenarios().next().unwrap().run(&Registry::new(), &mut Coverage::default());
+    report.unwrap().failures.into_iter().map(|failure| failure.message).collect()
 }
 
 const DRIVE: &str = r#"<FollowPath path_index="{move_index}"/>"#;

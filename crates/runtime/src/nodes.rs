@@ -1,0 +1,88 @@
+//! Which nodes a tree may use.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use tickwood::Registry;
+use tickwood_msg::{Declarations, Interfaces};
+use tickwood_nav2::Distro;
+use tickwood_plugin::Loaders;
+use tickwood_transport::Bus;
+
+use crate::{OrExit, Result};
+
+/// The nodes beside the built-in ones, Nav2's and the mission nodes.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Nodes {
+    /// Load leaves from this shared library: a path, or NAME for libNAME.so; may repeat
+    #[arg(long, value_name = "NAME")]
+    pub plugin: Vec<String>,
+    /// For the plugins that are not shared libraries.
+    #[arg(skip)]
+    pub loaders: Loaders,
+    /// Add the ROS 2 actions, services and topics that this file declares as leaves; may repeat
+    #[arg(long, value_name = "FILE.yaml")]
+    pub ros_nodes: Vec<PathBuf>,
+    /// Where their types are.
+    #[command(flatten)]
+    pub folders: InterfaceFolders,
+    /// Whose rules Nav2's nodes follow.
+    #[command(flatten)]
+    pub release: DistroOption,
+}
+
+/// The option that names the ROS 2 release.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct DistroOption {
+    /// Follow Nav2's rules of this release: humble, jazzy, kilted or lyrical [default: ROS_DISTRO]
+    #[arg(long, value_name = "NAME")]
+    pub distro: Option<Distro>,
+}
+
+/// The option that names the folders of ROS 2 types.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct InterfaceFolders {
+    /// Look for PKG/{msg,srv,action}/ here, before AMENT_PREFIX_PATH; may repeat
+    #[arg(long, value_name = "DIR")]
+    pub interfaces: Vec<PathBuf>,
+}
+
+impl InterfaceFolders {
+    /// Their types, and those of `AMENT_PREFIX_PATH`.
+    pub fn open(&self) -> Result<Interfaces> {
+        if let Some(missing) = self.interfaces.iter().find(|folder| !folder.is_dir()) {
+            return Err(anyhow!("--interfaces {}: no such folder", missing.display())).or_refuse();
+        }
+        Ok(Interfaces::new(self.interfaces.clone()).with_ament_prefix_path())
+    }
+}
+
+impl Nodes {
+    /// All nodes. The ROS leaves among them reach no robot.
+    pub fn registry(&self) -> Result<Registry> {
+        self.registry_on(&Bus::local())
+    }
+
+    /// All nodes, with ROS leaves that talk over `bus`.
+    pub fn registry_on(&self, bus: &Bus) -> Result<Registry> {
+        let mut registry = Registry::new();
+        tickwood_nav2::register(&mut registry);
+        tickwood_motion::register(&mut registry, bus);
+        self.loaders.register(&mut registry, &self.plugin).or_refuse()?;
+        tickwood_nav2::choose_distro(&mut registry, self.release.distro);
+        let (mut interfaces, mut file_of) = (self.folders.open()?, HashMap::new());
+        for file in &self.ros_nodes {
+            let declared = Declarations::from_file(file, &mut interfaces).or_refuse()?;
+            for id in declared.ids() {
+                if let Some(other) = file_of.insert(id.to_owned(), file.display()) {
+                    return Err(anyhow!("{}: `{id}` is declared in {other} too", file.display()))
+                        .or_refuse();
+                }
+            }
+            declared.register(&mut registry, bus);
+        }
+        Ok(registry)
+    }
+}

@@ -1,0 +1,204 @@
+//! `tickwood run`: ticks a tree to its end, on the simulator or on a robot.
+
+mod progress;
+mod robot;
+mod summary;
+mod track;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tickwood::{Document, Registry, Status, TickBudget, Tree, World};
+use tickwood_motion::Mission;
+use tickwood_transport::Bus;
+
+use self::progress::Progress;
+use self::robot::Robot;
+use self::summary::{Ending, Summary};
+use self::track::Track;
+use crate::monitoring::instantiate;
+use crate::project::{read_mission, write_entries};
+use crate::{
+    Cause, Monitoring, OrExit, Project, Result, RosOptions, StallOptions, Stop, console, outputs,
+    positive_seconds, robots_have_stopped,
+};
+
+const PERIOD: Duration = Duration::from_millis(10);
+
+/// Run a mission or a tree, on the simulator or on a robot
+#[derive(clap::Parser, Clone, Debug, Default)]
+#[command(mut_group("RosOptions", |group| group.requires("ros")))]
+#[non_exhaustive]
+pub struct Run {
+    /// A mission's folder, a folder of tree files, or one such file
+    #[arg(value_name = "FOLDER|TREE.xml")]
+    pub mission: PathBuf,
+    /// How to load the tree.
+    #[command(flatten)]
+    pub project: Project,
+    /// The folder's configuration profile [default: real]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Run on a virtual clock, without waiting
+    #[arg(long)]
+    pub fast: bool,
+    /// Write the simulated robot's true pose each control period
+    #[arg(long, value_name = "OUT.csv")]
+    pub poses: Option<PathBuf>,
+    /// Draw the paths, the driven track and the final approaches
+    #[arg(long, value_name = "OUT.svg")]
+    pub plot: Option<PathBuf>,
+    /// Save what enters the tree from outside, for `tickwood replay`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Halt a tree that still runs after this long on its clock
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
+    pub time_limit: Option<Duration>,
+    /// Name synchronous nodes that take more than this share of the 10 ms period
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u16).range(1..))]
+    pub tick_budget: Option<u16>,
+    /// When to stop the robot without the tree.
+    #[command(flatten)]
+    pub stall: StallOptions,
+    /// Who watches the tree.
+    #[command(flatten)]
+    pub monitoring: Monitoring,
+    /// Talk to the ROS 2 graph instead of the simulator
+    #[arg(long, conflicts_with_all = ["fast", "poses", "plot"], help_heading = "ROS 2")]
+    pub ros: bool,
+    /// How to join the graph.
+    #[command(flatten, next_help_heading = "ROS 2")]
+    pub ros_options: RosOptions,
+}
+
+impl Run {
+    /// Reads the process's arguments. After `--help` or bad usage, it exits.
+    pub fn from_command_line() -> Self {
+        clap::Parser::parse()
+    }
+
+    /// Runs the tree to its end, stops the robot and prints a summary. `add_nodes` adds the
+    /// program's own nodes; the bus is the robot's. It catches the process's signals for good.
+    pub fn execute(&self, add_nodes: impl FnOnce(&mut Registry, &Bus)) -> Result {
+        let (mission, project) = (self.read_mission()?, &self.project);
+        let document = match self.mission.is_dir() {
+            true => {
+                let wanted = project.tree.as_deref();
+                let read =
+                    Document::from_folder(&self.mission, mission.main_file(), wanted.as_slice());
+                project.with_models(read.or_refuse()?)?
+            }
+            false => project.document(&self.mission)?,
+        };
+        let stop = Stop::of_process()?;
+
+        // The robot outlives the tree on every way out, so that a dropped tree can still stop it.
+        let mut robot = match self.ros {
+            true => Robot::Ros(self.ros_options.open("state_node", &project.nodes.folders)?),
+            false => Robot::simulated(&mission, self.fast)?,
+        };
+        let mut registry = project.nodes.registry_on(robot.bus())?;
+        add_nodes(&mut registry, robot.bus());
+        let (blueprint, _) = project.load(&document, registry, &project.untimed_mocks()?)?;
+        // A robot's own server may have paths that the folder lacks.
+        if !self.ros || !mission.paths.files().is_empty() {
+            console::report(&mission.paths.check(&blueprint));
+        }
+        let (tree, recorder) =
+            instantiate(&document, &blueprint, self.record.as_deref(), self.fast).or_refuse()?;
+        let mut tree = tree.with_clock(robot.clock());
+        write_entries(&mut tree, Some(&robot.move_index(&mission)?), &[]).or_refuse()?;
+        project.prepare(&mut tree)?;
+        if let Some(percent) = self.tick_budget {
+            tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));
+        }
+        self.check_outputs(&mission, &document)?;
+        let monitors = self.monitoring.attach(&mut tree, self.fast, Some(&mission))?;
+        let mut track =
+            Track::new(&mission, &monitors, self.poses.as_deref(), self.plot.as_deref())?;
+        stop.watch(&mut tree);
+        let watchdog = self.stall.guard(robot.bus(), self.fast)?;
+
+        let started = tree.clock().now();
+        let deadline = started.saturating_add(self.time_limit.unwrap_or(Duration::MAX));
+        let (progress, now) = (Progress::new(), started);
+        let mut world = Driving { robot: &mut robot, track: &mut track, progress, now, deadline };
+        let last = tree.run_in(&mut world, PERIOD);
+        drop(world);
+        let elapsed = tree.clock().now().saturating_sub(started);
+        let ending = match (last, tree.halt(), stop.cause()) {
+            (Err(error), ..) | (_, Err(error), _) => {
+                console::report([&error.to_diagnostic()]);
+                Ending::Error
+            }
+            (.., Some(Cause::Stall)) => Ending::Stalled,
+            (.., Some(Cause::NetworkLost)) => Ending::Error,
+            (.., Some(Cause::Signal)) | (Ok(Status::Idle), ..) => Ending::Interrupted,
+            (Ok(Status::Running), ..) => Ending::TimeLimit,
+            (Ok(status), ..) => Ending::Finished(status),
+        };
+        drop(watchdog);
+        robot.stop(&mut track);
+
+        let saved = track.save().and(recorder.map_or(Ok(()), |it| Ok(it.finish()?)));
+        robots_have_stopped();
+        let (goals, blackboard) = (track.goals(), tree.blackboard());
+        let summary = Summary { ending, elapsed, goals, blackboard }.to_string();
+        monitors.finish(tree, summary)?;
+        saved.or_error()?;
+        Ok(ending.exit())
+    }
+
+    /// The mission's folder: the one given, or the one in whose `tree/` the given file lies.
+    fn folder(&self) -> Option<PathBuf> {
+        if self.mission.is_dir() {
+            return Some(self.mission.clone());
+        }
+        let parent = self.mission.parent()?;
+        if parent.ends_with("tree") {
+            let is_named = |folder: &&Path| !folder.as_os_str().is_empty();
+            return Some(parent.parent().filter(is_named).unwrap_or(Path::new(".")).to_owned());
+        }
+        parent.join(".").canonicalize().ok()?.ends_with("tree").then(|| parent.join(".."))
+    }
+
+    fn read_mission(&self) -> Result<Mission> {
+        match (self.folder(), &self.profile) {
+            (Some(folder), profile) => read_mission(&folder, profile.as_deref()),
+            (None, None) => Ok(Mission::default()),
+            (None, Some(_)) => {
+                Err(anyhow::anyhow!("--profile needs a mission's folder")).or_refuse()
+            }
+        }
+    }
+
+    fn check_outputs(&self, mission: &Mission, document: &Document) -> Result<()> {
+        let outputs = [&self.poses, &self.plot, &self.record].into_iter().flatten();
+        let paths = mission.paths.files().iter().map(PathBuf::as_path);
+        let inputs = self.project.inputs(document).chain(paths);
+        outputs::check_outputs(outputs.chain(self.monitoring.files()), inputs).or_refuse()
+    }
+}
+
+/// The robot, until the time limit.
+struct Driving<'a, 'm> {
+    robot: &'a mut Robot,
+    track: &'a mut Track<'m>,
+    progress: Progress,
+    /// When the last tick began.
+    now: Duration,
+    deadline: Duration,
+}
+
+impl World for Driving<'_, '_> {
+    fn before_tick(&mut self, tree: &mut Tree) -> tickwood::Result<()> {
+        self.now = tree.clock().now();
+        self.robot.advance_to(self.now, self.track);
+        Ok(())
+    }
+
+    fn after_tick(&mut self, tree: &mut Tree, result: &tickwood::Result<Status>) -> bool {
+        self.progress.show(tree, self.track.pose());
+        matches!(result, Ok(Status::Running)) && self.now < self.deadline
+    }
+}

@@ -1,0 +1,91 @@
+//! `tickwood trace`: a dry run.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use tickwood::mock::{Record, Trace};
+
+use crate::monitoring::instantiate;
+use crate::{Exit, Monitoring, OrExit, Project, Result, Stop, outputs, robots_have_stopped};
+
+/// Tick a tree on a virtual clock, and print a line of JSON for each tick
+#[derive(clap::Args, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DryRun {
+    /// The tree file, or a folder of them
+    pub file: PathBuf,
+    /// How often to tick [default: up to the last tick in the mocks' timeline]
+    #[arg(long, value_name = "N", required_unless_present = "mocks")]
+    pub ticks: Option<u64>,
+    /// How to load the tree.
+    #[command(flatten)]
+    pub project: Project,
+    /// Save what enters the tree from outside, for `tickwood replay`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Who watches the tree.
+    #[command(flatten)]
+    pub monitoring: Monitoring,
+}
+
+impl DryRun {
+    /// Prints the ticks and the halt, or all up to an error.
+    pub fn execute(self) -> Result {
+        let Self { file, ticks, project, record, monitoring } = self;
+        let (document, mocks) = (project.document(&file)?, project.mocks()?);
+        let (blueprint, calls) = project.load(&document, project.nodes.registry()?, &mocks)?;
+        let ticks = ticks.or(mocks.timeline.last().map(|moment| moment.tick.get()));
+        let ticks =
+            ticks.context("--ticks is needed, since the mocks have no `@timeline`").or_refuse()?;
+        let (mut tree, recorder) =
+            instantiate(&document, &blueprint, record.as_deref(), true).or_refuse()?;
+        project.prepare(&mut tree)?;
+        let files = record.iter().chain(monitoring.files());
+        outputs::check_outputs(files, project.inputs(&document)).or_refuse()?;
+        // With no file to complete, a signal may end the process at once.
+        let stop = (record.is_some() || monitoring.is_on()).then(Stop::of_process).transpose()?;
+        stop.iter().for_each(|stop| stop.watch(&mut tree));
+        // No robot moves here.
+        robots_have_stopped();
+
+        let mut trace = Trace::new(tree, &mocks, calls);
+        let monitors = monitoring.attach(trace.tree_mut(), true, None)?;
+        let printed = print(&mut trace, ticks);
+        let interrupted = stop.filter(|stop| stop.is_requested()).map(Stop::exit);
+        monitors.finish(trace.into_tree(), "")?;
+        recorder.map_or(Ok(()), |recorder| recorder.finish()).or_error()?;
+        match printed {
+            // A reader that has seen enough, such as `head`, is no error.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Exit::Success),
+            printed => {
+                let last = printed.context("cannot write to standard output").or_error()?;
+                last.result.map_err(|error| error.to_diagnostic()).or_error()?;
+                Ok(interrupted.unwrap_or(Exit::Success))
+            }
+        }
+    }
+}
+
+/// Gives the last record.
+fn print(trace: &mut Trace, ticks: u64) -> io::Result<Record> {
+    // Not locked, since a log may go there too.
+    let mut stdout = BufWriter::new(io::stdout());
+    let mut write = |record: &Record| {
+        let mut line = serde_json::to_vec(record)?;
+        line.push(b'\n');
+        stdout.write_all(&line)
+    };
+    let mut written = Ok(());
+    let each = |record| {
+        written = write(&record);
+        written.is_ok()
+    };
+    let last = (ticks > 0).then(|| trace.run(ticks, each));
+    written?;
+    let last = match last {
+        Some(failed) if failed.result.is_err() => failed,
+        last => last.iter().try_for_each(&mut write).map(|()| trace.halt())?,
+    };
+    write(&last).and_then(|()| stdout.flush()).map(|()| last)
+}

@@ -25,6 +25,13 @@ pub struct RosOptions {
 impl RosOptions {
     /// Joins the graph. Dropping the node cancels its goals, waits, and warns of any that remain.
     pub fn open(&self, default_name: &str, types: &InterfaceFolders) -> Result<Node> {
+        let node = self.join(default_name, types, Stop::of_process()?)?;
+        console::copy_log_to(node.rosout().or_error()?);
+        Ok(node)
+    }
+
+    /// The same, but it leaves the process's signals and log alone. A lost network requests `stop`.
+    pub fn join(&self, default_name: &str, types: &InterfaceFolders, stop: &Stop) -> Result<Node> {
         let (args, types) =
             (RosArgs::parse(self.ros_args.iter().flatten()).or_refuse()?, types.open()?);
         let mut node = match Node::start(default_name, &args) {
@@ -32,8 +39,7 @@ impl RosOptions {
             started => started.or_refuse()?,
         };
         node.set_interfaces(types);
-        Stop::of_process()?.on_loss_of(node.link());
-        console::copy_log_to(node.rosout().or_error()?);
+        stop.on_loss_of(node.link());
         node.set_cancel_timeout(self.cancel_timeout.unwrap_or(Node::DEFAULT_CANCEL_TIMEOUT));
         if node.parameters().given().contains_key(STAMPED) {
             let parameter = Parameter::new(STAMPED, false).read_only();

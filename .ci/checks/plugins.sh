@@ -33,5 +33,5 @@ refused() {
   [ "$status" = 2 ] && grep "$2" "$out/log"
 }
 echo 'extern "C" void BT_RegisterNodesFromPlugin() {}' | g++ -shared -fPIC -x c++ - -o "$out/libcpp.so"
-refused cpp 'is a C++ plugin for BehaviorTree.CPP'
+refused cpp 'is a C++ plugin for BehaviorTree.CPP; recompile it'
 refused absent 'not found in LD_LIBRARY_PATH'

@@ -17,6 +17,9 @@ extern "C" {
 /* Changes whenever a library that was built before would no longer work. */
 #define TICKWOOD_ABI_VERSION 1
 
+/* The `abi_version` of a plugin that uses entries by key, which an older tickwood must refuse. */
+#define TICKWOOD_ABI_VERSION_WITH_ENTRIES 2
+
 /* What a tick returns. An error is not FAILURE: it halts the tree. */
 enum { TICKWOOD_ERROR = 0, TICKWOOD_RUNNING = 1, TICKWOOD_SUCCESS = 2, TICKWOOD_FAILURE = 3 };
 enum { TICKWOOD_SKIPPED = 4 };
@@ -38,7 +41,21 @@ enum {
   TICKWOOD_INT = 2,
   TICKWOOD_REAL = 3,
   TICKWOOD_TEXT = 4,
-  TICKWOOD_JSON = 5 /* Values only: a list or a structure. */
+  TICKWOOD_JSON = 5, /* Values only: a list or a structure. */
+  /* Values only. `get` never gives the rest. */
+  TICKWOOD_UINT = 6,  /* `integer` holds the bits of a uint64_t. */
+  TICKWOOD_BYTES = 7, /* `text` starts `integer` bytes of any kind, and need not end in a zero. */
+  TICKWOOD_OBJECT = 8 /* `text` points to a tickwood_object. */
+};
+
+/* The head of an object that only its maker understands. tickwood keeps it without copying it, and
+ * may call these functions on any thread. */
+typedef struct tickwood_object tickwood_object;
+struct tickwood_object {
+  void (*retain)(const tickwood_object *object);
+  void (*release)(const tickwood_object *object);
+  /* What monitors show, or NULL. The text lasts until the thread's next such call. */
+  const char *(*to_json)(const tickwood_object *object);
 };
 
 typedef struct tickwood_value {
@@ -80,6 +97,15 @@ struct tickwood_context {
    * an error, whatever the tick returns. */
   bool (*halt_child)(const tickwood_context *cx, size_t child);
   uint32_t (*child_status)(const tickwood_context *cx, size_t child);
+
+  /* Only with TICKWOOD_ABI_VERSION_WITH_ENTRIES, where leaves may use `status` too. */
+  /* A port's attribute as it is written, or NULL. It lasts until the tick or halt returns. */
+  const char *(*attribute)(const tickwood_context *cx, size_t port);
+  /* Reads an entry of the node's scope as it is stored. A text comes as TICKWOOD_BYTES. It gives
+   * the number of writes, or 0 without a value. The value lasts until the tick or halt returns. */
+  uint64_t (*get_entry)(const tickwood_context *cx, const char *key, tickwood_value *value);
+  /* As `set`. */
+  bool (*set_entry)(const tickwood_context *cx, const char *key, const tickwood_value *value);
 };
 
 typedef struct tickwood_port {

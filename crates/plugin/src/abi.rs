@@ -1,11 +1,14 @@
 //! `include/tickwood_plugin.h`, in Rust. The header documents every item.
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::time::Duration;
 
-use tickwood::{Json, PortValue, Status, Value};
+use tickwood::Status;
+
+pub(crate) use crate::value::RawValue;
 
 pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION_WITH_ENTRIES: u32 = 2;
 pub(crate) const ENTRY: &CStr = c"tickwood_plugin_entry";
 
 pub(crate) const ERROR: u32 = 0;
@@ -29,15 +32,6 @@ pub(crate) const BOOL: u32 = 1;
 pub(crate) const INT: u32 = 2;
 pub(crate) const REAL: u32 = 3;
 pub(crate) const TEXT: u32 = 4;
-pub(crate) const JSON: u32 = 5;
-
-#[repr(C)]
-pub(crate) struct RawValue {
-    kind: u32,
-    integer: i64,
-    real: f64,
-    text: *const c_char,
-}
 
 #[repr(C)]
 pub(crate) struct Context {
@@ -49,7 +43,7 @@ pub(crate) struct Context {
     pub(crate) host: *mut c_void,
 }
 
-/// The whole of `tickwood_context`. A host that knows only leaves ends it after `base`.
+/// `tickwood_context` of version 1. A host that knows only leaves ends it after `base`.
 #[repr(C)]
 pub(crate) struct ParentContext {
     pub(crate) base: Context,
@@ -61,6 +55,16 @@ pub(crate) struct ParentContext {
     pub(crate) child_status: unsafe extern "C" fn(*const Context, usize) -> u32,
 }
 
+/// The whole of `tickwood_context`.
+#[repr(C)]
+pub(crate) struct WholeContext {
+    pub(crate) parent: ParentContext,
+    pub(crate) attribute: unsafe extern "C" fn(*const Context, usize) -> *const c_char,
+    pub(crate) get_entry: unsafe extern "C" fn(*const Context, *const c_char, *mut RawValue) -> u64,
+    pub(crate) set_entry:
+        unsafe extern "C" fn(*const Context, *const c_char, *const RawValue) -> bool,
+}
+
 #[repr(C)]
 pub(crate) struct Port {
     pub(crate) name: *const c_char,
@@ -70,8 +74,9 @@ pub(crate) struct Port {
     pub(crate) description: *const c_char,
 }
 
+/// `tickwood_node`.
 #[repr(C)]
-pub(crate) struct Node {
+pub struct Node {
     pub(crate) id: *const c_char,
     pub(crate) description: *const c_char,
     pub(crate) kind: u32,
@@ -100,50 +105,11 @@ unsafe impl Sync for Node {}
 // SAFETY: as above.
 unsafe impl Sync for Plugin {}
 
-impl RawValue {
-    pub(crate) const EMPTY: Self =
-        Self { kind: ANY, integer: 0, real: 0.0, text: std::ptr::null() };
-
-    /// The result is valid for as long as `texts` keeps what is added to it.
-    pub(crate) fn lend(value: &Value, texts: &mut Vec<CString>) -> Result<Self, String> {
-        let (kind, text) = match value {
-            Value::Bool(truth) => {
-                return Ok(Self { kind: BOOL, integer: (*truth).into(), ..Self::EMPTY });
-            }
-            Value::Int(int) => return Ok(Self { kind: INT, integer: *int, ..Self::EMPTY }),
-            Value::Real(real) => return Ok(Self { kind: REAL, real: *real, ..Self::EMPTY }),
-            Value::Text(text) => (TEXT, text.clone()),
-            other => match other.to_json() {
-                Json::String(text) => (TEXT, text),
-                json => (JSON, json.to_string()),
-            },
-        };
-        let text = CString::new(text)
-            .map_err(|_| "a text with a zero byte cannot cross to or from a plugin")?;
-        Ok(Self { kind, text: texts.push_mut(text).as_ptr(), ..Self::EMPTY })
-    }
-
-    /// # Safety
-    /// If the type is one that has a text, that text is null or ends in a zero byte.
-    pub(crate) unsafe fn copy(&self) -> Result<Value, String> {
-        // SAFETY: passed on to the caller.
-        let text = || unsafe { text(self.text) }.ok_or("its text is NULL");
-        match self.kind {
-            BOOL => Ok(Value::Bool(self.integer != 0)),
-            INT => Ok(Value::Int(self.integer)),
-            REAL => Ok(Value::Real(self.real)),
-            TEXT => Ok(Value::Text(text()?)),
-            JSON => Value::from_json(
-                &text()?.parse().map_err(|why| format!("its JSON is broken: {why}"))?,
-            ),
-            other => Err(format!("{other} is no type of value")),
-        }
-    }
-}
-
+/// A copy of a C string.
+///
 /// # Safety
 /// `pointer` is null, or its text ends in a zero byte.
-pub(crate) unsafe fn text(pointer: *const c_char) -> Option<String> {
+pub unsafe fn text(pointer: *const c_char) -> Option<String> {
     // SAFETY: passed on to the caller.
     (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
 }
@@ -159,6 +125,7 @@ pub(crate) unsafe fn table<T>(first: *const T, count: usize) -> Option<&'static 
     }
 }
 
-pub(crate) fn nanoseconds(time: Duration) -> u64 {
+/// A time as the interface counts it.
+pub fn nanoseconds(time: Duration) -> u64 {
     time.as_nanos().try_into().unwrap_or(u64::MAX)
 }

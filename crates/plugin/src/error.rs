@@ -31,8 +31,8 @@ pub enum ErrorKind {
     #[error("`{}` is not found in {} or in the system's library folders", .0.display(), SEARCH_PATH)]
     NotFound(PathBuf),
     #[error(
-        "`{}` is a C++ plugin for BehaviorTree.CPP, which tickwood cannot load; declare its ROS leaves \
-         with --ros-nodes, or port it to tickwood_plugin.h (see docs/plugins.md)",
+        "`{}` is a C++ plugin for BehaviorTree.CPP; recompile it against tickwood's package \
+         behaviortree_cpp (see docs/cpp.md)",
         .0.display()
     )]
     BehaviorTreeCpp(PathBuf),
@@ -44,7 +44,7 @@ pub enum ErrorKind {
     NoEntry(PathBuf),
     #[error(
         "it was built for version {0} of the plugin interface, and this is version {ours}; rebuild it",
-        ours = abi::VERSION
+        ours = abi::VERSION_WITH_ENTRIES
     )]
     Version(u32),
     #[error("it reports: {0}")]

@@ -11,6 +11,7 @@ mod guest;
 mod host;
 mod library;
 mod loaders;
+mod value;
 
 use std::collections::BTreeMap;
 
@@ -77,6 +78,13 @@ macro_rules! export {
             PLUGIN.get_or_init(|| $crate::__private::describe($register))
         }
     };
+}
+
+/// The parts of the interface that `include/tickwood.h`, the interface for hosts, shares with it.
+pub mod raw {
+    pub use crate::abi::{Node, nanoseconds, text};
+    pub use crate::host::named_definition;
+    pub use crate::value::{RawValue, object_json};
 }
 
 #[doc(hidden)]

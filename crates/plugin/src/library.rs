@@ -41,7 +41,7 @@ pub(crate) fn open(name: &str) -> Result<&'static abi::Plugin, ErrorKind> {
     // SAFETY: every version of the table starts with its version.
     match unsafe { plugin.cast::<u32>().read() } {
         // SAFETY: the table has our layout, and lasts as long as its library.
-        abi::VERSION => Ok(unsafe { &*plugin }),
+        abi::VERSION | abi::VERSION_WITH_ENTRIES => Ok(unsafe { &*plugin }),
         other => Err(ErrorKind::Version(other)),
     }
 }
@@ -76,7 +76,7 @@ fn explain(file: &Path, error: &libloading::Error) -> ErrorKind {
     let bytes = std::fs::read(file).unwrap_or_default();
     let mentions =
         |entry: &&str| bytes.windows(entry.len()).any(|window| window == entry.as_bytes());
-    if CPP_ENTRIES.iter().any(mentions) {
+    if CPP_ENTRIES.iter().any(mentions) && !mentions(&"tickwood_plugin_entry") {
         ErrorKind::BehaviorTreeCpp(file.to_owned())
     } else {
         ErrorKind::Unloadable(reason)

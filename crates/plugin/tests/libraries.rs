@@ -147,8 +147,8 @@ fn each_wrong_library_is_told_apart() {
         kind("void *tickwood_plugin_entry(void) { return 0; }"),
         ErrorKind::Invalid(_)
     ));
-    let newer = "static int version = 2; void *tickwood_plugin_entry(void) { return &version; }";
-    assert!(matches!(kind(newer), ErrorKind::Version(2)));
+    let newer = "static int version = 3; void *tickwood_plugin_entry(void) { return &version; }";
+    assert!(matches!(kind(newer), ErrorKind::Version(3)));
     assert!(matches!(
         kind("void BT_RegisterNodesFromPlugin(void) {}"),
         ErrorKind::BehaviorTreeCpp(_)

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tickwood::{
-    Blackboard, Blueprint, Context, Document, Leaf, Observer, Status, Transition, Tree,
+    Blackboard, Blueprint, Context, Definition, Document, Leaf, Observer, Setup, SharedBlackboard,
+    SharedTree, Status, Transition, Tree,
 };
 
 use crate::entries::{InputReader, Watch};
@@ -36,24 +37,50 @@ impl Recorder {
         blueprint: &Blueprint,
         file: impl AsRef<Path>,
     ) -> Result<(Tree, Self), Error> {
-        let (file, header) = (file.as_ref().to_owned(), Header::of(document, blueprint));
-        let writer = Writer::start(&file, header);
-        let writer = writer.map_err(|cause| Error::Write { file: file.clone(), cause })?;
+        let recorder = Self::open(document, blueprint, file.as_ref())?;
+        let mut tree = blueprint.instantiate_with(|setup, usual| recorder.tap(setup, usual))?;
+        tree.observe(Listener(recorder.tape.clone()));
+        Ok((tree, recorder))
+    }
 
+    /// As [`Recorder::start`], for the first tree on the root scope `shared`.
+    pub fn start_on(
+        document: &Document,
+        blueprint: &Blueprint,
+        shared: &SharedBlackboard,
+        file: impl AsRef<Path>,
+    ) -> Result<(SharedTree, Self), Error> {
+        let recorder = Self::open(document, blueprint, file.as_ref())?;
+        let mut tree =
+            blueprint.instantiate_on_with(shared, |setup, usual| recorder.tap(setup, usual))?;
+        if !tree.lock()?.blueprint().scopes().enumerate().all(|(n, scope)| scope.index() == n) {
+            let why = "a recorded tree must be the first on the root scope of its blackboard";
+            return Err(tickwood::Error::other(why).into());
+        }
+        tree.lock()?.observe(Listener(recorder.tape.clone()));
+        Ok((tree, recorder))
+    }
+
+    fn open(document: &Document, blueprint: &Blueprint, file: &Path) -> Result<Self, Error> {
+        let writer = Writer::start(file, Header::of(document, blueprint));
+        let writer = writer.map_err(|cause| Error::Write { file: file.to_owned(), cause })?;
         let watch = Watch::new(blueprint.blackboard());
         let tape = Tape { frame: Frame::default(), watch, writer };
-        let tape = Arc::new(Mutex::new(tape));
-        let mut tree = blueprint.instantiate_with(|setup, usual| {
-            // From the first leaf on, since a constructor may write entries too.
-            setup.blackboard_mut().keep_journal();
-            if !is_recorded(setup.node()) {
-                return Ok(None);
-            }
-            let (leaf, tape) = (usual.build_leaf(setup)?, tape.clone());
-            Ok(Some(Box::new(Tapped { leaf, inputs: InputReader::default(), tape })))
-        })?;
-        tree.observe(Listener(tape.clone()));
-        Ok((tree, Self { file, tape }))
+        Ok(Self { file: file.to_owned(), tape: Arc::new(Mutex::new(tape)) })
+    }
+
+    fn tap(
+        &self,
+        setup: &mut Setup,
+        usual: &Definition,
+    ) -> tickwood::Result<Option<Box<dyn Leaf>>> {
+        // From the first leaf on, since a constructor may write entries too.
+        setup.blackboard_mut().keep_journal();
+        if !is_recorded(setup.node()) {
+            return Ok(None);
+        }
+        let (leaf, tape) = (usual.build_leaf(setup)?, self.tape.clone());
+        Ok(Some(Box::new(Tapped { leaf, inputs: InputReader::default(), tape })))
     }
 
     /// Whether the tree waits for a disk that is behind, instead of ending the recording. That is

@@ -47,6 +47,18 @@ impl Blueprint {
     /// # Errors
     /// As [`SharedBlackboard::lock`] and [`Blueprint::try_instantiate`].
     pub fn instantiate_on(&self, shared: &SharedBlackboard) -> Result<SharedTree> {
+        self.instantiate_on_with(shared, |_, _| Ok(None))
+    }
+
+    /// As [`Blueprint::instantiate_on`], with the hook of [`Blueprint::instantiate_with`].
+    ///
+    /// # Errors
+    /// As both.
+    pub fn instantiate_on_with(
+        &self,
+        shared: &SharedBlackboard,
+        mut hook: impl FnMut(&mut Setup, &Definition) -> Result<Option<Box<dyn Leaf>>>,
+    ) -> Result<SharedTree> {
         let Structure { records, templates, scopes, .. } = &*self.structure;
         let (records, templates, scopes) = (records.clone(), templates.clone(), scopes.clone());
         let mut structure = Structure { records, templates, bounds: Vec::new(), scopes };
@@ -59,7 +71,7 @@ impl Blueprint {
         runtime.share = Some(Share::new(shared.owning(blueprint.scopes().skip(1).collect())));
         let (root, error) = {
             let mut held = Held::new(&mut runtime, |runtime| runtime, true)?;
-            blueprint.build(&mut held, &mut |_, _| Ok(None))
+            blueprint.build(&mut held, &mut hook)
         };
         Tree::new(blueprint, runtime, root, error).whole().map(SharedTree)
     }

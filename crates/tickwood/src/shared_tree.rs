@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::{Clock, Handle, Held, Result, Status, Tree};
+use crate::{Clock, Handle, Held, Result, SharedBlackboard, Status, Tree};
 
-/// A [`Tree`] on a [`SharedBlackboard`](crate::SharedBlackboard), which holds the entries only while
+/// A [`Tree`] on a [`SharedBlackboard`], which holds the entries only while
 /// it works. Dropping it halts it, and frees the scopes of its subtrees.
 #[derive(Debug)]
 pub struct SharedTree(pub(crate) Tree);
@@ -19,7 +19,7 @@ impl SharedTree {
     /// Waits for the entries, and gives the tree with all its methods.
     ///
     /// # Errors
-    /// As [`SharedBlackboard::lock`](crate::SharedBlackboard::lock).
+    /// As [`SharedBlackboard::lock`].
     pub fn lock(&mut self) -> Result<Held<'_, Tree>> {
         self.0.hold()
     }
@@ -46,6 +46,12 @@ impl SharedTree {
     /// As [`SharedTree::tick`].
     pub fn run(&mut self, period: Duration) -> Result<Status> {
         self.lock()?.run(period)
+    }
+
+    /// The scope at this place of [`Blueprint::scopes`](crate::Blueprint::scopes), for any thread.
+    pub fn blackboard(&self, scope_number: usize) -> Option<SharedBlackboard> {
+        let scope = self.0.blueprint().scopes().nth(scope_number)?;
+        Some(self.0.runtime.share.as_ref()?.shared.at(scope))
     }
 
     /// A handle for other threads.

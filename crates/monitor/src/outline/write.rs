@@ -8,7 +8,7 @@ use super::{Outline, OutlineNode};
 
 impl Outline {
     /// One `<BehaviorTree>` per subtree instance, with a `_uid` on each node, then the models.
-    pub(crate) fn to_xml(&self) -> String {
+    pub fn to_xml(&self) -> String {
         Document(self).to_string()
     }
 }

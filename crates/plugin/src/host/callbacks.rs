@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
-use tickwood::{Child, Context, Direction, DynamicPort, Error, Lent, Result};
+use tickwood::{Child, Context, Direction, DynamicPort, Error, Lent, Result, Value};
 
 use crate::abi::{self, RawValue};
 
@@ -21,6 +21,8 @@ struct Call<'a> {
     children: &'a mut [Child],
     /// The texts that the plugin has borrowed.
     texts: Vec<CString>,
+    /// The entries' values that it was lent.
+    values: Vec<Value>,
     empty_port: Option<usize>,
     error: Option<Error>,
 }
@@ -36,10 +38,17 @@ pub(super) fn call<T>(
     let (now_ns, status, child_count) =
         (abi::nanoseconds(cx.now()), cx.status() as u32, children.len());
     cx.lend(|lent| {
-        let call = Call { ports, children, texts: Vec::new(), empty_port: None, error: None };
+        let call = Call {
+            ports,
+            children,
+            texts: Vec::new(),
+            values: Vec::new(),
+            empty_port: None,
+            error: None,
+        };
         let mut host = Host { lent, call, panic: None };
         let base = abi::Context { now_ns, get, set, wake_at, fail, host: (&raw mut host).cast() };
-        let context = abi::ParentContext {
+        let parent = abi::ParentContext {
             base,
             child_count,
             status,
@@ -48,6 +57,7 @@ pub(super) fn call<T>(
             halt_child,
             child_status,
         };
+        let context = abi::WholeContext { parent, attribute, get_entry, set_entry };
         let result = hook((&raw const context).cast());
         if let Some(panic) = host.panic {
             resume_unwind(panic);
@@ -176,4 +186,50 @@ unsafe extern "C" fn halt_child(raw: *const abi::Context, index: usize) -> bool 
 unsafe extern "C" fn child_status(raw: *const abi::Context, index: usize) -> u32 {
     // SAFETY: the header's promises.
     unsafe { serve(raw, |call, _| Ok(nth(call.children, index, "child")?.status() as u32)) }
+}
+
+unsafe extern "C" fn attribute(raw: *const abi::Context, index: usize) -> *const c_char {
+    let work = |call: &mut Call, cx: &mut Context| {
+        let name = cx.node().ports().nth(index).map(|port| port.name());
+        let given = cx.node().attributes().iter().find(|given| Some(given.name.as_str()) == name);
+        let text = given.and_then(|given| CString::new(given.value.as_str()).ok());
+        Ok(text.map_or(std::ptr::null(), |text| call.texts.push_mut(text).as_ptr()))
+    };
+    // SAFETY: the header's promise about `raw`.
+    unsafe { serve(raw, work) }
+}
+
+unsafe extern "C" fn get_entry(
+    raw: *const abi::Context,
+    key: *const c_char,
+    out: *mut RawValue,
+) -> u64 {
+    // SAFETY: the header's promises about texts and results.
+    let (key, out) = unsafe { (abi::text(key).unwrap_or_default(), out.as_mut()) };
+    let work = |call: &mut Call, cx: &mut Context| {
+        let out = out.ok_or_else(|| Error::other("the plugin read an entry into NULL"))?;
+        let Some(entry) = cx.blackboard().find(cx.node().scope(), &key) else { return Ok(0) };
+        let Some(value) = entry.value() else { return Ok(0) };
+        *out = RawValue::lend_as_stored(call.values.push_mut(value.clone()), &mut call.texts);
+        Ok(entry.sequence().max(1))
+    };
+    // SAFETY: the header's promise about `raw`.
+    unsafe { serve(raw, work) }
+}
+
+unsafe extern "C" fn set_entry(
+    raw: *const abi::Context,
+    key: *const c_char,
+    value: *const RawValue,
+) -> bool {
+    // SAFETY: the header's promises about texts and values.
+    let given = unsafe { abi::text(key).zip(value.as_ref().map(|value| value.copy())) };
+    let work = |_: &mut Call, cx: &mut Context| {
+        let (key, value) = given.ok_or_else(|| Error::other("the plugin wrote NULL"))?;
+        let scope = cx.node().scope();
+        let entry = cx.blackboard_mut().entry_id(scope, &key);
+        cx.blackboard_mut().set_entry(entry, value.map_err(Error::other)?).map(|()| true)
+    };
+    // SAFETY: the header's promise about `raw`.
+    unsafe { serve(raw, work) }
 }

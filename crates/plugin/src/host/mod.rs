@@ -4,7 +4,7 @@ mod callbacks;
 mod node;
 mod port;
 
-use tickwood::{Definition, Setup};
+use tickwood::{Definition, Port, Setup, Type};
 
 use self::node::ForeignNode;
 use self::port::Declared;
@@ -21,17 +21,34 @@ pub(crate) fn definitions(
         return Err(ErrorKind::Reported(error));
     }
     let nodes = nodes.ok_or_else(|| ErrorKind::Invalid("its table of nodes is NULL".to_owned()))?;
-    let named = |(index, node): (usize, &'static abi::Node)| {
+    let named = |(index, node)| {
         // SAFETY: the header's promises.
-        let id = unsafe { abi::text(node.id) }.filter(|id| !id.is_empty());
-        let id = id.ok_or_else(|| format!("its node {index} has no ID"))?;
-        let definition = definition(node).map_err(|fault| format!("its node `{id}` {fault}"))?;
-        Ok((id, definition))
+        unsafe { named_definition(node, &[]) }.map_err(|fault| match fault {
+            None => format!("its node {index} has no ID"),
+            Some(fault) => format!("its node {fault}"),
+        })
     };
     nodes.iter().enumerate().map(named).collect::<Result<_, _>>().map_err(ErrorKind::Invalid)
 }
 
-fn definition(node: &'static abi::Node) -> Result<Definition, String> {
+/// The ID and the definition of `node`. `types` may fix the types of its ports' entries, in order.
+///
+/// # Errors
+/// The node's ID and its fault, or nothing if it has no ID.
+///
+/// # Safety
+/// `node` keeps the header's promises for as long as the definition, or any tree of it, exists.
+pub unsafe fn named_definition(
+    node: &'static abi::Node,
+    types: &[Option<Type>],
+) -> Result<(String, Definition), Option<String>> {
+    // SAFETY: passed on to the caller.
+    let id = unsafe { abi::text(node.id) }.filter(|id| !id.is_empty()).ok_or(None)?;
+    let definition = definition(node, types).map_err(|fault| format!("`{id}` {fault}"))?;
+    Ok((id, definition))
+}
+
+fn definition(node: &'static abi::Node, types: &[Option<Type>]) -> Result<Definition, String> {
     // SAFETY: the header's promises.
     let (description, ports) =
         unsafe { (abi::text(node.description), abi::table(node.ports, node.port_count)) };
@@ -44,7 +61,10 @@ fn definition(node: &'static abi::Node) -> Result<Definition, String> {
     }
     let tick = node.tick.ok_or("has no `tick`")?;
 
-    let declarations = ports.iter().map(|declared| declared.port.clone()).collect();
+    let typed = |(index, declared): (usize, &Declared)| {
+        types.get(index).into_iter().flatten().copied().fold(declared.port.clone(), Port::with_type)
+    };
+    let declarations = ports.iter().enumerate().map(typed).collect();
     let build = move |setup: &mut Setup| ForeignNode::new(node, tick, &ports, setup);
     let mut definition = match node.kind {
         abi::ACTION => Definition::leaf(declarations, build),

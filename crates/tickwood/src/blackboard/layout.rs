@@ -62,6 +62,12 @@ impl Layout {
         ScopeId(self.scopes.insert(Scope { inherits, names: HashMap::default() }) as u32)
     }
 
+    pub(crate) fn inherit(&mut self, scope: ScopeId, outer: Option<ScopeId>) {
+        if let Some(Some(scope)) = self.scopes.items.get_mut(scope.index()) {
+            scope.inherits = outer;
+        }
+    }
+
     /// Gives the entries that went with it.
     pub(crate) fn remove_scope(&mut self, scope: ScopeId) -> Vec<EntryId> {
         let mut owned: Vec<_> = self.owned_by(scope).collect();

@@ -1,5 +1,6 @@
 //! The entries that a tree's nodes share.
 
+mod by_hand;
 mod journal;
 mod layout;
 mod slot;

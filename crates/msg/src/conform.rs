@@ -114,7 +114,7 @@ impl Type {
             (_, Value::List(items)) => return self.conform_items(items, constants),
             (_, Value::Text(text)) => match flow_in(text.trim(), '[') {
                 Some(flow) => match yaml(flow)? {
-                    Value::List(items) => items,
+                    Value::List(items) => items.to_vec(),
                     _ => return Err("expected a list".into()),
                 },
                 None => match flat::listed(self).filter(|_| !names_fields(text)) {

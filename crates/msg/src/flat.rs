@@ -75,7 +75,7 @@ fn items(item: &MessageType, cells: &mut Cells) -> Option<Value> {
             _ => fields(item, false, cells)?,
         });
     }
-    Some(Value::List(items))
+    Some(Value::List(items.into()))
 }
 
 fn cell(message_name: Option<&str>, cells: &mut Cells) -> Option<Value> {

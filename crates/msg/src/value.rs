@@ -22,8 +22,8 @@ pub enum Value {
     Bytes(Vec<u8>),
     /// An array or sequence of `int8`, such as an occupancy grid.
     SignedBytes(Vec<i8>),
-    /// Any other array or sequence.
-    List(Vec<Value>),
+    /// Any other array or sequence. Copies share it, as it can be a path of a million values.
+    List(Arc<[Value]>),
     /// Named fields, in order.
     Message(Vec<(Arc<str>, Value)>),
 }

@@ -5,16 +5,20 @@ use std::sync::Arc;
 use serde::Deserialize;
 use tickwood::{Json, PortValue};
 
+use crate::types::{Base, Type};
 use crate::{Value, conform};
 
-/// A message or a list on the blackboard. Ports share it instead of copying it.
+/// A message or a list on the blackboard. Ports share it instead of copying it. One that was
+/// received has its type, and need not be checked again.
 #[derive(Clone, Debug)]
-pub(super) struct Shared(pub(super) Arc<Value>);
+pub(super) struct Shared(Arc<Value>, Option<Type>);
 
 impl PortValue for Shared {
     fn parse(text: &str) -> Result<Self, String> {
         let flow = text.strip_prefix("json:").unwrap_or(text);
-        conform::yaml(flow).map(|value| Self(value.into())).map_err(|misfit| misfit.to_string())
+        conform::yaml(flow)
+            .map(|value| Self(value.into(), None))
+            .map_err(|misfit| misfit.to_string())
     }
 
     fn type_name() -> String {
@@ -26,12 +30,14 @@ impl PortValue for Shared {
     }
 
     fn from_json(json: &Json) -> Result<Self, String> {
-        Value::deserialize(json).map(|value| Self(value.into())).map_err(|error| error.to_string())
+        Value::deserialize(json)
+            .map(|value| Self(value.into(), None))
+            .map_err(|error| error.to_string())
     }
 }
 
 /// Numbers, texts and truth values become the engine's own, so that scripts can use them.
-pub(super) fn stored(value: &Value) -> tickwood::Value {
+pub(super) fn stored(value: &Value, ty: &Type) -> tickwood::Value {
     match value {
         Value::Bool(truth) => truth.into_value(),
         Value::Int(int) => {
@@ -39,8 +45,16 @@ pub(super) fn stored(value: &Value) -> tickwood::Value {
         }
         Value::Float(real) => real.into_value(),
         Value::Text(text) => text.clone().into_value(),
-        _ => Shared(value.clone().into()).into_value(),
+        _ => Shared(value.clone().into(), Some(ty.clone())).into_value(),
     }
+}
+
+/// The entry's value, if it is known to be of the type `ty`.
+pub(super) fn received_as(entry: &tickwood::Value, ty: &Type) -> Option<Value> {
+    let Shared(value, known) = entry.downcast_ref()?;
+    let known = known.as_ref().filter(|known| known.shape == ty.shape)?;
+    matches!((&known.base, &ty.base), (Base::Message(a), Base::Message(b)) if Arc::ptr_eq(a, b))
+        .then(|| Value::clone(value))
 }
 
 /// Any entry, of any node's type, as data that has yet to be checked.

@@ -136,8 +136,8 @@ impl Receiver {
 
     fn write(&self, message: &Value, cx: &mut Context) -> Result<()> {
         self.outputs.iter().try_for_each(|(index, output)| {
-            output
-                .set(cx, stored(message.get(&self.section.fields[*index].path).unwrap_or(message)))
+            let field = &self.section.fields[*index];
+            output.set(cx, stored(message.get(&field.path).unwrap_or(message), &field.ty))
         })
     }
 
@@ -170,7 +170,7 @@ impl Receiver {
     fn clear_errors(&self, cx: &mut Context) -> Result<()> {
         for (index, output) in &self.outputs {
             if let Some(no_error) = self.section.cleared(&self.section.fields[*index]) {
-                let no_error = stored(&no_error);
+                let no_error = stored(&no_error, &self.section.fields[*index].ty);
                 output.set_at_next_run(cx, no_error.clone());
                 output.set(cx, no_error)?;
             }

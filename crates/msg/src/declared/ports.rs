@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tickwood::{Direction, Input, Output, Port};
 use tickwood_transport::leaves::RESERVED_PORTS;
 
-use super::entry::{loaded, stored};
+use super::entry::{loaded, received_as, stored};
 use super::file::Rename;
 use crate::error::hint;
 use crate::syntax::is_identifier;
@@ -32,7 +32,7 @@ pub(super) struct FieldPort {
     pub(super) name: String,
     /// Empty for the whole message.
     pub(super) path: String,
-    ty: Type,
+    pub(super) ty: Type,
     /// The message that has the field, for its constants.
     owner: Arc<MessageType>,
     description: String,
@@ -232,6 +232,9 @@ impl FieldPort {
 
     /// The field's value, from the port's.
     pub(super) fn read(&self, given: &tickwood::Value) -> Result<Value, String> {
+        if let Some(value) = received_as(given, &self.ty) {
+            return Ok(value);
+        }
         if self.words.is_empty() {
             return match (&self.ty.base, given.as_number()) {
                 (Base::Text { .. }, Some(_)) => self.conform(&Value::Text(given.to_string())),
@@ -260,7 +263,9 @@ impl FieldPort {
         let field = self.clone();
         match (direction, &self.ty.base, self.ty.shape) {
             (Direction::Output, Base::Text { .. }, Shape::Single) => port,
-            (Direction::Output, ..) => port.writing_like(move || stored(&field.ty.example())),
+            (Direction::Output, ..) => {
+                port.writing_like(move || stored(&field.ty.example(), &field.ty))
+            }
             (.., Shape::Array(_)) => port,
             _ if !self.words.is_empty() => port,
             _ => port.reading_only(move |value| field.read(value).is_ok()),
@@ -275,9 +280,9 @@ impl FieldPort {
         let field = self.clone();
         let parse = move |text: &str| {
             let literal = Any::Text(text.to_owned());
-            field
-                .read(&literal)
-                .map(|value| if field.words.is_empty() { stored(&value) } else { literal })
+            field.read(&literal).map(|value| {
+                if field.words.is_empty() { stored(&value, &field.ty) } else { literal }
+            })
         };
         let name = self.name.as_str();
         let port = match (direction, self.is_renamed) {

@@ -29,7 +29,7 @@ REPEAT = """<Sequence><Hear message="{path}"/><KeepRunningUntilFailure>
 
 
 def path_bytes():
-    header = Header(ros.Time(0, 0), "map")
+    header = Header(ros.Time(1, 0), "map")
     return Path(header, [PoseStamped(header, [1.0] * 7)] * POSES).serialize(use_version_2=False)
 
 

@@ -21,7 +21,10 @@ def pytest_sessionstart():
     bridge = REPOSITORY / "target" / "fastdds_bridge"
     if not bridge.exists() or bridge.stat().st_mtime < source.stat().st_mtime:
         bridge.parent.mkdir(exist_ok=True)
-        subprocess.run(["g++", "-std=c++17", source, "-o", bridge, "-lfastrtps", "-lfastcdr", "-pthread"], check=True)
+        # Another check may be running the bridge, or building it.
+        fresh = bridge.with_suffix(f".{os.getpid()}")
+        subprocess.run(["g++", "-std=c++17", source, "-o", fresh, "-lfastrtps", "-lfastcdr", "-pthread"], check=True)
+        fresh.replace(bridge)
     os.environ["FASTDDS_BRIDGE"] = str(bridge)
 
 

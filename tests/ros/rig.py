@@ -65,7 +65,8 @@ class Process:
 
     def events(self, name):
         """The goal IDs for which follow_path_server.py has reported this event."""
-        return [line.split()[-1] for line in self.output.splitlines() if line.startswith(f"{name} ")]
+        *whole_lines, _ = self.output.split("\n")
+        return [line.split()[-1] for line in whole_lines if line.startswith(f"{name} ")]
 
     def signal_all(self, number):
         """Signals the child together with its Fast DDS bridge, if it has one."""

@@ -93,6 +93,7 @@ fn config(network: &Network) -> RuntimeConfig {
         spdp_multicast_send: is_local || !network.localhost_only,
         initial_peers: peers.collect(),
         discoverable: false,
+        user_multicast: false,
         participant_lease_duration: LEASE,
         spdp_period: ANNOUNCE_PERIOD,
         nack_response_delay: REPAIR_DELAY,

@@ -44,13 +44,13 @@ def repeat_in_cyclone(domain):
 
 def median_seconds(node):
     ask, paths = node.publisher("/ask", ros.Bool), node.subscription("/path", Path)
-    until("the publisher", lambda: ask.matched() and paths.matched())
-    time.sleep(3)
     anything, times = SampleState.Any | ViewState.Any | InstanceState.Any, []
+    until("a first path", lambda: ask.write(ros.Bool(True)) or time.sleep(1) or ddspy_take(paths._ref, anything, 10))
     for _ in range(ROUNDS):
         asked = time.perf_counter()
         ask.write(ros.Bool(True))
         while not (samples := ddspy_take(paths._ref, anything, 1)):
+            assert time.perf_counter() < asked + 10, f"path {len(times)} has not arrived"
             node.wait(1)
         times.append(time.perf_counter() - asked)
         assert len(samples[0][0]) > 5_000_000

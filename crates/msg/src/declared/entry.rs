@@ -36,6 +36,18 @@ impl PortValue for Shared {
     }
 }
 
+impl Value {
+    /// The message or the list that a declared leaf has written to `entry`, without a copy.
+    pub fn in_entry(entry: &tickwood::Value) -> Option<Arc<Self>> {
+        entry.downcast_ref().map(|Shared(value, _)| Arc::clone(value))
+    }
+
+    /// A message or a list as a blackboard value, which a declared leaf checks when it reads it.
+    pub fn to_entry(&self) -> tickwood::Value {
+        Shared(self.clone().into(), None).into_value()
+    }
+}
+
 /// Numbers, texts and truth values become the engine's own, so that scripts can use them.
 pub(super) fn stored(value: &Value, ty: &Type) -> tickwood::Value {
     match value {

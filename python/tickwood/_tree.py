@@ -1,0 +1,162 @@
+"""Loaded and running trees."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Iterator, MutableMapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal
+
+from . import _exit, _native, _svg, _tasks
+from ._native import VirtualClock
+from ._ros import RosNode
+from ._types import Error, Status, diagnostics
+
+
+class Blueprint:
+    """A loaded, checked tree. It makes any number of independent trees."""
+
+    def __init__(self, native: _native.Blueprint, ros: RosNode | None) -> None:
+        self._native, self._ros = native, ros
+        self.warnings = diagnostics(native.warnings)
+
+    def instantiate(self, *, clock: VirtualClock | None = None, record: str | os.PathLike[str] | None = None) -> "Tree":
+        """A new tree, on the real clock or on `clock`. `record` is a file for `tickwood replay`."""
+        return Tree(self, clock, record)
+
+    def draw(self, notation: Literal["text", "mermaid", "dot"] = "text") -> str:
+        """The tree as `tickwood show` draws it."""
+        return self._native.draw(notation)
+
+    def _repr_svg_(self) -> str:
+        return _svg.draw(self._native.nodes(), [])
+
+
+class Blackboard(MutableMapping[str, Any]):
+    """The entries of a tree's main scope. Any thread may use them, and a write wakes the tree."""
+
+    def __init__(self, native: _native.Tree) -> None:
+        self._native = native
+
+    def __getitem__(self, key: str) -> Any:
+        return self._native.get(key)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._native.set(key, value)
+
+    def __delitem__(self, key: str) -> None:
+        self._native.delete(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._native.keys())
+
+    def __len__(self) -> int:
+        return len(self._native.keys())
+
+    def __repr__(self) -> str:
+        return f"Blackboard({dict(self)!r})"
+
+
+class Tree:
+    """A tree's nodes and entries. It is closed when it is collected, and when Python exits."""
+
+    def __init__(self, blueprint: Blueprint, clock: VirtualClock | None, record: str | os.PathLike[str] | None) -> None:
+        self._native = _native.Tree(blueprint._native, clock, record)
+        self._halts = 0
+        self._is_awaited = False
+        self.blueprint = blueprint
+        self.blackboard = Blackboard(self._native)
+        _exit.trees.add(self)
+        if blueprint._ros:
+            blueprint._ros._trees.add(self)
+
+    def tick(self) -> Status:
+        """Ticks the root once. After an exception, which becomes a `NodeError`, the tree has been halted."""
+        return self._native.tick()
+
+    def run(self, period: float = 0.01, *, time_limit: float | None = None) -> Status:
+        """Ticks every `period` seconds, and whenever a node asks, until the tree has ended.
+
+        IDLE means that it was halted: by `halt`, or after `time_limit` seconds on its clock.
+        """
+        with _exit.halting_on_signals(self._native, lambda: True):
+            return self._native.run(period, time_limit)
+
+    async def run_async(self, period: float = 0.01, *, time_limit: float | None = None) -> Status:
+        """Like `run`, on the running asyncio loop. Cancelling it halts the tree."""
+        if self._is_awaited:
+            raise Error("the tree is being ticked")
+        self._native.pace(period)
+        halts, deadline = self._halts, self.now + (float("inf") if time_limit is None else time_limit)
+        status, is_ticking = Status.RUNNING, False
+        async with contextlib.AsyncExitStack() as stack:
+            stack.enter_context(_exit.halting_on_signals(self._native, lambda: is_ticking))
+            await stack.enter_async_context(_tasks.awaited())
+            # Not the loop's own executor, which the user's work may fill.
+            waiter = ThreadPoolExecutor(1, "tickwood")
+            stack.callback(waiter.shutdown, wait=False)
+            self._is_awaited = True
+            try:
+                while status is Status.RUNNING:
+                    await asyncio.wrap_future(waiter.submit(self._native.wait))
+                    if self._halts != halts or self.now > deadline:
+                        return Status.IDLE
+                    is_ticking = True
+                    status = self.tick()
+                    is_ticking = False
+            finally:
+                self._is_awaited = is_ticking = False
+                if status is Status.RUNNING:
+                    self.halt()
+        return status
+
+    def halt(self) -> None:
+        """Halts every running node, and ends a `run`. The entries stay.
+
+        Any thread may call it. Called by a node, it takes effect when that node returns.
+        """
+        self._halts += 1
+        self._native.halt()
+
+    def close(self) -> None:
+        """Halts the tree for good, and completes its logs and its recording."""
+        self._halts += 1
+        self._native.close()
+
+    @property
+    def now(self) -> float:
+        """The time on the tree's clock, in seconds."""
+        return self._native.now
+
+    def statuses(self) -> dict[str, Status]:
+        """The status of each node between ticks, by its path."""
+        paths = (path for _, _, path, _ in self.blueprint._native.nodes())
+        return dict(zip(paths, self._native.statuses(), strict=True))
+
+    def log(self, file: str | os.PathLike[str] | None = None) -> None:
+        """Logs every transition to a .btlog, .db3, .json or .txt file, or else to standard output."""
+        self._native.log(file)
+
+    def view(self, port: int = 0) -> str:
+        """Serves the live viewer on loopback, and gives its URL. Port 0 picks a free one."""
+        return self._native.view(port)
+
+    def serve_groot2(self, port: int = 1667) -> None:
+        """Serves Groot2 on loopback, on this port and the next."""
+        self._native.serve_groot2(port)
+
+    def __enter__(self) -> "Tree":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if hasattr(self, "blackboard"):
+            self.close()
+
+    def _repr_svg_(self) -> str:
+        statuses = []
+        with contextlib.suppress(Error):
+            statuses = self._native.statuses()
+        return _svg.draw(self.blueprint._native.nodes(), statuses)

@@ -63,7 +63,7 @@ impl Layout {
     }
 
     pub(crate) fn inherit(&mut self, scope: ScopeId, outer: Option<ScopeId>) {
-        if let Some(Some(scope)) = self.scopes.items.get_mut(scope.index()) {
+        if let Some(scope) = self.scopes.get_mut(scope.index()) {
             scope.inherits = outer;
         }
     }

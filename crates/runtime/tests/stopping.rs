@@ -6,9 +6,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use tickwood::{Context, Handle, Input, Outcome, Ports, Registry, Result, Status};
+use tickwood_leaves::{self as leaves, ActionLeaf, PublisherLeaf};
 use tickwood_runtime::{Cause, Stop, Watchdog};
 use tickwood_transport::action::ActionServer;
-use tickwood_transport::leaves::{self, ActionLeaf, PublisherLeaf};
 use tickwood_transport::msgs::{Empty, Twist, Vector3};
 use tickwood_transport::{Action, Bus, Inbox, Qos};
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::action::{ActionClient, Tracker, Unconfirmed};
-use crate::cdr::{Decode, Reader};
-use crate::commands::{Commands, Owner};
+use crate::cdr::{Decode, Encode, Reader};
+use crate::commands::{Commands, Outlet, Owner};
 use crate::raw::Transport;
 use crate::{Action, Error, Local, lock};
 
@@ -19,7 +19,7 @@ pub struct Bus {
     pub(crate) transport: Arc<dyn Transport>,
     /// By action name and type.
     trackers: Arc<Mutex<BTreeMap<[String; 2], Arc<Tracker>>>>,
-    pub(crate) commands: Arc<Commands>,
+    commands: Arc<Commands>,
     stamped_velocity: Arc<OnceLock<bool>>,
 }
 
@@ -102,7 +102,18 @@ impl Bus {
         self.withdraw(|_| true);
     }
 
-    pub(crate) fn withdraw(&self, chosen: impl Fn(Owner) -> bool) {
+    /// Publishes a command, which stays in force until it is replaced or withdrawn.
+    pub fn send_command(
+        &self,
+        outlet: &Arc<Outlet>,
+        message: &impl Encode,
+        owner: Owner,
+    ) -> Result<(), Error> {
+        self.commands.send(outlet, message, owner)
+    }
+
+    /// Withdraws the commands whose owner is `chosen`.
+    pub fn withdraw(&self, chosen: impl Fn(Owner) -> bool) {
         self.commands.withdraw(chosen, || self.now());
     }
 

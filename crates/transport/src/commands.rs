@@ -13,19 +13,22 @@ use crate::{Error, lock, raw};
 pub type StopMessage = Arc<dyn Fn(&Body, Duration) -> Option<Body> + Send + Sync>;
 
 /// A publisher whose messages may have to be withdrawn.
-pub(crate) struct Outlet {
-    /// Resolved.
-    pub(crate) topic: String,
-    pub(crate) publisher: Box<dyn raw::Publisher>,
-    pub(crate) stop: Option<StopMessage>,
+pub struct Outlet {
+    /// The topic's resolved name.
+    pub topic: String,
+    /// Sends the commands and their stops.
+    pub publisher: Box<dyn raw::Publisher>,
+    /// `None` if its messages leave nothing in motion.
+    pub stop: Option<StopMessage>,
 }
 
 /// Tells the senders of commands apart.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Sender(u64);
+pub struct Sender(u64);
 
 impl Sender {
-    pub(crate) fn new() -> Self {
+    /// One that equals no other.
+    pub fn unique() -> Self {
         static LAST: AtomicU64 = AtomicU64::new(0);
         Self(LAST.fetch_add(1, Ordering::Relaxed))
     }
@@ -33,7 +36,7 @@ impl Sender {
 
 /// Whose a command is.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Owner {
+pub enum Owner {
     /// The branch of this node.
     Branch(Sender),
     /// No branch's: a node of this definition asked that it be kept.

@@ -1,14 +1,15 @@
 //! ROS 2 topics, services and actions, with serde types, over any transport.
 //!
 //! A [`Bus`] gives typed endpoints over a [`raw::Transport`]: the in-process [`Local`], or DDS.
+//! The tree leaves that use them are in `tickwood-leaves`.
+//!
 //! Nothing blocks but [`Bus::drain`]. Callbacks run on the transport's thread, or, with [`Local`],
 //! before the call that caused them returns: hold no lock that a callback takes.
 
 pub mod action;
 mod bus;
 pub mod cdr;
-mod commands;
-pub mod leaves;
+pub mod commands;
 mod local;
 pub mod msgs;
 mod peer;
@@ -27,7 +28,7 @@ pub use peer::Peer;
 pub use raw::{Availability, Guard, Qos};
 pub use service::{Call, CallError, Client, Reply};
 pub use topic::{Inbox, Publisher};
-pub use velocity::VelocityPublisher;
+pub use velocity::{VelocityPublisher, velocity_stop};
 
 use crate::cdr::{Body, Decode, Encode};
 
@@ -86,6 +87,13 @@ pub enum Error {
     /// The value has no CDR form.
     #[error(transparent)]
     Encode(#[from] cdr::Error),
+}
+
+#[cfg(feature = "tickwood")]
+impl From<Error> for tickwood::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
 }
 
 /// A panic elsewhere must not keep goals from being cancelled.

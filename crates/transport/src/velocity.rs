@@ -95,8 +95,8 @@ impl raw::Publisher for VelocityPublisher {
     }
 }
 
-/// A zero, if `ros_type` is a velocity.
-pub(crate) fn stop_for(ros_type: &str) -> Option<StopMessage> {
+/// Withdraws a command with a zero, if `ros_type` is a velocity.
+pub fn velocity_stop(ros_type: &str) -> Option<StopMessage> {
     fn plain(command: &Body, _: Duration) -> Option<Body> {
         let moves = command.reader().read() != Ok(Twist::default());
         moves.then(|| Body::of(&Twist::default()).ok())?

@@ -2,9 +2,9 @@
 
 use tickwood::{Context, Outcome, Output, Ports, Result};
 use tickwood_action::hub::Kind;
+use tickwood_leaves::{self as leaves, ActionLeaf};
 use tickwood_transport::Action;
 use tickwood_transport::action::ActionServer;
-use tickwood_transport::leaves::{self, ActionLeaf};
 
 use crate::rig::{Rig, ms};
 

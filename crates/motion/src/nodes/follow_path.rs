@@ -1,7 +1,7 @@
 //! Drives one path. The generic action leaf has the state machine, the timeouts and the halting.
 
 use tickwood::{Context, Input, Outcome, Ports, Result};
-use tickwood_transport::leaves::ActionLeaf;
+use tickwood_leaves::ActionLeaf;
 
 use crate::{FollowPathAction, FollowPathGoal, FollowPathResult};
 

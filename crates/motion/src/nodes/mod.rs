@@ -9,7 +9,8 @@ mod set_blackboard_entry;
 mod wait_start;
 
 use tickwood::{Promise, Registry};
-use tickwood_transport::{Bus, leaves};
+use tickwood_leaves as leaves;
+use tickwood_transport::Bus;
 
 use crate::FollowPathAction;
 use crate::wire::VELOCITY_TOPIC;

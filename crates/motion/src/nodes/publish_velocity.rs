@@ -1,7 +1,7 @@
 //! Publishes one velocity. The generic publisher leaf sends the zero that ends it.
 
 use tickwood::{Context, Error, Input, Ports, Result};
-use tickwood_transport::leaves::PublisherLeaf;
+use tickwood_leaves::PublisherLeaf;
 use tickwood_transport::msgs::Twist;
 
 use crate::Velocity;

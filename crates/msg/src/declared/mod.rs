@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use tickwood::Direction::{Input, Output};
 use tickwood::{Definition, Registry};
-use tickwood_transport::{Bus, leaves};
+use tickwood_leaves as leaves;
+use tickwood_transport::Bus;
 
 use self::file::{Entry, Role};
 use self::nodes::{ActionNode, PublisherNode, Receiver, Sender, ServiceNode};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwood::{Context, Error, Input, Outcome, Output, PortValue, Result, Setup};
+use tickwood_leaves::{ActionLeaf, PublisherLeaf, ServiceLeaf, SubscriberLeaf};
 use tickwood_transport::cdr::Body;
-use tickwood_transport::leaves::{ActionLeaf, PublisherLeaf, ServiceLeaf, SubscriberLeaf};
 use tickwood_transport::msgs::Time;
 use tickwood_transport::{Bus, StopMessage, Untyped};
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use tickwood::{Direction, Input, Output, Port};
-use tickwood_transport::leaves::RESERVED_PORTS;
+use tickwood_leaves::RESERVED_PORTS;
 
 use super::entry::{loaded, received_as, stored};
 use super::file::Rename;

@@ -2,6 +2,11 @@
 //!
 //! Structs, tuples and arrays are their fields in order; `Vec` and `String` carry a length; a
 //! struct without fields, or `()`, is one zero byte. ROS 2 has no options, enums or maps.
+//!
+//! The `cdr-encoding` crate (0.11) follows OMG's rules instead of ROS's: an empty struct takes no
+//! byte there, so `Empty` and `Trigger` requests would be wrong. It also fixes the byte order at
+//! compile time, and can neither keep a part of a message encoded ([`Body`]) nor append one, as
+//! goals of types that are known only at run time need.
 
 mod reader;
 mod writer;

@@ -1,16 +1,9 @@
 //! Tests of the public API, over the in-process transport.
 
 mod action;
-mod action_leaf;
 mod cdr;
-mod commands;
 mod endpoints;
 mod faulty_server;
-mod other_leaves;
-mod publisher_loss;
-mod rig;
-mod soak;
-mod user_reports;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

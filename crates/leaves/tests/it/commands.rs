@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tickwood::Status::{Running, Success};
 use tickwood::{Context, Input, Ports, Result};
-use tickwood_transport::leaves::{self, PublisherLeaf};
+use tickwood_leaves::{self as leaves, PublisherLeaf};
 use tickwood_transport::msgs::{Header, Twist, TwistStamped, Vector3};
 use tickwood_transport::{Inbox, Qos};
 

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use tickwood::{Context, Definition, Input, OrFail, Outcome, Port, Ports, Promise, Result, Setup};
+use tickwood_transport::cdr::Encode;
+use tickwood_transport::commands::{Outlet, Owner, Sender};
+use tickwood_transport::msgs::Twist;
+use tickwood_transport::{Bus, Error, Message, Qos, StopMessage, raw, velocity_stop};
 
-use super::endpoint::{Endpoint, Open, Target};
-use super::link::optional;
-use crate::cdr::Encode;
-use crate::commands::{Outlet, Owner, Sender};
-use crate::msgs::Twist;
-use crate::{Bus, Error, Message, Qos, StopMessage, lock, raw, velocity};
+use crate::endpoint::{Endpoint, Open, Target};
+use crate::link::optional;
+use crate::lock;
 
 /// Maps a node's ports to a message. The node is synchronous: it publishes and succeeds.
 ///
@@ -58,19 +59,19 @@ pub fn publisher_with_stop<L: PublisherLeaf>(
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
     let target = Target::new(topic, &["topic_name"], &mut ports);
-    let stop = stop.or_else(|| velocity::stop_for(ros_type));
+    let stop = stop.or_else(|| velocity_stop(ros_type));
     let ros_type = ros_type.to_owned();
-    let advertise = move |bus: &Bus, topic: &str| bus.transport.advertise(topic, &ros_type, qos);
+    let advertise = move |bus: &Bus, topic: &str| bus.transport().advertise(topic, &ros_type, qos);
     definition(bus, target, advertise, stop, true, ports, build)
 }
 
-/// A node that publishes velocities in the [type that the subscribers take](crate::VelocityPublisher).
+/// A node that publishes velocities in the [type that the subscribers take](tickwood_transport::VelocityPublisher).
 /// An error of its leaf is an error of the tree.
 pub fn velocity<L: PublisherLeaf<Message = Twist> + Ports>(bus: &Bus, topic: &str) -> Definition {
     let mut ports = L::ports();
     let target = Target::new(topic, &[], &mut ports);
     let advertise = |bus: &Bus, topic: &str| Ok(Box::new(bus.velocity_publisher(topic)?) as _);
-    definition(bus, target, advertise, velocity::stop_for(Twist::TYPE), false, ports, L::bind)
+    definition(bus, target, advertise, velocity_stop(Twist::TYPE), false, ports, L::bind)
 }
 
 fn definition<L: PublisherLeaf>(
@@ -87,7 +88,7 @@ fn definition<L: PublisherLeaf>(
     let (shared, on) = (Mutex::new(HashMap::new()), bus.clone());
     let open: Open<_> = Arc::new(move |name| {
         let outlet = || {
-            let (topic, stop) = (on.transport.resolve(name), stop.clone());
+            let (topic, stop) = (on.transport().resolve(name), stop.clone());
             Ok(Arc::new(Outlet { topic, publisher: advertise(&on, name)?, stop }))
         };
         lock(&shared).entry(name.to_owned()).or_insert_with(outlet).clone()
@@ -95,9 +96,9 @@ fn definition<L: PublisherLeaf>(
     if has_stop {
         ports.extend(CommandPorts::ports());
     }
-    let (kept, on) = (Owner::Kept(Sender::new()), bus.clone());
+    let (kept, on) = (Owner::Kept(Sender::unique()), bus.clone());
     let mut definition = Definition::action(ports, move |setup| {
-        let (branch, bus) = (Owner::Branch(Sender::new()), on.clone());
+        let (branch, bus) = (Owner::Branch(Sender::unique()), on.clone());
         if has_stop {
             setup.on_branch_stop(move || bus.withdraw(|owner| owner == branch));
         }
@@ -159,7 +160,7 @@ impl<L: PublisherLeaf> tickwood::Action for Node<L> {
             read = read.or_fail();
         }
         let (message, owner) = read?;
-        self.bus.commands.send(self.outlet.get()?, &message, owner)?;
+        self.bus.send_command(self.outlet.get()?, &message, owner)?;
         Ok(Outcome::Success)
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwood::*;
+use tickwood_leaves::{self as leaves, ActionLeaf};
 use tickwood_transport::action::{ActionServer, ActiveGoal, GoalRequest};
-use tickwood_transport::leaves::{self, ActionLeaf};
 use tickwood_transport::msgs::{Float64, Int32};
 use tickwood_transport::{Bus, Local};
 

@@ -3,7 +3,7 @@
 //!
 //! ```
 //! use tickwood::{Context, Input, Outcome, Ports, Registry, Result};
-//! use tickwood_transport::leaves::{self, ServiceLeaf};
+//! use tickwood_leaves::{self as leaves, ServiceLeaf};
 //! use tickwood_transport::msgs::{Acknowledgement, Bool, SetBool};
 //!
 //! #[derive(Ports)]
@@ -32,6 +32,8 @@ mod publisher;
 mod service;
 mod subscriber;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use self::action::{ActionLeaf, action, action_as};
 pub use self::publisher::{PublisherLeaf, publisher, publisher_as, publisher_with_stop, velocity};
 pub use self::service::{ServiceLeaf, service, service_as};
@@ -51,8 +53,7 @@ pub const RESERVED_PORTS: [&str; 10] = [
     "keep_command",
 ];
 
-impl From<crate::Error> for tickwood::Error {
-    fn from(error: crate::Error) -> Self {
-        Self::other(error)
-    }
+/// A panic elsewhere must not keep a robot from being stopped.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,7 +2,7 @@
 
 use tickwood::Status::{Failure, Running, Success};
 use tickwood::{Context, Outcome, Ports, Result};
-use tickwood_transport::leaves::{self, SubscriberLeaf};
+use tickwood_leaves::{self as leaves, SubscriberLeaf};
 use tickwood_transport::msgs::Bool;
 use tickwood_transport::{Publisher, Qos};
 

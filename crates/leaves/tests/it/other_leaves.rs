@@ -2,8 +2,8 @@ use std::sync::{Arc, Mutex};
 
 use tickwood::Status::{Failure, Running, Success};
 use tickwood::{Context, Input, Outcome, Output, Ports, Result};
+use tickwood_leaves::{self as leaves, PublisherLeaf, ServiceLeaf, SubscriberLeaf};
 use tickwood_transport::Qos;
-use tickwood_transport::leaves::{self, PublisherLeaf, ServiceLeaf, SubscriberLeaf};
 use tickwood_transport::msgs::{Acknowledgement, Empty, Int32, Trigger};
 
 use crate::rig::{Rig, entry, tick};

@@ -5,10 +5,10 @@ use std::task::Poll;
 use std::time::Duration;
 
 use tickwood::{Context, Definition, Outcome, Port, Ports, Result, Setup, StatefulAction};
+use tickwood_transport::{Bus, Call, Client, Service};
 
-use super::endpoint::{Open, Target};
-use super::link::{self, Link, Patience};
-use crate::{Bus, Call, Client, Service};
+use crate::endpoint::{Open, Target};
+use crate::link::{self, Link, Patience};
 
 /// Maps a node's ports to a request, and the response to its ports.
 ///

@@ -8,7 +8,7 @@ use tickwood::{
     Value,
 };
 
-use super::endpoint::Endpoint;
+use crate::endpoint::Endpoint;
 
 #[derive(Ports)]
 struct LinkPorts {
@@ -20,7 +20,7 @@ struct LinkPorts {
     failure_reason: Output<String>,
 }
 
-pub(super) fn ports() -> Vec<Port> {
+pub(crate) fn ports() -> Vec<Port> {
     let mark = |port: Port| match port.model().name.as_str() {
         "failure_reason" => port.as_failure_reason(),
         _ => port,
@@ -29,10 +29,10 @@ pub(super) fn ports() -> Vec<Port> {
 }
 
 /// How long a node waits for a server or a publisher before it says so.
-pub(super) const QUIET_WAIT: Duration = Duration::from_secs(5);
+pub(crate) const QUIET_WAIT: Duration = Duration::from_secs(5);
 
 /// One node's connection to its server.
-pub(super) struct Link<C> {
+pub(crate) struct Link<C> {
     server: Endpoint<C>,
     ports: LinkPorts,
     last_reason: String,
@@ -41,19 +41,19 @@ pub(super) struct Link<C> {
 
 /// The timeouts of one run.
 #[derive(Clone, Copy)]
-pub(super) struct Patience {
+pub(crate) struct Patience {
     for_server: Option<Duration>,
-    pub(super) for_answer: Option<Duration>,
+    pub(crate) for_answer: Option<Duration>,
 }
 
 impl<C> Link<C> {
-    pub(super) fn new(server: Endpoint<C>, setup: &mut Setup) -> Self {
+    pub(crate) fn new(server: Endpoint<C>, setup: &mut Setup) -> Self {
         let ports = LinkPorts::bind(setup);
         Self { server, ports, last_reason: String::new(), has_told_of_wait: false }
     }
 
     /// Reads the ports at the start of a run.
-    pub(super) fn start(&mut self, cx: &mut Context) -> Result<Patience> {
+    pub(crate) fn start(&mut self, cx: &mut Context) -> Result<Patience> {
         self.ports.failure_reason.set(cx, String::new())?;
         let patience = self.server.update(cx).and_then(|()| self.patience(cx));
         self.or_fail(patience, cx)
@@ -71,12 +71,12 @@ impl<C> Link<C> {
         })
     }
 
-    pub(super) fn client(&self) -> Result<&C> {
+    pub(crate) fn client(&self) -> Result<&C> {
         self.server.get()
     }
 
     /// Ends the run in FAILURE. A node that keeps failing in one way warns once.
-    pub(super) fn fail(
+    pub(crate) fn fail(
         &mut self,
         reason: impl ToString,
         cx: &mut Context,
@@ -92,7 +92,7 @@ impl<C> Link<C> {
     }
 
     /// Makes an error in reading the leaf's ports a FAILURE that has a reason.
-    pub(super) fn or_fail<T>(&mut self, read: Result<T>, cx: &mut Context) -> Result<T> {
+    pub(crate) fn or_fail<T>(&mut self, read: Result<T>, cx: &mut Context) -> Result<T> {
         if let Err(error) = &read {
             let _ = self.fail(error.kind(), cx)?;
         }
@@ -100,7 +100,7 @@ impl<C> Link<C> {
     }
 
     /// Ends the run as its leaf has judged the server's answer.
-    pub(super) fn finish(
+    pub(crate) fn finish(
         &mut self,
         outcome: Outcome,
         reason: Option<String>,
@@ -115,7 +115,7 @@ impl<C> Link<C> {
     }
 
     /// Waits for a server to appear, and does not keep a long wait to itself.
-    pub(super) fn seek(
+    pub(crate) fn seek(
         &mut self,
         since: Duration,
         patience: Patience,
@@ -133,7 +133,7 @@ impl<C> Link<C> {
     }
 
     /// Fails, saying that `what` did not happen, once `limit` has passed `since`.
-    pub(super) fn wait(
+    pub(crate) fn wait(
         &mut self,
         since: Duration,
         limit: Option<Duration>,
@@ -148,7 +148,7 @@ impl<C> Link<C> {
 }
 
 /// An optional port's value. One that is given but unreadable means FAILURE.
-pub(super) fn optional<T: PortValue>(
+pub(crate) fn optional<T: PortValue>(
     port: &mut Option<Input<T>>,
     cx: &Context,
 ) -> Result<Option<T>> {

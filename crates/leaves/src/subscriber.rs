@@ -8,11 +8,12 @@ use tickwood::{
     Binding, Context, Definition, Input, OrFail, Outcome, Port, PortValue, Ports, Promise, Result,
     Setup, StatefulAction, Status,
 };
+use tickwood_transport::cdr::{self, Decode, Reader};
+use tickwood_transport::{Bus, Guard, Message, Peer, Qos, raw};
 
-use super::endpoint::{Endpoint, Open, Target};
-use super::link::{QUIET_WAIT, optional};
-use crate::cdr::{self, Decode, Reader};
-use crate::{Bus, Guard, Message, Peer, Qos, lock, raw, remember};
+use crate::endpoint::{Endpoint, Open, Target};
+use crate::link::{QUIET_WAIT, optional};
+use crate::lock;
 
 /// Maps a topic's newest message to a node's ports.
 ///
@@ -67,9 +68,9 @@ pub fn subscriber_as<L: SubscriberLeaf>(
                 drop(mailbox);
                 waker.into_iter().for_each(Waker::wake);
             }
-            Err(error) => bus.transport.dropped(&name, &error.to_string()),
+            Err(error) => bus.transport().dropped(&name, &error.to_string()),
         });
-        let guard = heard_on.transport.subscribe(topic, &ros_type, qos, on_message)?;
+        let guard = heard_on.transport().subscribe(topic, &ros_type, qos, on_message)?;
         Ok(Subscription { mailbox, _guard: guard })
     });
     let bus = bus.clone();
@@ -177,7 +178,7 @@ impl<L: SubscriberLeaf> StatefulAction for Node<L> {
             }
             is_orphaned = true;
         }
-        remember(&mut mailbox.waker, cx.waker());
+        mailbox.waker.get_or_insert_with(|| cx.waker().clone()).clone_from(cx.waker());
         drop(mailbox);
         let is_over = run.deadline.is_some_and(|end| cx.poll_until(end).is_ready());
         self.explain(is_orphaned, is_over && cx.status() == Status::Running, cx);
@@ -199,7 +200,7 @@ impl<L: SubscriberLeaf> Node<L> {
                 node.path()
             );
         } else if (has_timed_out || silence >= QUIET_WAIT)
-            && !self.bus.transport.has_publisher(topic)
+            && !self.bus.transport().has_publisher(topic)
         {
             log::warn!("`{}` is waiting on `{topic}`, which nobody publishes", node.path());
         } else {

@@ -9,14 +9,14 @@ const UNNAMED: [&str; 2] = ["", "__default__placeholder__"];
 
 /// The usual name of a server or topic, and the ports through which a tree may give another.
 #[derive(Clone)]
-pub(super) struct Target {
+pub(crate) struct Target {
     name: String,
     ports: Vec<&'static str>,
 }
 
 impl Target {
     /// Adds the `naming` ports to a leaf's `ports`. One that the leaf has already stays the leaf's.
-    pub(super) fn new(name: &str, naming: &[&'static str], ports: &mut Vec<Port>) -> Self {
+    pub(crate) fn new(name: &str, naming: &[&'static str], ports: &mut Vec<Port>) -> Self {
         let is_free = |name: &&str| ports.iter().all(|port| port.model().name != *name);
         let naming: Vec<_> = naming.iter().copied().filter(is_free).collect();
         ports.extend(naming.iter().map(|port| {
@@ -27,7 +27,7 @@ impl Target {
     }
 
     /// Opens it when the tree is built, so that discovery is over by the first tick.
-    pub(super) fn open<C>(&self, setup: &mut Setup, open: Open<C>) -> Endpoint<C> {
+    pub(crate) fn open<C>(&self, setup: &mut Setup, open: Open<C>) -> Endpoint<C> {
         let mut given = setup.node().ports().filter(|port| self.ports.contains(&port.name()));
         let literal = given.find_map(|port| match port.binding() {
             Binding::Literal(name) if !UNNAMED.contains(&name) => Some(name),
@@ -44,20 +44,20 @@ impl Target {
 }
 
 /// Makes the client, publisher or subscription for a name.
-pub(super) type Open<C> = Arc<dyn Fn(&str) -> Result<C, crate::Error> + Send + Sync>;
+pub(crate) type Open<C> = Arc<dyn Fn(&str) -> Result<C, tickwood_transport::Error> + Send + Sync>;
 
 /// One node's client, publisher or subscription.
-pub(super) struct Endpoint<C> {
+pub(crate) struct Endpoint<C> {
     usual: String,
     ports: Vec<Input<String>>,
     open: Open<C>,
     name: String,
-    opened: Result<C, crate::Error>,
+    opened: Result<C, tickwood_transport::Error>,
 }
 
 impl<C> Endpoint<C> {
     /// Reads the ports, and opens it anew if they give another name.
-    pub(super) fn update(&mut self, cx: &Context) -> Result<()> {
+    pub(crate) fn update(&mut self, cx: &Context) -> Result<()> {
         let mut given = None;
         for port in &mut self.ports {
             let name = port.get(cx)?;
@@ -75,11 +75,11 @@ impl<C> Endpoint<C> {
         Ok(())
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.name
     }
 
-    pub(super) fn get(&self) -> Result<&C> {
+    pub(crate) fn get(&self) -> Result<&C> {
         self.opened.as_ref().map_err(|error| error.clone().into())
     }
 }

@@ -5,11 +5,11 @@ use std::task::Poll;
 use std::time::Duration;
 
 use tickwood::{Context, Definition, Input, Outcome, Port, Ports, Result, Setup, StatefulAction};
+use tickwood_transport::action::{ActionClient, Ended, Ending, Goal, GoalError, Stage};
+use tickwood_transport::{Action, Availability, Bus};
 
-use super::endpoint::{Open, Target};
-use super::link::{self, Link, Patience};
-use crate::action::{ActionClient, Ended, Ending, Goal, GoalError, Stage};
-use crate::{Action, Availability, Bus};
+use crate::endpoint::{Open, Target};
+use crate::link::{self, Link, Patience};
 
 /// How long a goal waits for a cancelled one to end, before it is sent regardless.
 const QUEUE_PATIENCE: Duration = Duration::from_secs(5);

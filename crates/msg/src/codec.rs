@@ -13,6 +13,11 @@ impl MessageType {
         cdr::to_bytes(&Whole(self, &self.conform(message).map_err(cdr::Error::custom)?))
     }
 
+    /// A [complete](Self::complete) message, for a serde serializer of CDR.
+    pub fn serializable<'a>(&'a self, message: &'a Value) -> impl Serialize + 'a {
+        Whole(self, message)
+    }
+
     /// Encodes a message that is known to conform.
     pub(crate) fn body_of(&self, message: &Value) -> Result<Body, cdr::Error> {
         Body::of(&Whole(self, message))

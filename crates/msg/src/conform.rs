@@ -43,8 +43,13 @@ impl MessageType {
     /// Reads a message written as YAML or JSON, such as `linear: {x: 0.5}`. Fields that are left
     /// out have their defaults.
     pub fn parse(&self, text: &str) -> Result<Value, Error> {
-        let parsed = self.conform(&Value::Text(text.to_owned()));
-        parsed.map_err(|misfit| Error::new(format!("not a `{}`: {misfit}", self.name)))
+        self.complete(&Value::Text(text.to_owned()))
+    }
+
+    /// Checks a message, or a text as [`parse`](Self::parse) does, and adds the fields that it lacks.
+    pub fn complete(&self, message: &Value) -> Result<Value, Error> {
+        self.conform(message)
+            .map_err(|misfit| Error::new(format!("not a `{}`: {misfit}", self.name)))
     }
 
     pub(crate) fn conform(&self, value: &Value) -> Result<Value, Misfit> {

@@ -48,6 +48,8 @@ impl fmt::Display for Interface {
 #[derive(Clone, Debug, Default)]
 pub struct Interfaces {
     folders: Vec<PathBuf>,
+    /// The texts of types that need no file, beside the built-in ones.
+    fallbacks: HashMap<String, String>,
     known: HashMap<String, Interface>,
     /// The types being read, outermost first.
     reading: Vec<String>,
@@ -68,6 +70,11 @@ impl Interfaces {
             std::env::split_paths(&prefixes).filter(|prefix| !prefix.as_os_str().is_empty());
         self.folders.extend(prefixes.map(|prefix| prefix.join("share")));
         self
+    }
+
+    /// Gives the text of the type `name`, for when no folder has its file.
+    pub fn add_fallback(&mut self, name: &str, text: String) {
+        self.fallbacks.insert(name.to_owned(), text);
     }
 
     /// The type `package/msg/Name`, `package/srv/Name` or `package/action/Name`.
@@ -119,7 +126,8 @@ impl Interfaces {
         {
             return Ok((path.display().to_string(), read_text(&path)?));
         }
-        let text = builtin::text(name).ok_or_else(|| {
+        let text = self.fallbacks.get(name).cloned().or_else(|| builtin::text(name));
+        let text = text.ok_or_else(|| {
             let folders: Vec<_> =
                 self.folders.iter().map(|folder| folder.display().to_string()).collect();
             Error::new(match folders.is_empty() {

@@ -50,7 +50,7 @@ impl Value {
     }
 
     /// Numbers that JSON lacks become the texts `inf`, `-inf` and `NaN`, which read back.
-    pub(crate) fn to_json(&self) -> Json {
+    pub fn to_json(&self) -> Json {
         match self {
             Self::Bool(truth) => (*truth).into(),
             Self::Int(int) => i64::try_from(*int).map_or_else(|_| (*int as u64).into(), Json::from),

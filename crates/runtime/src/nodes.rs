@@ -7,6 +7,7 @@ use anyhow::anyhow;
 use tickwood::Registry;
 use tickwood_msg::{Declarations, Interfaces};
 use tickwood_nav2::Distro;
+use tickwood_nav2_ros::{Settings, Stack};
 use tickwood_plugin::Loaders;
 use tickwood_transport::Bus;
 
@@ -36,7 +37,7 @@ pub struct Nodes {
 /// The option that names the ROS 2 release.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct DistroOption {
-    /// Follow Nav2's rules of this release: humble, jazzy, kilted or lyrical [default: ROS_DISTRO]
+    /// Use Nav2's nodes of this release: humble, jazzy, kilted or lyrical [default: ROS_DISTRO]
     #[arg(long, value_name = "NAME")]
     pub distro: Option<Distro>,
 }
@@ -83,6 +84,14 @@ impl Nodes {
             }
             declared.register(&mut registry, bus);
         }
+        if let Some(distro) = distro_of(&registry) {
+            Stack::new(bus, distro, interfaces, Settings::default()).register(&mut registry);
+        }
         Ok(registry)
     }
+}
+
+/// The release that was chosen for `registry`, if it is a known one.
+pub(crate) fn distro_of(registry: &Registry) -> Option<Distro> {
+    registry.distro()?.parse().ok()
 }

@@ -54,6 +54,8 @@ pub struct Definition {
     pub(crate) halt_hook: Option<HaltHook>,
     pub(crate) open: bool,
     pub(crate) shared_name: bool,
+    pub(crate) gives_way: bool,
+    pub(crate) namesake: Option<Arc<Self>>,
     pub(crate) properties: Properties,
     pub(crate) promises: Vec<(Promise, Applies)>,
     pub(crate) distro_check: Option<DistroCheck>,
@@ -78,6 +80,8 @@ impl Definition {
             halt_hook: None,
             open: false,
             shared_name: false,
+            gives_way: false,
+            namesake: None,
             promises: Vec::new(),
             distro_check: None,
             properties: Properties { known: true, ..Properties::default() },
@@ -262,6 +266,20 @@ impl Definition {
     pub fn shared_name(&mut self) -> &mut Self {
         self.shared_name = true;
         self
+    }
+
+    /// Like [`Definition::shared_name`], but an element is also theirs if a literal, its children or
+    /// its model do not fit. It is then `namesake`, if its ports fit that one.
+    pub fn gives_way(&mut self, namesake: Option<Self>) -> &mut Self {
+        self.gives_way = true;
+        self.namesake =
+            namesake.and_then(|it| if it.gives_way { it.namesake } else { Some(Arc::new(it)) });
+        self.shared_name()
+    }
+
+    /// Whether it [gives way](Definition::gives_way) to other teams' nodes.
+    pub fn is_giving_way(&self) -> bool {
+        self.gives_way
     }
 
     /// Runs `hook` after an unfinished tree that has such a node was halted, dropped, or ended by

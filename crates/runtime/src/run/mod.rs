@@ -1,5 +1,6 @@
 //! `tickwood run`: ticks a tree to its end, on the simulator or on a robot.
 
+mod goals;
 mod progress;
 mod robot;
 mod summary;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tickwood::{Document, Registry, Status, TickBudget, Tree, World};
-use tickwood_motion::Mission;
+use tickwood_motion::{Mission, Pose};
 use tickwood_transport::Bus;
 
 use self::progress::Progress;
@@ -17,6 +18,7 @@ use self::robot::Robot;
 use self::summary::{Ending, Summary};
 use self::track::Track;
 use crate::monitoring::instantiate;
+use crate::nodes::distro_of;
 use crate::project::{read_mission, write_entries};
 use crate::{
     Cause, Monitoring, OrExit, Project, Result, RosOptions, StallOptions, Stop, console, outputs,
@@ -39,6 +41,9 @@ pub struct Run {
     /// The folder's configuration profile [default: real]
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
+    /// Give a Nav2 tree this pose in `map` as `{goal}`; may repeat, for `{goals}`
+    #[arg(long, value_name = "X;Y;YAW", allow_hyphen_values = true)]
+    pub goal: Vec<Pose>,
     /// Run on a virtual clock, without waiting
     #[arg(long)]
     pub fast: bool,
@@ -98,6 +103,9 @@ impl Run {
             false => Robot::simulated(&mission, self.fast)?,
         };
         let mut registry = project.nodes.registry_on(robot.bus())?;
+        let nav2 = distro_of(&registry).map(|it| robot.nav2(it, &mission, &project.nodes.folders));
+        let nav2 = nav2.transpose()?;
+        nav2.iter().for_each(|stack| stack.register(&mut registry));
         add_nodes(&mut registry, robot.bus());
         let (blueprint, _) = project.load(&document, registry, &project.untimed_mocks()?)?;
         // A robot's own server may have paths that the folder lacks.
@@ -108,6 +116,7 @@ impl Run {
             instantiate(&document, &blueprint, self.record.as_deref(), self.fast).or_refuse()?;
         let mut tree = tree.with_clock(robot.clock());
         write_entries(&mut tree, Some(&robot.move_index(&mission)?), &[]).or_refuse()?;
+        goals::give(&self.goal, nav2.as_ref(), &mut tree, &stop)?;
         project.prepare(&mut tree)?;
         if let Some(percent) = self.tick_budget {
             tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));

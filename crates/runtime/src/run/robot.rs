@@ -5,27 +5,54 @@ use std::time::Duration;
 
 use tickwood::{Clock, RealClock, VirtualClock};
 use tickwood_motion::{Mission, SimulatedRobot, Velocity};
+use tickwood_nav2::Distro;
+use tickwood_nav2_ros::Stack;
+use tickwood_nav2_sim::StandIns;
 use tickwood_ros::{Node, Parameter};
 use tickwood_transport::Bus;
 
+use super::goals;
 use super::track::Track;
+use crate::InterfaceFolders;
 use crate::exit::{OrExit, Result};
 use crate::project::MOVE_INDEX;
 
 pub(super) enum Robot {
-    Simulated { robot: Box<SimulatedRobot>, fast: bool },
+    Simulated { robot: Box<SimulatedRobot>, nav2: Option<Box<StandIns>>, fast: bool },
     Ros(Node),
 }
 
 impl Robot {
     pub(super) fn simulated(mission: &Mission, fast: bool) -> Result<Self> {
-        Ok(Self::Simulated { robot: Box::new(SimulatedRobot::new(mission).or_refuse()?), fast })
+        Ok(Self::Simulated {
+            robot: Box::new(SimulatedRobot::new(mission).or_refuse()?),
+            nav2: None,
+            fast,
+        })
     }
 
     pub(super) fn bus(&self) -> &Bus {
         match self {
             Self::Simulated { robot, .. } => robot.bus(),
             Self::Ros(node) => node.bus(),
+        }
+    }
+
+    /// The robot's Nav2 stack, or stand-ins for it.
+    pub(super) fn nav2(
+        &mut self,
+        distro: Distro,
+        mission: &Mission,
+        folders: &InterfaceFolders,
+    ) -> Result<Stack> {
+        match self {
+            Self::Simulated { robot, nav2, .. } => {
+                let stand_ins = StandIns::new(distro, mission, robot).or_error()?;
+                Ok(nav2.insert(Box::new(stand_ins)).stack().clone())
+            }
+            Self::Ros(node) => {
+                Ok(Stack::new(node.bus(), distro, folders.open()?, goals::settings(node)?))
+            }
         }
     }
 
@@ -50,15 +77,17 @@ impl Robot {
     }
 
     pub(super) fn advance_to(&mut self, now: Duration, track: &mut Track) {
-        if let Self::Simulated { robot, .. } = self {
+        if let Self::Simulated { robot, nav2, .. } = self {
             robot.advance_watched(now, |event| track.see(event));
+            nav2.iter_mut().for_each(|it| it.advance_to(now, robot));
         }
     }
 
     /// Waits until the goals of the halted tree have ended.
     pub(super) fn stop(self, track: &mut Track) {
         match self {
-            Self::Simulated { mut robot, .. } => {
+            Self::Simulated { mut robot, nav2, .. } => {
+                nav2.into_iter().for_each(|mut it| it.settle(&robot));
                 robot.settle(|event| track.see(event));
                 let command = robot.last_command();
                 if command != Velocity::ZERO {

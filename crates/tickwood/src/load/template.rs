@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tickwood_xml::{Attribute, Element, Severity};
 
+use super::argument::key_in;
 use crate::{
     Definition, Diagnostic, Diagnostics, Direction, Document, NodeKind, Port, Registry, Value,
     builtin::{blackboard_check, subtree},
@@ -108,9 +109,10 @@ impl<'a> Reader<'a> {
             let ids = self.registry.ids().take(self.candidates_to_suggest());
             return self.unknown(element, finding.suggesting(id, ids));
         };
-        if let Some(misfit) = definition.shared_name.then(|| misfit(element, definition)).flatten()
-        {
-            return self.unknown(element, misfit);
+        if let Some(misfit) = misfit(element, definition, self.document) {
+            let fits = |other: &Arc<_>| self::misfit(element, other, self.document).is_none();
+            let namesake = definition.namesake.clone().filter(fits);
+            return namesake.unwrap_or_else(|| self.unknown(element, misfit));
         }
         Arc::clone(self.definitions.entry(id).or_insert_with(|| Arc::new(definition.clone())))
     }
@@ -222,7 +224,10 @@ impl<'a> Reader<'a> {
 }
 
 /// Why `element` cannot mean `definition`, whose name it has.
-fn misfit(element: &Element, definition: &Definition) -> Option<Diagnostic> {
+fn misfit(element: &Element, definition: &Definition, document: &Document) -> Option<Diagnostic> {
+    if !definition.shared_name {
+        return None;
+    }
     let (id, ports) = (&element.id, &definition.ports);
     let theirs = |reason| {
         Diagnostic::error(
@@ -243,8 +248,29 @@ fn misfit(element: &Element, definition: &Definition) -> Option<Diagnostic> {
             && port.model.default.is_none()
             && element.attribute(&port.model.name).is_none()
     };
-    ports
-        .iter()
-        .find(is_missing)
-        .map(|port| theirs(format!("needs the port `{}`", port.model.name)))
+    let missing = ports.iter().find(is_missing);
+    let missing = missing.map(|port| format!("needs the port `{}`", port.model.name));
+    missing.or_else(|| other_misfit(element, definition, document)).map(theirs)
+}
+
+/// What else tells that an element is not a node that [gives way](Definition::gives_way).
+fn other_misfit(element: &Element, definition: &Definition, document: &Document) -> Option<String> {
+    if !definition.gives_way {
+        return None;
+    }
+    if !definition.children.contains(&element.children.len()) {
+        return Some(format!("cannot have {} children", element.children.len()));
+    }
+    let ports = &definition.ports;
+    if let Some(model) = document.model(&element.id)
+        && let Some(extra) = model.ports.iter().find(|port| !declares(ports, &port.name))
+    {
+        return Some(format!("lacks the port `{}` of its model", extra.name));
+    }
+    ports.iter().filter(|port| port.model.direction == Direction::Input).find_map(|port| {
+        let (name, text) = (&port.model.name, &element.attribute(&port.model.name)?.value);
+        let is_literal = !text.trim().is_empty() && text != "=" && key_in(text, name).is_none();
+        let why = port.parser.as_ref().filter(|_| is_literal)?(text).err()?;
+        Some(format!("cannot read its `{name}`: {why}"))
+    })
 }

@@ -24,7 +24,16 @@ impl Bus {
         &self,
         name: &str,
     ) -> Result<ActionServer<A>, Error> {
-        let parts = Parts::of(name, A::TYPE);
+        self.action_server_as(name, A::TYPE)
+    }
+
+    /// The same, with the type's name given at run time.
+    pub fn action_server_as<A: Action<Result: Default>>(
+        &self,
+        name: &str,
+        ros_type: &str,
+    ) -> Result<ActionServer<A>, Error> {
+        let parts = Parts::of(name, ros_type);
         let shared = Arc::new(Shared {
             bus: self.clone(),
             feedback: self.transport.advertise(

@@ -1,0 +1,174 @@
+//! Poses, goals and paths, and how entries hold them.
+
+use std::fmt::Debug;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tickwood::{Json, PortValue, Value};
+use tickwood_msg::Interfaces;
+use tickwood_nav2::Distro;
+use tickwood_transport::msgs::{Header, Point, Pose, Quaternion};
+
+use crate::{layouts, lock};
+
+/// `geometry_msgs/msg/PoseStamped`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PoseStamped {
+    /// Its time and frame.
+    pub header: Header,
+    /// The position and orientation.
+    pub pose: Pose,
+}
+
+/// `nav_msgs/msg/Path`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Path {
+    /// Its time and frame.
+    pub header: Header,
+    /// From the start to the end.
+    pub poses: Vec<PoseStamped>,
+}
+
+/// `nav_msgs/msg/Goals`. Before Kilted, goals are a plain list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Goals {
+    /// Its time and frame.
+    pub header: Header,
+    /// In the order of the visits.
+    pub goals: Vec<PoseStamped>,
+}
+
+impl PoseStamped {
+    /// A pose on the ground of `frame`, without a time.
+    pub fn planar(frame: &str, x: f64, y: f64, yaw: f64) -> Self {
+        let (z, w) = (yaw / 2.0).sin_cos();
+        let orientation = Quaternion { x: 0.0, y: 0.0, z, w };
+        Self {
+            header: Header { frame_id: frame.to_owned(), ..Header::default() },
+            pose: Pose { position: Point { x, y, z: 0.0 }, orientation },
+        }
+    }
+
+    /// The distance over the ground, whatever the frames.
+    pub fn distance_to(&self, other: &Self) -> f64 {
+        let (from, to) = (self.pose.position, other.pose.position);
+        (to.x - from.x).hypot(to.y - from.y)
+    }
+
+    /// The angle of the shortest rotation between the two orientations.
+    pub(crate) fn angle_to(&self, other: &Self) -> f64 {
+        let dot = |a: Quaternion, b: Quaternion| a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+        let (a, b) = (self.pose.orientation, other.pose.orientation);
+        2.0 * (dot(a, b).abs() / (dot(a, a) * dot(b, b)).sqrt()).min(1.0).acos()
+    }
+}
+
+impl Path {
+    /// Its length from the pose at `start` on.
+    pub fn length_from(&self, start: usize) -> f64 {
+        self.poses.windows(2).skip(start).map(|pair| pair[0].distance_to(&pair[1])).sum()
+    }
+}
+
+impl Goals {
+    pub(crate) fn into_entry(self, distro: Distro) -> Value {
+        if distro < Distro::Kilted { Stored::entry(self.goals) } else { Stored::entry(self) }
+    }
+}
+
+/// What ports read from a literal, or from an entry that any node has written.
+pub(crate) trait Data:
+    Clone + Debug + Default + Serialize + DeserializeOwned + Send + Sync + 'static
+{
+    const NAME: &str;
+
+    fn from_foreign(json: &Json) -> Result<Self, String> {
+        complete(Self::NAME, json)
+    }
+}
+
+/// Reads a message in any form that `tickwood_msg` takes, which include Nav2's literals.
+fn complete<T: DeserializeOwned>(name: &str, json: &Json) -> Result<T, String> {
+    static TYPES: LazyLock<Mutex<Interfaces>> = LazyLock::new(|| {
+        let mut types = Interfaces::new([]);
+        layouts::add_to(&mut types, Distro::Lyrical);
+        Mutex::new(types)
+    });
+    let interface = lock(&TYPES).get(name).map_err(|why| why.to_string())?;
+    let given = tickwood_msg::Value::deserialize(json).map_err(|why| why.to_string())?;
+    let whole = interface.sections()[0].complete(&given).map_err(|why| why.to_string())?;
+    T::deserialize(whole.to_json()).map_err(|why| why.to_string())
+}
+
+impl Data for PoseStamped {
+    const NAME: &str = "geometry_msgs/msg/PoseStamped";
+
+    fn from_foreign(json: &Json) -> Result<Self, String> {
+        match json.as_str().map(Vec::<f64>::parse) {
+            Some(Ok(numbers)) if let [x, y, yaw] = numbers[..] => {
+                Ok(Self::planar("map", x, y, yaw))
+            }
+            _ => complete(Self::NAME, json),
+        }
+    }
+}
+
+impl Data for Path {
+    const NAME: &str = "nav_msgs/msg/Path";
+}
+
+impl Data for Goals {
+    const NAME: &str = "nav_msgs/msg/Goals";
+
+    fn from_foreign(json: &Json) -> Result<Self, String> {
+        let listed = |goals| Self { goals, ..Self::default() };
+        match json {
+            Json::Array(poses) => {
+                poses.iter().map(PoseStamped::from_foreign).collect::<Result<_, _>>().map(listed)
+            }
+            _ => complete(Self::NAME, json).or_else(|why| {
+                complete(Self::NAME, &serde_json::json!({ "goals": json })).map_err(|_| why)
+            }),
+        }
+    }
+}
+
+/// A message on the blackboard. Ports share it instead of copying it.
+#[derive(Clone, Debug)]
+pub(crate) struct Stored<T>(Arc<T>);
+
+impl<T: Clone + Debug + Serialize + Send + Sync + 'static> Stored<T> {
+    pub(crate) fn entry(message: T) -> Value {
+        Self(Arc::new(message)).into_value()
+    }
+}
+
+impl<T: Clone + Debug + Serialize + Send + Sync + 'static> PortValue for Stored<T> {
+    fn parse(_: &str) -> Result<Self, String> {
+        Err("expected a message".into())
+    }
+
+    fn type_name() -> String {
+        "ROS message".into()
+    }
+
+    fn to_json(&self) -> Json {
+        serde_json::to_value(&*self.0).unwrap_or_default()
+    }
+}
+
+pub(crate) fn read<T: Data>(value: &Value) -> Result<Arc<T>, String> {
+    match value.downcast_ref::<Stored<T>>() {
+        Some(stored) => Ok(stored.0.clone()),
+        None => T::from_foreign(&value.to_json()).map(Arc::new),
+    }
+}
+
+/// As [`read`], but as quick for the plain lists of the releases before Kilted.
+pub(crate) fn read_goals(value: &Value) -> Result<Goals, String> {
+    match value.downcast_ref::<Stored<Vec<PoseStamped>>>() {
+        Some(list) => Ok(Goals { goals: Vec::clone(&list.0), ..Goals::default() }),
+        None => read(value).map(Arc::unwrap_or_clone),
+    }
+}

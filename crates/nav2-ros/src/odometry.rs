@@ -1,0 +1,63 @@
+//! The robot's recent speeds.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tickwood_transport::msgs::{Odometry, Twist};
+use tickwood_transport::{Bus, Error, Guard, Qos};
+
+use crate::lock;
+
+/// The time over which Nav2 smooths the speed.
+const WINDOW: Duration = Duration::from_millis(300);
+/// Bounds the history of a publisher whose stamps stand still.
+const MAX_SAMPLES: usize = 1000;
+
+#[derive(Default)]
+struct History {
+    samples: VecDeque<(Duration, Twist)>,
+    /// Forward, between the last two samples.
+    acceleration: f64,
+}
+
+pub(crate) struct Odometer {
+    history: Arc<Mutex<History>>,
+    _subscription: Guard,
+}
+
+impl Odometer {
+    pub(crate) fn listen(bus: &Bus, topic: &str) -> Result<Self, Error> {
+        let history = Arc::<Mutex<History>>::default();
+        let filled = history.clone();
+        let _subscription = bus.subscribe(topic, Qos::BEST_EFFORT, move |odometry: Odometry| {
+            let (time, twist) = (Duration::from(odometry.header.stamp), odometry.twist.twist);
+            let mut history = lock(&filled);
+            if let Some(&(then, before)) = history.samples.back().filter(|last| last.0 < time) {
+                let change = twist.linear.x - before.linear.x;
+                history.acceleration = change / (time - then).as_secs_f64();
+            }
+            history.samples.retain(|(then, _)| then.abs_diff(time) <= WINDOW);
+            if history.samples.len() == MAX_SAMPLES {
+                history.samples.pop_front();
+            }
+            history.samples.push_back((time, twist));
+        })?;
+        Ok(Self { history, _subscription })
+    }
+
+    pub(crate) fn latest(&self) -> Twist {
+        lock(&self.history).samples.back().map(|sample| sample.1).unwrap_or_default()
+    }
+
+    pub(crate) fn acceleration(&self) -> f64 {
+        lock(&self.history).acceleration
+    }
+
+    pub(crate) fn smoothed_speed(&self) -> f64 {
+        let samples = &lock(&self.history).samples;
+        let add = |(x, y), (_, twist): &(_, Twist)| (x + twist.linear.x, y + twist.linear.y);
+        let (x, y): (f64, f64) = samples.iter().fold((0.0, 0.0), add);
+        x.hypot(y) / samples.len().max(1) as f64
+    }
+}

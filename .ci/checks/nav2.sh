@@ -6,7 +6,7 @@ unset ROS_DISTRO AMENT_PREFIX_PATH
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-failures=0 trees=0
+failures=0 trees=0 layouts=0
 fail() {
   echo "FAIL $1"
   failures=$((failures + 1))
@@ -27,6 +27,16 @@ missing = {id: ports - ours.get(id, set()) for id, ports in theirs.items() if id
 print(f"{len(theirs) - len(missing)} of {len(theirs)} nodes", missing or "")
 sys.exit(bool(missing))
 PY
+
+  # Comments, constants and default values do not travel.
+  fields() { "$TICKWOOD" interface "$@" 2>/dev/null | awk '!/=/ { print $1, $2 }'; }
+  for file in "$release"/interfaces/nav2_msgs/{action,srv}/*; do
+    type=${file#"$release/interfaces/"} type=${type%.*}
+    ours=$(fields "$type" --distro "$distro") || continue
+    layouts=$((layouts + 1))
+    [[ $ours == "$(fields "$type" --interfaces "$release/interfaces" --interfaces "$SHARED/nav2/common")" ]] ||
+      fail "$distro: the layout of $type"
+  done
 
   for tree in "$release"/trees/*.xml; do
     name="$distro/$(basename "$tree")"
@@ -61,5 +71,9 @@ PY
   done
 done
 
-echo "$trees trees; $failures failures"
-((trees > 40 && failures == 0))
+"$TICKWOOD" test examples/nav2 --distro jazzy
+"$TICKWOOD" run examples/nav2/navigate.xml --distro jazzy --goal '-1;1;0' --fast --record "$scratch/run.rec" >/dev/null
+"$TICKWOOD" replay "$scratch/run.rec"
+
+echo "$trees trees and $layouts layouts; $failures failures"
+((trees > 40 && layouts > 70 && failures == 0))

@@ -9,6 +9,9 @@ pub(crate) struct Args {
     name: String,
     #[command(flatten)]
     folders: InterfaceFolders,
+    /// Where no folder has the type, show the layout that Nav2's nodes of this release use
+    #[arg(long, value_name = "NAME")]
+    distro: Option<tickwood_nav2::Distro>,
     /// Print instead, in hex, the CDR of this message, request or goal, such as 'linear: {x: 1}'
     #[arg(long, value_name = "YAML")]
     encode: Option<String>,
@@ -19,6 +22,9 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: Args) -> Result {
     let mut interfaces = args.folders.open()?;
+    if let Some(distro) = args.distro {
+        tickwood_nav2_ros::add_layouts(&mut interfaces, distro);
+    }
     if args.hash {
         console::print(format_args!("{}\n", interfaces.type_hash(&args.name).or_refuse()?))?;
         return Ok(Exit::Success);

@@ -28,7 +28,7 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: Args) -> Result {
     let (mut recording, mut nodes) = (refuse(Recording::open(&args.recording))?, Nodes::default());
-    nodes.release = args.release.clone();
+    nodes.release.distro = args.release.distro.or_else(|| recording.distro()?.parse().ok());
     let registry = nodes.registry()?;
     if let Some(distro) = args.release.distro {
         recording.set_distro(&distro.to_string());

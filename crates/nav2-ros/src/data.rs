@@ -92,7 +92,7 @@ pub(crate) trait Data:
 fn complete<T: DeserializeOwned>(name: &str, json: &Json) -> Result<T, String> {
     static TYPES: LazyLock<Mutex<Interfaces>> = LazyLock::new(|| {
         let mut types = Interfaces::new([]);
-        layouts::add_to(&mut types, Distro::Lyrical);
+        layouts::add_layouts(&mut types, Distro::Lyrical);
         Mutex::new(types)
     });
     let interface = lock(&TYPES).get(name).map_err(|why| why.to_string())?;

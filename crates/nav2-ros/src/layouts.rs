@@ -81,7 +81,8 @@ pub(crate) fn is_among(distro: Distro, initials: &str) -> bool {
     })
 }
 
-pub(crate) fn add_to(interfaces: &mut Interfaces, distro: Distro) {
+/// Gives `interfaces` the layouts that the nodes of `distro` use, for when it has no file for them.
+pub fn add_layouts(interfaces: &mut Interfaces, distro: Distro) {
     for (name, short) in LAYOUTS {
         let long = SHORTHANDS.iter().fold((*short).to_owned(), |text, it| text.replace(it.0, it.1));
         let lines = long.split(';').filter_map(|field| match field.split_once(':') {

@@ -28,7 +28,7 @@ mod topic;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use data::{Goals, Path, PoseStamped};
-pub use layouts::Layout;
+pub use layouts::{Layout, add_layouts};
 pub use servers::action_types;
 pub use stack::{Settings, Stack};
 pub use tf::{TransformStamped, Transforms};

@@ -65,7 +65,7 @@ struct Shared {
 impl Stack {
     /// The stack on `bus`. Where `interfaces` lacks a type, it has the layout of `distro`.
     pub fn new(bus: &Bus, distro: Distro, mut interfaces: Interfaces, settings: Settings) -> Self {
-        layouts::add_to(&mut interfaces, distro);
+        layouts::add_layouts(&mut interfaces, distro);
         Self(Arc::new(Shared {
             bus: bus.clone(),
             distro,

@@ -88,6 +88,11 @@ impl Recording {
         })
     }
 
+    /// The ROS release whose rules the run followed, if one was named.
+    pub fn distro(&self) -> Option<&str> {
+        self.header.distro.as_deref()
+    }
+
     /// Makes replays follow the rules of this ROS release, instead of those that the run followed.
     pub fn set_distro(&mut self, distro: &str) {
         self.header.distro = Some(distro.to_owned());

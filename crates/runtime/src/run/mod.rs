@@ -116,7 +116,7 @@ impl Run {
             instantiate(&document, &blueprint, self.record.as_deref(), self.fast).or_refuse()?;
         let mut tree = tree.with_clock(robot.clock());
         write_entries(&mut tree, Some(&robot.move_index(&mission)?), &[]).or_refuse()?;
-        goals::give(&self.goal, nav2.as_ref(), &mut tree, &stop)?;
+        goals::give(&self.goal, nav2.as_ref(), &mut tree, stop)?;
         project.prepare(&mut tree)?;
         if let Some(percent) = self.tick_budget {
             tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));

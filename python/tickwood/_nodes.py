@@ -50,7 +50,10 @@ def node(kind: str, target: Any, thread: bool = False) -> Node:
     if has_children and not given:
         raise TypeError(f"the first parameter of a {kind} takes its children")
     keywords = [it.name for it in given if it.kind is it.KEYWORD_ONLY]
-    hints = typing.get_type_hints(body, include_extras=True)
+    try:
+        hints = typing.get_type_hints(body, include_extras=True)
+    except NameError as error:
+        raise TypeError(f"{error}: annotations are ports, so their types must be known to the module") from error
     description, described = _ports.split_docstring(inspect.cleandoc(body.__doc__ or ""))
     if is_class and target.__doc__:
         description, more = _ports.split_docstring(inspect.cleandoc(target.__doc__))

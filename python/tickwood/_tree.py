@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import reprlib
 from collections.abc import Iterator, MutableMapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
@@ -53,6 +54,7 @@ class Blackboard(MutableMapping[str, Any]):
     def __len__(self) -> int:
         return len(self._native.keys())
 
+    @reprlib.recursive_repr()
     def __repr__(self) -> str:
         return f"Blackboard({dict(self)!r})"
 

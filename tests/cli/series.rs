@@ -54,5 +54,5 @@ fn each_step_of_a_plan_has_move_index_and_files_of_its_own() {
 fn a_python_plugin_points_to_the_wheel() {
     let run =
         Sandbox::with(&[("t.xml", NAP), ("leaves.py", "")]).run("run t.xml --plugin leaves.py");
-    assert!(run.code == 2 && run.stderr.contains("pip install tickwood"), "{run:?}");
+    assert!(run.code == 2 && run.stderr.contains("pip install"), "{run:?}");
 }

@@ -36,7 +36,9 @@ pub enum ErrorKind {
         .0.display()
     )]
     BehaviorTreeCpp(PathBuf),
-    #[error("this program has no Python; use the `tickwood` command from `pip install tickwood`")]
+    #[error(
+        "this program has no Python; use the `tickwood` command of the Python package (`pip install .`)"
+    )]
     Python,
     #[error("it cannot be loaded: {0}")]
     Unloadable(String),

@@ -1,4 +1,4 @@
-# Only what differs from the defaults, which docs/missions.md lists.
+# Only what differs from the defaults, which docs/pursuit.md lists.
 simple_pure_pursuit:
   ros__parameters:
     path:

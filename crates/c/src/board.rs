@@ -7,7 +7,7 @@ use std::time::Duration;
 use tickwood::{Blackboard, Entry, Json, Script, SharedBlackboard, Type, Value};
 use tickwood_plugin::raw::{RawValue, nanoseconds};
 
-use crate::call::{Text, User, answers, frees, makes, succeeds};
+use crate::call::{Fallible, Text, User, answers, frees, makes, succeeds};
 use crate::types::Handle;
 
 #[repr(C)]
@@ -102,9 +102,8 @@ extern "C" fn tickwood_board_read(
     reader: Reader,
     user: User,
 ) -> bool {
-    succeeds(|| {
-        let entries = board.lock()?;
-        if let Some(entry) = key.find(&entries).filter(|entry| entry.is_declared()) {
+    let read = |entries: &mut Blackboard| {
+        if let Some(entry) = key.find(entries).filter(|entry| entry.is_declared()) {
             let mut texts = Vec::new();
             let lend = |value| RawValue::lend_as_stored(value, &mut texts);
             let value = entry.value().map_or(RawValue::EMPTY, lend);
@@ -112,8 +111,8 @@ extern "C" fn tickwood_board_read(
             let fixed = entry.value_type();
             reader(user, &RawEntry { value, sequence, stamp_ns, value_type: fixed.as_ref() });
         }
-        Ok(())
-    })
+    };
+    succeeds(|| Ok(board.briefly(read)?))
 }
 
 #[unsafe(no_mangle)]
@@ -122,24 +121,27 @@ extern "C" fn tickwood_board_write(board: &SharedBlackboard, key: Key, write: &W
         let value_type = write.value_type.copied();
         // SAFETY: the header's promises about values.
         let value = unsafe { write.value.copy_as(value_type) }?;
+        let may_be_parsed = matches!(value, Value::Text(_));
         // An object's destructor may use the blackboard, so it runs once the entries are free.
         let object = |value: &&Value| matches!(value, Value::Object(_));
-        let _written = Some(&value).filter(object).cloned();
-        let _replaced;
-        let mut entries = board.lock()?;
-        let id = match key.name.optional() {
-            Some(name) => entries.entry_id(board.scope(), &name),
-            None => key.find(&entries).ok_or("there is no entry of that number")?.id(),
+        let mut objects = (Some(&value).filter(object).cloned(), None);
+        let store = |entries: &mut Blackboard| -> Fallible {
+            let id = match key.name.optional() {
+                Some(name) => entries.entry_id(board.scope(), &name),
+                None => key.find(entries).ok_or("there is no entry of that number")?.id(),
+            };
+            let before = entries.entry(id);
+            objects.1 = before.and_then(Entry::value).filter(object).cloned();
+            if write.if_sequence.is_some_and(|&seen| before.map(Entry::sequence) != Some(seen)) {
+                return Ok(());
+            }
+            if write.stamp_ns != 0 {
+                entries.set_time(Duration::from_nanos(write.stamp_ns));
+            }
+            Ok(entries.set_as(id, value, value_type.filter(|_| write.fixes_type))?)
         };
-        let before = entries.entry(id);
-        _replaced = before.and_then(Entry::value).filter(object).cloned();
-        if write.if_sequence.is_some_and(|&seen| before.map(Entry::sequence) != Some(seen)) {
-            return Ok(());
-        }
-        if write.stamp_ns != 0 {
-            entries.set_time(Duration::from_nanos(write.stamp_ns));
-        }
-        Ok(entries.set_as(id, value, value_type.filter(|_| write.fixes_type))?)
+        // A parser is the user's code.
+        if may_be_parsed { store(&mut *board.lock()?) } else { board.briefly(store)? }
     })
 }
 

@@ -82,7 +82,9 @@ impl Store {
         if queue.serving != queue.next_ticket {
             self.returned.notify_all();
         }
-        free_dropped_scopes(queue);
+        if !queue.dropped.is_empty() {
+            free_dropped_scopes(queue);
+        }
     }
 }
 
@@ -137,6 +139,24 @@ impl SharedBlackboard {
             store: &self.owned.store,
             on_its_thread: PhantomData,
         })
+    }
+
+    /// Runs `work` on the entries. While no one else wants them this takes half the time of
+    /// [`SharedBlackboard::lock`], but `work` must be short, and must not use this blackboard.
+    ///
+    /// # Errors
+    /// As [`SharedBlackboard::lock`].
+    #[inline]
+    pub fn briefly<R>(&self, work: impl FnOnce(&mut Blackboard) -> R) -> Result<R> {
+        let mut queue = self.owned.store.queue();
+        if queue.serving == queue.next_ticket
+            && let Some(entries) = &mut queue.entries
+        {
+            entries.scope = self.scope;
+            return Ok(work(entries));
+        }
+        drop(queue);
+        Ok(work(&mut *self.lock()?))
     }
 
     /// Reads an entry as `T`.

@@ -7,6 +7,7 @@ use crate::{Result, Type, Value};
 
 impl Entry<'_> {
     /// Whether a port or a write has created it. Otherwise it was only named, or was removed.
+    #[inline]
     pub fn is_declared(self) -> bool {
         self.slot.declared
     }
@@ -17,11 +18,13 @@ impl Blackboard {
     ///
     /// # Errors
     /// The value does not convert to the entry's type.
+    #[inline]
     pub fn set_as(&mut self, entry: EntryId, value: Value, from: Option<Type>) -> Result<()> {
         self.store(Key { entry, direct: false }, value, from)
     }
 
     /// The entry whose [index](EntryId::index) is `index`.
+    #[inline]
     pub fn entry_at(&self, index: u32) -> Option<Entry<'_>> {
         self.entry(EntryId(index))
     }

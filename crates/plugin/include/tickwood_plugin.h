@@ -31,6 +31,9 @@ enum { TICKWOOD_IDLE = 0 };
  * more, and a decorator exactly one. */
 enum { TICKWOOD_ACTION = 0, TICKWOOD_CONDITION = 1, TICKWOOD_CONTROL = 2, TICKWOOD_DECORATOR = 3 };
 
+/* A condition that may return TICKWOOD_RUNNING, as BehaviorTree.CPP's may. */
+enum { TICKWOOD_WAITING_CONDITION = 4 };
+
 /* The directions of a port. */
 enum { TICKWOOD_INPUT = 0, TICKWOOD_OUTPUT = 1, TICKWOOD_INOUT = 2 };
 

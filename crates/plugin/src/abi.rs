@@ -22,6 +22,7 @@ pub(crate) const ACTION: u32 = 0;
 pub(crate) const CONDITION: u32 = 1;
 pub(crate) const CONTROL: u32 = 2;
 pub(crate) const DECORATOR: u32 = 3;
+pub(crate) const WAITING_CONDITION: u32 = 4;
 
 pub(crate) const INPUT: u32 = 0;
 pub(crate) const OUTPUT: u32 = 1;

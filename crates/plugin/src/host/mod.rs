@@ -68,7 +68,9 @@ fn definition(node: &'static abi::Node, types: &[Option<Type>]) -> Result<Defini
     let build = move |setup: &mut Setup| ForeignNode::new(node, tick, &ports, setup);
     let mut definition = match node.kind {
         abi::ACTION => Definition::leaf(declarations, build),
-        abi::CONDITION => Definition::leaf(declarations, build).as_condition().clone(),
+        abi::CONDITION | abi::WAITING_CONDITION => {
+            Definition::leaf(declarations, build).as_condition().clone()
+        }
         abi::CONTROL => Definition::control(declarations, build),
         abi::DECORATOR => Definition::decorator(declarations, build),
         other => return Err(format!("has the unknown kind {other}")),

@@ -207,7 +207,7 @@ impl Evaluator<'_> {
         };
         match (&slot.value, value, slot.fixed) {
             (Some(Value::Text(_)), Value::Text(_), _) => Ok(None),
-            (_, Value::Text(_), Some(fixed)) => fixed.convert(value).map(Some),
+            (_, Value::Text(_), Some(fixed)) => self.blackboard.convert(value, fixed).map(Some),
             (None, ..) => Ok(None),
             (Some(old @ Value::Object(_)), _, fixed) => match (value, fixed) {
                 (_, Some(fixed)) => fixed.convert(value).map(Some),

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(leaves CXX)
+find_package(behaviortree_cpp REQUIRED)
+add_executable(leaves leaves.cpp)
+target_link_libraries(leaves BT::behaviortree_cpp)

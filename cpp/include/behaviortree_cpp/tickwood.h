@@ -1,0 +1,21 @@
+/// What tickwood adds to BehaviorTree.CPP's interface.
+#pragma once
+
+#include "behaviortree_cpp/bt_factory.h"
+
+namespace tickwood {
+
+/// Shows the tree in a browser for as long as it exists, and gives the address, which is on
+/// loopback. Port 0 is any free one.
+std::string serveViewer(BT::Tree& tree, uint16_t port = 0);
+
+/// Records the next tree that `factory` creates, for `tickwood replay`.
+void recordNextTree(BT::BehaviorTreeFactory& factory, const std::filesystem::path& file);
+
+/// Makes the tree's time stand still but for its sleeps, which then take no real time.
+void useVirtualClock(BT::Tree& tree);
+
+/// The tree's time, which starts as that of the steady clock.
+std::chrono::nanoseconds now(const BT::Tree& tree);
+
+}  // namespace tickwood

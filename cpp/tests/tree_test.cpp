@@ -1,0 +1,116 @@
+#include <behaviortree_cpp/loggers/bt_observer.h>
+#include <behaviortree_cpp/loggers/bt_sqlite_logger.h>
+#include <behaviortree_cpp/xml_parsing.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include "support.h"
+
+namespace {
+
+using Trees = Fixture;
+
+std::filesystem::path scratchFile(const std::string& name) {
+  return testing::TempDir() + std::to_string(getpid()) + name;
+}
+
+TEST_F(Trees, AnHourPassesAtOnceOnTheVirtualClock) {
+  BT::Tree tree = load(R"(<Timeout msec="3600000"><Drive/></Timeout>)");
+  tickwood::useVirtualClock(tree);
+  const auto start = tickwood::now(tree);
+  EXPECT_EQ(tree.tickWhileRunning(7min), NodeStatus::FAILURE);
+  EXPECT_EQ(tickwood::now(tree) - start, 1h);
+  EXPECT_EQ(counts.halts, 1);
+}
+
+TEST_F(Trees, TheRootKeepsItsResultAfterExecuteTick) {
+  BT::Tree tree = load("<Sequence><AlwaysSuccess/></Sequence>");
+  tree.rootNode()->executeTick();
+  EXPECT_EQ(tree.rootNode()->status(), NodeStatus::SUCCESS);
+  tree.tickOnce();
+  EXPECT_EQ(tree.rootNode()->status(), NodeStatus::IDLE);
+}
+
+TEST_F(Trees, SubscribersHearEveryChangeInOrderAndMayReadEntries) {
+  BT::Tree tree =
+      load(R"(<Sequence name="all"><Script name="set" code="x := 1"/><Drive/></Sequence>)");
+  std::string heard;
+  std::vector<BT::TreeNode::StatusChangeSubscriber> subscriptions;
+  tree.applyVisitor([&](BT::TreeNode* node) {
+    subscriptions.push_back(
+        node->subscribeToStatusChange([&](auto, const BT::TreeNode& changed, auto, NodeStatus now) {
+          heard += changed.name() + ":" + BT::toStr(now) + " ";
+          EXPECT_EQ(board->get<int>("x"), 1);
+        }));
+  });
+  const BT::TreeObserver observer(tree);
+  tree.tickOnce();
+  tree.haltTree();
+  EXPECT_EQ(heard, "all:RUNNING set:SUCCESS Drive:RUNNING set:IDLE Drive:IDLE all:IDLE ");
+  EXPECT_EQ(observer.getStatistics("set").success_count, 1U);
+}
+
+TEST_F(Trees, RulesAndCallbacksStandInForNodes) {
+  BT::TestNodeConfig slow;
+  slow.async_delay = 1h;
+  slow.post_script = "arrived := true";
+  factory.addSubstitutionRule("Drive", slow);
+  factory.addSubstitutionRule("Throw::*", "AlwaysSuccess");
+  BT::Tree tree = load("<Sequence><Drive/><Throw/><AlwaysFailure/></Sequence>");
+  tree.subtrees[0]->nodes.back()->setPreTickFunction(
+      [](BT::TreeNode&) { return NodeStatus::SUCCESS; });
+  tickwood::useVirtualClock(tree);
+  EXPECT_EQ(tree.tickWhileRunning(2h), NodeStatus::SUCCESS);
+  EXPECT_TRUE(board->get<bool>("arrived"));
+  EXPECT_EQ(counts.starts, 0);
+}
+
+TEST_F(Trees, NodesAndLoggersMayOutliveTheirTree) {
+  BT::Tree tree = load("<Sequence><Drive/></Sequence>");
+  const BT::TreeObserver observer(tree);
+  const auto nodes = tree.subtrees[0]->nodes;
+  tree.tickOnce();
+  tree = {};
+  EXPECT_EQ(counts.halts, 1);
+  EXPECT_EQ(nodes[1]->executeTick(), NodeStatus::RUNNING);
+}
+
+TEST_F(Trees, ADatabaseGetsSessionsAndExtraData) {
+  const auto file = scratchFile("log.db3");
+  for (const char* note : {"first", "it's second"}) {
+    BT::Tree tree = load(R"(<Sequence><AlwaysSuccess name="step"/></Sequence>)");
+    BT::SqliteLogger logger(tree, file, true);
+    logger.setAdditionalCallback([&](auto, const BT::TreeNode& node, auto, NodeStatus now) {
+      return node.name() == "step" && now == NodeStatus::SUCCESS ? note : "";
+    });
+    tree.tickOnce();
+  }
+  sqlite3* database = nullptr;
+  sqlite3_open(file.c_str(), &database);
+  std::string rows;
+  const auto add = [](void* text, int, char** row, char**) {
+    static_cast<std::string*>(text)->append(row[0]);
+    return 0;
+  };
+  sqlite3_exec(database, "SELECT session_id || extra_data FROM Transitions WHERE extra_data != ''",
+               add, &rows, nullptr);
+  sqlite3_close(database);
+  std::filesystem::remove(file);
+  EXPECT_EQ(rows, "1first2it's second");
+}
+
+TEST_F(Trees, TheViewerBindsLoopback) {
+  BT::Tree tree = load("<Drive/>");
+  const std::string url = tickwood::serveViewer(tree);
+  EXPECT_TRUE(BT::StartWith(url, "http://127.0.0.1:"));
+  EXPECT_THROW(tickwood::serveViewer(tree, std::stoi(url.substr(url.rfind(':') + 1))),
+               BT::RuntimeError);
+}
+
+TEST_F(Trees, ModelsListTheUsersNodes) {
+  const std::string models = BT::writeTreeNodesModelXML(factory);
+  EXPECT_NE(models.find(R"(<Control ID="Race")"), std::string::npos);
+  EXPECT_EQ(models.find("Sequence"), std::string::npos);
+}
+
+}  // namespace

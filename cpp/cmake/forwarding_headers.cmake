@@ -6,7 +6,7 @@ set(controls fallback_node if_then_else_node parallel_all_node parallel_node rea
   while_do_else_node)
 set(decorators delay_node force_failure_node force_success_node inverter_node
   keep_running_until_failure_node repeat_node retry_node run_once_node script_precondition
-  subtree_node timeout_node)
+  subtree_node timeout_node updated_decorator)
 
 foreach(folder actions controls decorators)
   foreach(name ${${folder}})

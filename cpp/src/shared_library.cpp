@@ -39,7 +39,9 @@ void BehaviorTreeFactory::registerFromPlugin(const std::string& path) {
     throw;
   }
   void* const entry = library.getSymbol(PLUGIN_SYMBOL);
-  if (!library.hasSymbol("tickwood_plugin_entry")) throw foreign();
+  // One that exports the entry by hand, without BT_REGISTER_NODES, still links with the engine.
+  if (!library.hasSymbol("tickwood_plugin_entry") && !library.hasSymbol("tickwood_error"))
+    throw foreign();
   reinterpret_cast<void (*)(BehaviorTreeFactory&)>(entry)(*this);
 }
 

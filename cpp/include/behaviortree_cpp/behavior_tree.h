@@ -5,6 +5,7 @@
 #include "behaviortree_cpp/built_in_nodes.h"
 #include "behaviortree_cpp/condition_node.h"
 #include "behaviortree_cpp/decorators/loop_node.h"
+#include "behaviortree_cpp/utils/timer_queue.h"
 
 namespace BT {
 

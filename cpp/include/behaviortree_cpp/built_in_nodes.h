@@ -30,6 +30,21 @@ class BuiltIn : public Base {
   std::string id_;
 };
 
+class Reactive : public ControlNode {
+ public:
+  using ControlNode::ControlNode;
+  /// Has no effect: any child may be the one that is RUNNING.
+  static void EnableException(bool) {}
+};
+
+class FailureLimit : public ControlNode {
+ public:
+  using ControlNode::ControlNode;
+  void setFailureThreshold(int count) {
+    setBuiltInPort(*this, "max_failures", std::to_string(count));
+  }
+};
+
 class Question : public LeafNode {
  public:
   using LeafNode::LeafNode;
@@ -43,9 +58,9 @@ class Question : public LeafNode {
 /// Each is `X(class, ID, base class)`.
 #define TICKWOOD_PLAIN_NODES(X)                                            \
   X(SequenceWithMemory, "SequenceWithMemory", ControlNode)                 \
-  X(ReactiveSequence, "ReactiveSequence", ControlNode)                     \
-  X(ReactiveFallback, "ReactiveFallback", ControlNode)                     \
-  X(ParallelAllNode, "ParallelAll", ControlNode)                           \
+  X(ReactiveSequence, "ReactiveSequence", detail::Reactive)                \
+  X(ReactiveFallback, "ReactiveFallback", detail::Reactive)                \
+  X(ParallelAllNode, "ParallelAll", detail::FailureLimit)                  \
   X(IfThenElseNode, "IfThenElse", ControlNode)                             \
   X(WhileDoElseNode, "WhileDoElse", ControlNode)                           \
   X(TryCatchNode, "TryCatch", ControlNode)                                 \
@@ -116,6 +131,19 @@ class ParallelNode : public detail::BuiltIn<ControlNode> {
   void setFailureThreshold(int count) {
     detail::setBuiltInPort(*this, "failure_count", std::to_string(count));
   }
+};
+
+class EntryUpdatedDecorator : public detail::BuiltIn<DecoratorNode> {
+ public:
+  /// `if_not_updated` is SKIPPED or RUNNING.
+  EntryUpdatedDecorator(const std::string& name, const NodeConfig& config,
+                        NodeStatus if_not_updated)
+      : BuiltIn(if_not_updated == NodeStatus::SKIPPED ? "SkipUnlessUpdated" : "WaitValueUpdate",
+                name, config) {
+    if (if_not_updated != NodeStatus::SKIPPED && if_not_updated != NodeStatus::RUNNING)
+      throw LogicError("without an update, [", name, "] can only be SKIPPED or RUNNING");
+  }
+  static PortsList providedPorts() { return detail::builtInPorts("SkipUnlessUpdated"); }
 };
 
 template <size_t Cases>

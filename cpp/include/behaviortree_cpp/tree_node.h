@@ -1,10 +1,17 @@
 #pragma once
 
+// Users' code counts on finding these here, also those that this file does not need.
 #include <array>
 #include <atomic>
+#include <cassert>
+#include <condition_variable>
+#include <cstring>
 #include <future>
+#include <list>
 #include <map>
 #include <optional>
+#include <queue>
+#include <shared_mutex>
 #include <thread>
 
 #include "behaviortree_cpp/basic_types.h"

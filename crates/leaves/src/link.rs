@@ -85,6 +85,7 @@ impl<C> Link<C> {
         if reason != self.last_reason {
             log::warn!("`{}` failed on `{}`: {reason}", cx.node().path(), self.server.name());
         }
+        cx.explain(&reason);
         self.last_reason = reason;
         self.ports.failure_reason.set_from(cx, &self.last_reason)?;
         self.ports.failure_reason.set_at_next_run(cx, String::new());

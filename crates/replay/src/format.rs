@@ -146,6 +146,9 @@ pub(crate) struct Call {
     pub(crate) marked_running: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) writes: Vec<Write>,
+    /// What the leaf said of its failure.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) reason: Option<String>,
     /// A halt that went well answers IDLE.
     pub(crate) answer: Answer,
 }

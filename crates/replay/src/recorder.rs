@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tickwood::{
-    Blackboard, Blueprint, Context, Definition, Document, Leaf, Observer, Setup, SharedBlackboard,
-    SharedTree, Status, Transition, Tree,
+    Blackboard, Blueprint, Context, Definition, Document, Leaf, NodeInfo, Note, Observer, Setup,
+    SharedBlackboard, SharedTree, Status, Transition, Tree,
 };
 
 use crate::entries::{InputReader, Watch};
@@ -24,6 +24,8 @@ pub struct Recorder {
 
 struct Tape {
     frame: Frame,
+    /// What the leaf that is being called has said.
+    reason: Option<String>,
     watch: Watch,
     writer: Writer,
 }
@@ -65,7 +67,7 @@ impl Recorder {
         let writer = Writer::start(file, Header::of(document, blueprint));
         let writer = writer.map_err(|cause| Error::Write { file: file.to_owned(), cause })?;
         let watch = Watch::new(blueprint.blackboard());
-        let tape = Tape { frame: Frame::default(), watch, writer };
+        let tape = Tape { frame: Frame::default(), reason: None, watch, writer };
         Ok(Self { file: file.to_owned(), tape: Arc::new(Mutex::new(tape)) })
     }
 
@@ -133,6 +135,14 @@ impl Observer for Listener {
         lock(&self.0).frame.events.push(Event::of(change));
     }
 
+    fn note(&mut self, node: NodeInfo<'_>, note: Note<'_>) {
+        if let Note::Reason(reason) = note
+            && is_recorded(node)
+        {
+            lock(&self.0).reason = Some(reason.to_string());
+        }
+    }
+
     fn tick_ended(&mut self, result: Result<Status, &tickwood::Error>, blackboard: &Blackboard) {
         let mut tape = lock(&self.0);
         tape.watch.skip(blackboard);
@@ -161,7 +171,10 @@ struct Tapped {
 impl Tapped {
     fn call(&mut self, hook: Hook, cx: &mut Context) -> tickwood::Result<Status> {
         let (inputs, before) = (Some(self.inputs.read(cx)), cx.status());
-        lock(&self.tape).watch.skip(cx.blackboard());
+        let mut tape = lock(&self.tape);
+        tape.watch.skip(cx.blackboard());
+        tape.reason = None;
+        drop(tape);
         let result = catch_unwind(AssertUnwindSafe(|| match hook {
             Hook::Start | Hook::Poll => self.leaf.tick(cx),
             Hook::Halt => self.leaf.halt(cx).map(|()| Status::Idle),
@@ -173,7 +186,8 @@ impl Tapped {
         let mut tape = lock(&self.tape);
         let writes = tape.watch.writes(cx.blackboard(), Some(cx.node()));
         let (node, marked_running) = (cx.node().uid().get(), cx.status() != before);
-        let call = Call { node, hook, inputs, marked_running, writes, answer };
+        let call =
+            Call { node, hook, inputs, marked_running, writes, reason: tape.reason.take(), answer };
         tape.frame.events.push(Event::Call(call));
         drop(tape);
         result.unwrap_or_else(|panic| resume_unwind(panic))

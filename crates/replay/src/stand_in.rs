@@ -98,6 +98,7 @@ impl StandIn {
             inputs: Some(self.inputs.read(cx)),
             marked_running: false,
             writes: Vec::new(),
+            reason: None,
             answer: Answer::Status(Status::Running),
         };
         let recorded = lock(&self.playback.0).answer_to(&call);
@@ -118,6 +119,8 @@ impl StandIn {
             };
             entry.map_or(Ok(()), |entry| write.apply(entry, cx.blackboard_mut()))?;
         }
+        drop(playback);
+        recorded.reason.iter().for_each(|reason| cx.explain(reason));
         match recorded.answer {
             Answer::Status(status) => Ok(status),
             Answer::Error(cause) => Err(Error::other(cause)),

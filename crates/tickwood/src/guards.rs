@@ -41,13 +41,13 @@ impl Guards {
         self.scripts[guard as usize].as_ref()
     }
 
-    /// The status that the node returns without being ticked, if any.
+    /// The guard that keeps the node from being ticked, if any, and the status that it gives.
     #[inline]
     pub(crate) fn before(
         &self,
         status: Status,
         blackboard: &mut Blackboard,
-    ) -> Result<Option<Status>> {
+    ) -> Result<Option<(Guard, Status)>> {
         if status == Status::Idle {
             let results = [Status::Failure, Status::Success, Status::Skipped];
             for (guard, result) in
@@ -56,13 +56,13 @@ impl Guards {
                 if let Some(script) = self.get(guard)
                     && script.holds(blackboard)?
                 {
-                    return Ok(Some(result));
+                    return Ok(Some((guard, result)));
                 }
             }
         }
         match self.get(Guard::While) {
             Some(script) if !status.is_finished() && !script.holds(blackboard)? => {
-                Ok(Some(Status::Skipped))
+                Ok(Some((Guard::While, Status::Skipped)))
             }
             _ => Ok(None),
         }

@@ -86,7 +86,7 @@ pub use node::{
     Action, Child, Condition, Context, Control, Decorator, Held, Leaf, Lent, StatefulAction,
 };
 pub use node_id::NodeId;
-pub use observer::{Interceptor, Observer, ObserverId, Transition};
+pub use observer::{Change, Interceptor, Note, Observer, ObserverId, Transition};
 pub use pacer::Pacer;
 pub use port::{
     Code, DynamicPort, EntryName, EntryRef, InOut, Input, Inputs, Output, Outputs, PortField,

@@ -2,7 +2,7 @@
 
 use std::{any::Any, fmt, marker::PhantomData, time::Duration};
 
-use crate::{Blackboard, Error, NodeInfo, Outcome, Status};
+use crate::{Blackboard, Error, NodeId, NodeInfo, Outcome, Status};
 
 /// A change of one node's status. SKIPPED is never kept, so it is never a transition.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +18,34 @@ pub struct Transition<'a> {
     pub time: Duration,
 }
 
+/// A [`Transition`] in few bytes, as [`Observer::changes`] gets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Change {
+    /// The node.
+    pub node: NodeId,
+    /// Its status before.
+    pub from: Status,
+    /// Its status now; or SKIPPED, if it returned that and so kept its status.
+    pub to: Status,
+}
+
+/// What explains the changes that follow it.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Note<'a> {
+    /// Why the node fails or halts a child: its [own words](crate::Context::explain), or an error
+    /// that stands for FAILURE.
+    Reason(&'a dyn fmt::Display),
+    /// The precondition of this name, such as `_skipIf`, answers for the node.
+    Guard(&'static str),
+    /// The node is RUNNING and its halt begins. Its parent halts it, unless its own `_while` does,
+    /// or the whole tree halts.
+    Halting,
+    /// The halt of the whole tree met an error here.
+    Error(&'a Error),
+}
+
 /// Sees what a tree does, and changes nothing. Every hook runs on the tick thread, and holds up the
 /// tree while it does.
 #[allow(unused_variables, reason = "the default hooks do nothing")]
@@ -27,6 +55,25 @@ pub trait Observer: Any + Send {
 
     /// A node's status has changed.
     fn transition(&mut self, transition: &Transition<'_>) {}
+
+    /// Whether to call [`Observer::changes`] instead of [`Observer::transition`], which is several
+    /// times quicker. It is asked once, when the observer is added.
+    fn takes_batches(&self) -> bool {
+        false
+    }
+
+    /// What has changed since the last batch, in order. A batch is handed over before any other
+    /// hook runs, and before each leaf that reaches outside a tree that
+    /// [tracks its activity](crate::Tree::track_activity).
+    fn changes(&mut self, time: Duration, changes: &[Change]) {}
+
+    /// Tells why `node` does what it does next.
+    fn note(&mut self, node: NodeInfo<'_>, note: Note<'_>) {}
+
+    /// `writer` has written entries, which [`Blackboard::written_since`] lists; `None` is the world
+    /// outside the tree. It runs before the writer's next transition or child, and only while the
+    /// blackboard [keeps a journal](Blackboard::keep_journal).
+    fn written(&mut self, writer: Option<NodeInfo<'_>>, blackboard: &Blackboard) {}
 
     /// The tick is over. After an error, the halt follows.
     fn tick_ended(&mut self, result: Result<Status, &Error>, blackboard: &Blackboard) {}
@@ -103,6 +150,7 @@ impl<O> fmt::Debug for ObserverId<O> {
 struct Attached {
     number: u64,
     follows_nodes: bool,
+    takes_batches: bool,
     observer: Box<dyn Observer>,
 }
 
@@ -111,14 +159,20 @@ pub(crate) struct Observers {
     attached: Vec<Attached>,
     added: u64,
     follow_nodes: bool,
+    want_transitions: bool,
+    /// The changes that have yet to be handed over.
+    pub(crate) batch: Vec<Change>,
 }
 
 impl Observers {
     pub(crate) fn add<O: Observer>(&mut self, observer: O) -> ObserverId<O> {
         self.added += 1;
+        let takes_batches = observer.takes_batches();
+        self.want_transitions |= !takes_batches;
         self.attached.push(Attached {
             number: self.added,
             follows_nodes: false,
+            takes_batches,
             observer: Box::new(observer),
         });
         ObserverId(self.added, PhantomData)
@@ -133,6 +187,7 @@ impl Observers {
         self.get_mut(id)?;
         let removed = self.attached.extract_if(.., |attached| attached.number == id.0).next()?;
         self.ask_who_follows_nodes();
+        self.want_transitions = self.attached.iter().any(|attached| !attached.takes_batches);
         (removed.observer as Box<dyn Any>).downcast().ok().map(|boxed| *boxed)
     }
 
@@ -157,6 +212,28 @@ impl Observers {
     #[inline]
     pub(crate) fn each(&mut self, mut hook: impl FnMut(&mut dyn Observer)) {
         self.attached.iter_mut().for_each(|attached| hook(&mut *attached.observer));
+    }
+
+    #[inline]
+    pub(crate) fn want_transitions(&self) -> bool {
+        self.want_transitions
+    }
+
+    pub(crate) fn transition(&mut self, transition: &Transition<'_>) {
+        for attached in self.attached.iter_mut().filter(|attached| !attached.takes_batches) {
+            attached.observer.transition(transition);
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn hand_over(&mut self, time: Duration) {
+        // Taken first, so that an observer's panic cannot have a change told twice.
+        let mut batch = std::mem::take(&mut self.batch);
+        for attached in self.attached.iter_mut().filter(|attached| attached.takes_batches) {
+            attached.observer.changes(time, &batch);
+        }
+        batch.clear();
+        self.batch = batch;
     }
 
     /// Tells all who follow nodes, and asks the interceptors. The first outcome counts.

@@ -3,8 +3,8 @@
 use std::{fmt, time::Duration};
 
 use crate::{
-    Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Observer, ObserverId,
-    RealClock, Result, Status,
+    Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Note, Observer,
+    ObserverId, RealClock, Result, Status,
     node::{Held, Runtime, contain, lend, track},
     state::Pause,
 };
@@ -135,10 +135,9 @@ impl Tree {
         let root = &mut self.root;
         let result = contain(&mut self.runtime, NodeId::ROOT, |runtime| {
             if runtime.watched {
-                let blackboard = &runtime.blackboard;
-                runtime
-                    .observers
-                    .each(|observer| observer.tick_started(blackboard.writes.now, blackboard));
+                runtime.tell(|observer, blackboard| {
+                    observer.tick_started(blackboard.writes.now, blackboard)
+                });
                 runtime.observers.ask_who_follows_nodes();
             }
             let status = root.tick_in(runtime)?;
@@ -159,9 +158,9 @@ impl Tree {
         result
     }
 
-    fn tell(&mut self, mut hook: impl FnMut(&mut dyn Observer, &Blackboard)) -> Result<()> {
+    fn tell(&mut self, hook: impl FnMut(&mut dyn Observer, &Blackboard)) -> Result<()> {
         contain(&mut self.runtime, NodeId::ROOT, |runtime| {
-            runtime.observers.each(|observer| hook(observer, &runtime.blackboard));
+            runtime.tell(hook);
             Ok(())
         })
     }
@@ -198,6 +197,13 @@ impl Tree {
                     Ok(())
                 }));
             }
+        }
+        if let Err(error) = &result {
+            // The halt's own error is the one to return.
+            let _ = contain(&mut self.runtime, NodeId::ROOT, |runtime| {
+                runtime.note(error.node().unwrap_or(NodeId::ROOT), Note::Error(error));
+                Ok(())
+            });
         }
         result = result.and(self.tell(|observer, blackboard| observer.halted(now, blackboard)));
         self.runtime.wake_at = None;

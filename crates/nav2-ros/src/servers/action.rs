@@ -176,6 +176,16 @@ impl Node {
                 self.write_ending(ended.ending, &result, cx)?;
                 let fails =
                     ended.ending == Ending::Aborted && (self.row.abort_fails)(&self.io, cx)?;
+                if fails {
+                    let words = result["error_msg"].as_str().unwrap_or_default();
+                    let colon = if words.is_empty() { "" } else { ": " };
+                    match result["error_code"].as_u64().filter(|&code| code != 0) {
+                        Some(code) => {
+                            cx.explain(format_args!("aborted with error {code}{colon}{words}"))
+                        }
+                        None => cx.explain(format_args!("aborted{colon}{words}")),
+                    }
+                }
                 Ok(if fails { Status::Failure } else { Status::Success })
             }
             Poll::Ready(Err(why @ GoalError::Rejected(_))) => {

@@ -50,7 +50,8 @@ pub(super) fn server_timeout(io: &Io, cx: &Context) -> Result<Duration> {
 pub(super) struct Complaints(String);
 
 impl Complaints {
-    pub(super) fn fail(&mut self, server: &str, reason: String, cx: &Context) -> Status {
+    pub(super) fn fail(&mut self, server: &str, reason: String, cx: &mut Context) -> Status {
+        cx.explain(&reason);
         if reason != self.0 {
             log::warn!("`{}` failed on `{server}`: {reason}", cx.node().path());
         }

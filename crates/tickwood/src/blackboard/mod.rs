@@ -195,9 +195,17 @@ impl Blackboard {
     /// # Errors
     /// The text does not parse, whole, as the entry's type.
     pub fn set_text(&mut self, key: &str, text: &str) -> Result<()> {
-        let key = self.key(self.scope, key);
+        let entry = self.entry_id(self.scope, key);
+        self.set_entry_text(entry, text)
+    }
+
+    /// As [`Blackboard::set_text`], for an entry of any scope.
+    ///
+    /// # Errors
+    /// The text does not parse, whole, as the entry's type.
+    pub fn set_entry_text(&mut self, entry: EntryId, text: &str) -> Result<()> {
         let typed = Value::Text(text.to_owned());
-        let value = match self.slot_mut(key.entry)?.fixed {
+        let value = match self.slot_mut(entry)?.fixed {
             Some(fixed) => {
                 fixed.convert(&typed).and_then(|value| match number::loses(text, &value, fixed) {
                     true => Err(format!("`{text}` is no {}", fixed.name())),
@@ -209,8 +217,8 @@ impl Blackboard {
             }
             None => Ok(number::whole_number(text).unwrap_or(typed)),
         };
-        let value = value.map_err(|reason| self.type_error(key.entry, reason))?;
-        self.overwrite(key.entry, &value)
+        let value = value.map_err(|reason| self.type_error(entry, reason))?;
+        self.overwrite(entry, &value)
     }
 
     /// Writes an entry from JSON, as its type if it has one. `null` removes its value.
@@ -257,6 +265,11 @@ impl Blackboard {
     /// Starts the journal that [`Blackboard::written_since`] reads, unless it runs already.
     pub fn keep_journal(&mut self) {
         self.writes.journal.get_or_insert_default();
+    }
+
+    #[inline]
+    pub(crate) fn journal_mark(&self) -> Option<JournalMark> {
+        self.writes.journal.as_ref().map(|journal| journal.now)
     }
 
     /// The entries that were written or removed since `mark`, each once, in the order of their last

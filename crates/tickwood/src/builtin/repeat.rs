@@ -51,6 +51,9 @@ fn rerun(
             return Ok(Status::Running);
         }
     }
+    if again == Status::Failure {
+        cx.explain(format_args!("no attempt is left after {runs}"));
+    }
     *runs = 0;
     Ok(again)
 }

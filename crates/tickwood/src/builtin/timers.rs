@@ -93,6 +93,7 @@ impl Decorator for Timeout {
         // The timer fires once: a child that is not RUNNING then has no limit afterwards.
         let expired = self.deadline.take_if(|deadline| *deadline <= cx.now()).is_some();
         if expired && child.status() == Status::Running {
+            cx.explain("its time was up");
             child.halt(cx)?;
             return Ok(Status::Failure);
         }

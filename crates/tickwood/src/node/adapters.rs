@@ -95,6 +95,7 @@ pub(crate) struct Wrapped(pub(crate) Box<dyn Node>);
 
 impl Leaf for Wrapped {
     fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        cx.runtime.hand_over();
         cx.runtime.handle.refuse_if_interrupted()?;
         match self.0.tick(cx.runtime, cx.header) {
             Status::Idle => Err(cx.runtime.take_error(cx.header.uid)),

@@ -8,9 +8,11 @@ use std::{
 
 use super::{Context, Runtime, context::Header};
 use crate::{
-    Error, ErrorKind, NodeId, Result, State, Status,
+    Error, ErrorKind, NodeId, Note, Result, State, Status,
     guards::{Guard, Guards},
 };
+
+const OVERRIDDEN: &str = "a debugger replaced its result";
 
 /// The one trait by which the engine calls nodes.
 pub(crate) trait Node: Send {
@@ -112,6 +114,7 @@ impl Child {
             return Err(error);
         }
         log::info!("{error}");
+        runtime.note(self.header.uid, Note::Reason(error.kind()));
         self.abandon(runtime)
     }
 
@@ -127,7 +130,11 @@ impl Child {
     /// The path of a node that has guards, or is observed.
     #[inline(never)]
     fn tick_checked(&mut self, runtime: &mut Runtime) -> Status {
-        self.tick_guarded(runtime).unwrap_or_else(|error| runtime.park(error))
+        runtime.note_writes(self.header.uid, true);
+        self.tick_guarded(runtime).unwrap_or_else(|error| {
+            runtime.note_writes(self.header.uid, false);
+            runtime.park(error)
+        })
     }
 
     #[inline(always)]
@@ -137,10 +144,13 @@ impl Child {
             None => None,
         };
         let mut status = match decided {
-            Some(status) if self.header.status == Status::Running => {
-                self.stop(runtime).map(|()| status)?
+            Some((guard, status)) => {
+                runtime.note(self.header.uid, Note::Guard(Guard::NAMES[guard as usize]));
+                if self.header.status == Status::Running {
+                    self.stop(runtime)?;
+                }
+                status
             }
-            Some(status) => status,
             None if runtime.observers.follow_nodes() => self.tick_intercepted(runtime)?,
             None => self.tick_node(runtime)?,
         };
@@ -150,6 +160,7 @@ impl Child {
                 runtime.set_status(&mut self.header, status);
             })?;
         }
+        runtime.note_writes(self.header.uid, false);
         if runtime.observers.follow_nodes() {
             status = self.review(status, runtime)?;
         }
@@ -158,6 +169,8 @@ impl Child {
         }
         if status != Status::Skipped {
             runtime.set_status(&mut self.header, status);
+        } else if runtime.watched {
+            runtime.announce(self.header.uid, self.header.status, status);
         }
         Ok(status)
     }
@@ -186,18 +199,23 @@ impl Child {
                 return Err(error);
             }
             log::warn!("{error}");
+            runtime.note(uid, Note::Reason(error.kind()));
             self.abandon(runtime).map(|()| Status::Failure)
         })
     }
 
     #[inline(never)]
     fn tick_intercepted(&mut self, runtime: &mut Runtime) -> Result<Status> {
+        runtime.hand_over();
         let (node, status) = (runtime.structure.info(self.header.uid), self.header.status);
         let decided = runtime.observers.decide(
             &mut runtime.blackboard,
             |observer, blackboard| observer.node_started(node, status, blackboard),
             |interceptor, blackboard| interceptor.before_node(node, status, blackboard),
         );
+        if decided.is_some() {
+            runtime.note(self.header.uid, Note::Reason(&OVERRIDDEN));
+        }
         match decided {
             Some(outcome) if status == Status::Running => {
                 self.abandon(runtime).map(|()| outcome.into())
@@ -209,6 +227,7 @@ impl Child {
 
     #[inline(never)]
     fn review(&mut self, status: Status, runtime: &mut Runtime) -> Result<Status> {
+        runtime.hand_over();
         let node = runtime.structure.info(self.header.uid);
         let decided = runtime.observers.decide(
             &mut runtime.blackboard,
@@ -216,6 +235,7 @@ impl Child {
             |interceptor, blackboard| interceptor.after_node(node, status, blackboard),
         );
         let Some(outcome) = decided else { return Ok(status) };
+        runtime.note(self.header.uid, Note::Reason(&OVERRIDDEN));
         if status == Status::Running {
             runtime.set_status(&mut self.header, status);
             self.abandon(runtime)?;
@@ -236,13 +256,19 @@ impl Child {
         }
 
         let was_running = self.header.status == Status::Running;
+        runtime.note_writes(self.header.uid, true);
+        if was_running {
+            runtime.note(self.header.uid, Note::Halting);
+        }
         let reset = Reset(&mut self.header);
         let mut result = self.node.halt(runtime, reset.0);
         mem::forget(reset);
+        runtime.note_writes(self.header.uid, false);
         runtime.set_status(&mut self.header, Status::Idle);
         if let Some(guards) = self.guards.as_ref().filter(|_| was_running) {
             runtime.stop_branch(self.header.uid);
             result = result.and(guards.run(Guard::OnHalted, &mut runtime.blackboard));
+            runtime.note_writes(self.header.uid, false);
         }
         result.map_err(|error| runtime.place_in_halt(error, self.header.uid))
     }

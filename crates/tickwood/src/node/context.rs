@@ -1,6 +1,7 @@
 //! What a node can reach while it is ticked or halted.
 
 use std::{
+    fmt::Display,
     sync::Arc,
     task::{Poll, Waker},
     time::Duration,
@@ -8,7 +9,7 @@ use std::{
 
 use super::branch::BranchHooks;
 use crate::{
-    Blackboard, Error, ErrorKind, Handle, NodeId, NodeInfo, Status, Transition,
+    Blackboard, Error, ErrorKind, Handle, JournalMark, NodeId, NodeInfo, Note, Status,
     observer::Observers, shared::Share, state::Pause, structure::Structure,
 };
 
@@ -32,6 +33,8 @@ pub(crate) struct Runtime {
     /// Its leaves heed an interrupt inside their wrappers, which see that as the leaf's error.
     pub(crate) is_wrapped: bool,
     pub(crate) observers: Observers,
+    /// How far observers have been told of writes.
+    pub(super) told: JournalMark,
     pub(crate) structure: Arc<Structure>,
     pub(crate) handle: Handle,
     waker: Waker,
@@ -52,6 +55,7 @@ impl Runtime {
             branch_hooks: BranchHooks::default(),
             is_wrapped: false,
             observers: Observers::default(),
+            told: JournalMark::default(),
             structure,
             waker: handle.waker(),
             handle,
@@ -110,13 +114,6 @@ impl Runtime {
             self.announce(header.uid, from, to);
         }
     }
-
-    #[inline(never)]
-    fn announce(&mut self, node: NodeId, from: Status, to: Status) {
-        let node = self.structure.info(node);
-        let transition = Transition { node, from, to, time: self.blackboard.writes.now };
-        self.observers.each(|observer| observer.transition(&transition));
-    }
 }
 
 /// What the engine keeps of each node. It lies in the parent, beside the siblings'.
@@ -156,6 +153,13 @@ impl Context<'_> {
         if status != Status::Skipped {
             self.runtime.set_status(self.header, status);
         }
+    }
+
+    /// Says why this node is about to fail, or to halt a child: the viewer and `run`'s summary show
+    /// it. `reason` is formatted only if someone listens, so pass `format_args!`.
+    #[inline]
+    pub fn explain(&mut self, reason: impl Display) {
+        self.runtime.note(self.header.uid, Note::Reason(&reason));
     }
 
     /// Asks for the next tick at once, without waiting for the period.

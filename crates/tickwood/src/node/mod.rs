@@ -7,6 +7,7 @@ mod branch;
 mod child;
 mod context;
 mod lend;
+mod telling;
 mod tracked;
 
 use std::task::Poll;

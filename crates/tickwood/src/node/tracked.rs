@@ -17,10 +17,12 @@ pub(crate) fn track(child: &mut Child, heeds_interrupt: bool) {
 
 impl Node for Tracked {
     fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        if self.heeds_interrupt
-            && let Err(error) = runtime.handle.refuse_if_interrupted()
-        {
-            return runtime.park(error);
+        if self.heeds_interrupt {
+            // This leaf may hang, and the logs must then show the way to it.
+            runtime.hand_over();
+            if let Err(error) = runtime.handle.refuse_if_interrupted() {
+                return runtime.park(error);
+            }
         }
         let outer = runtime.handle.enter(header.uid.get());
         let status = self.node.as_mut().map_or(Status::Skipped, |node| node.tick(runtime, header));

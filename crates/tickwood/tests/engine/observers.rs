@@ -1,5 +1,6 @@
 use tickwood::{
-    Blackboard, Interceptor, NodeInfo, Observer, Outcome, Status, Status::*, TickBudget, Transition,
+    Blackboard, Change, Interceptor, JournalMark, NodeInfo, Note, Observer, Outcome, Status,
+    Status::*, TickBudget, Transition,
 };
 
 use crate::{Bench, Journal, ms};
@@ -28,6 +29,52 @@ fn an_observer_sees_each_change_until_it_is_removed() {
     assert!(tree.remove_observer(id).is_some());
     tree.tick().unwrap();
     assert!(log.take().is_empty());
+}
+
+/// Takes batches, notes and writes.
+struct Story(Journal, JournalMark);
+
+impl Observer for Story {
+    fn takes_batches(&self) -> bool {
+        true
+    }
+
+    fn changes(&mut self, _: std::time::Duration, changes: &[Change]) {
+        changes.iter().for_each(|change| self.0.note(format!("{} {}", change.node, change.to)));
+    }
+
+    fn note(&mut self, node: NodeInfo<'_>, note: Note<'_>) {
+        self.0.note(match note {
+            Note::Reason(reason) => format!("{}: {reason}", node.uid()),
+            Note::Guard(name) => format!("{} {name}", node.uid()),
+            _ => format!("{} halting", node.uid()),
+        });
+    }
+
+    fn written(&mut self, writer: Option<NodeInfo<'_>>, blackboard: &Blackboard) {
+        for entry in blackboard.written_since(&mut self.1) {
+            let (key, value) = (entry.key(), entry.value().unwrap());
+            self.0.note(format!("{} writes {key} = {value}", writer.unwrap().uid()));
+        }
+    }
+}
+
+#[test]
+fn reasons_guards_halts_and_writes_arrive_in_order_with_the_changes() {
+    let (bench, log) = (Bench::new(), Journal::default());
+    let mut tree = bench.tree(
+        r#"<Sequence><Script code="n := 'a'"/><Drive _skipIf="n == 'a'"/>
+           <Timeout msec="5"><Drive _onHalted="n := 'b'"/></Timeout></Sequence>"#,
+    );
+    tree.blackboard_mut().keep_journal();
+    tree.observe(Story(log.clone(), JournalMark::default()));
+    tree.tick().unwrap();
+    let first = "1 RUNNING, 2 writes n = a, 2 SUCCESS, 3 _skipIf, 3 SKIPPED, 4 RUNNING, 5 RUNNING";
+    assert_eq!(log.take().join(", "), first);
+    bench.clock.advance(ms(5));
+    tree.tick().unwrap();
+    let second = "4: its time was up, 5 halting, 5 IDLE, 5 writes n = b, 4 FAILURE";
+    assert_eq!(log.take()[..5].join(", "), second);
 }
 
 /// Makes `Drive` succeed on its second tick, before or after ticking it.

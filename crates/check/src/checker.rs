@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use tickwood::xml::{Severity, TreeDef};
 use tickwood::{Blueprint, Diagnostic, Diagnostics, Document, NodeKind, Promise, Registry, limits};
 
-use crate::{control_flow, models, text_order, unwritten};
+use crate::{allow, control_flow, models, text_order, unwritten};
 
 /// Nodes that one document may expand to, over all its outermost trees.
 const TOTAL_NODES: usize = 4 * limits::NODES;
@@ -33,6 +33,7 @@ impl<'r> Checker<'r> {
     }
 
     /// Every finding about every tree, the document's own warnings included, in file order.
+    /// A comment `<!-- tickwood: allow(CODE) -->` drops a warning on the element below it.
     pub fn check(&self, document: &Document) -> Diagnostics {
         let mut findings = document.warnings().to_vec();
         findings.extend(missing_main_tree(document));
@@ -65,7 +66,9 @@ impl<'r> Checker<'r> {
             }
         }
         findings.extend(control_flow::check(document, self.registry, &timing));
-        in_file_order(models::reconcile(findings, document, self.registry))
+        let mut findings = models::reconcile(findings, document, self.registry);
+        allow::apply(&mut findings, document);
+        in_file_order(findings)
     }
 
     fn lint(&self, document: &Document, blueprint: &Blueprint) -> Vec<Diagnostic> {

@@ -13,11 +13,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod allow;
 mod checker;
 mod control_flow;
 mod drawing;
 mod endings;
 mod models;
+mod sarif;
+mod schema;
 mod stale_guards;
 mod text_order;
 mod unwritten;
@@ -26,3 +29,5 @@ mod usage;
 pub use checker::Checker;
 pub use control_flow::possible_outcomes;
 pub use drawing::{Drawing, Notation};
+pub use sarif::sarif;
+pub use schema::xml_schema;

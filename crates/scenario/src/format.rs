@@ -16,13 +16,6 @@ pub(crate) const VERSION: u32 = 1;
 /// Each value knows its place, for messages.
 pub(crate) type Table<T> = BTreeMap<String, Spanned<T>>;
 
-/// Read first, so that a newer file is refused for its version and not for a new key.
-#[derive(Deserialize)]
-#[serde(expecting = "a scenario file, with `version`, `tree` and `scenarios`")]
-pub(crate) struct Header {
-    pub(crate) version: Option<Spanned<u32>>,
-}
-
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct File {

@@ -24,15 +24,17 @@ mod scenario;
 mod simulator;
 mod suite;
 mod timeline;
+mod yaml;
 
 use std::path::Path;
 
 pub use coverage::{Coverage, Share};
-pub use junit::junit;
+pub use junit::{Problem, TestCase, junit, write_junit};
 pub use report::Report;
 pub use simulator::{ReadMission, Robot, Simulator};
 pub use suite::{Scenario, Suite, is_yaml, read_mocks};
 use tickwood::{Diagnostics, Registry};
+pub use yaml::YamlFile;
 
 /// Runs every scenario of the file at `path`, and gives their coverage.
 ///

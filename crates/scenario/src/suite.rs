@@ -3,22 +3,25 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
-use serde_saphyr::{Location, Spanned};
+use serde_saphyr::Spanned;
 use tickwood::mock::Mocks;
-use tickwood::xml::Span;
+use tickwood::xml::{NodeModel, Span};
 use tickwood::{Diagnostic, Diagnostics, Document, Json};
-use tickwood_source::Comments;
 
-use crate::format::{Case, File, Header, MockSpec, Setup, Table, VERSION};
+use crate::format::{Case, File, MockSpec, Setup, Table, VERSION};
 use crate::simulator::{ReadMission, Simulator};
+use crate::yaml::YamlFile;
 
-const MAX_FILE_BYTES: usize = 4 << 20;
+/// The code of the faults in a scenario file.
+const FAULT: &str = "bad-scenario";
+
+const NO_SIMULATOR: ReadMission =
+    |_, _| Err("a `mission` needs the simulator: use `tickwood_runtime::scenarios`".into());
 
 /// The scenarios of one file.
 #[derive(Debug)]
 pub struct Suite {
-    pub(crate) source: Source,
+    pub(crate) source: YamlFile,
     pub(crate) file: File,
     pub(crate) document: Document,
     pub(crate) mission: Option<Box<dyn Simulator>>,
@@ -31,95 +34,6 @@ pub struct Scenario<'s> {
     pub(crate) case: &'s Case,
 }
 
-/// The text of a scenario file.
-#[derive(Debug)]
-pub(crate) struct Source(Span);
-
-impl Source {
-    pub(crate) fn name(&self) -> &str {
-        self.0.file()
-    }
-
-    fn at(&self, location: Location) -> Span {
-        // Syntax errors come with a line, but without a byte offset.
-        let line_start = || {
-            let lines = self.0.text().split_inclusive('\n');
-            lines.take(location.line().saturating_sub(1) as usize).map(str::len).sum()
-        };
-        let start = location.span().byte_offset().map_or_else(line_start, |it| it as usize);
-        self.0.narrow(start..start + location.span().byte_len().unwrap_or(0) as usize)
-    }
-
-    pub(crate) fn place<T>(&self, item: &Spanned<T>) -> Span {
-        self.at(item.referenced)
-    }
-
-    /// An error in the way that `item` is written.
-    pub(crate) fn fault<T>(&self, item: &Spanned<T>, message: impl ToString) -> Diagnostic {
-        refusal(message).at(&self.place(item))
-    }
-
-    fn whole(&self, message: &str) -> Diagnostic {
-        refusal(message).at(&self.0.narrow(0..0))
-    }
-
-    fn file(&self) -> Result<File, Diagnostic> {
-        match self.parse::<Header>()?.version {
-            Some(version) if version.value == VERSION => {}
-            Some(version) => {
-                let message = format!("this tickwood reads scenario files of version {VERSION}");
-                return Err(self.fault(&version, message));
-            }
-            None => return Err(self.whole(&format!("a scenario file needs `version: {VERSION}`"))),
-        }
-        self.refuse_joined_pairs()?;
-        self.parse()
-    }
-
-    /// YAML takes `{score:3}` for a key without a value, an expectation that always holds.
-    fn refuse_joined_pairs(&self) -> Result<(), Diagnostic> {
-        let text = self.0.text();
-        let whole = self.parse::<Json>().unwrap_or_default();
-        let Some(pair) = joined_pair(&whole) else { return Ok(()) };
-        let start = text.find(pair).unwrap_or(0);
-        let message = format!("`{pair}` is one word to YAML; put a plain space after the colon");
-        Err(refusal(message).at(&self.0.narrow(start..start + pair.len())))
-    }
-
-    fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
-        // Otherwise a node or a text called `no` or `on` would be a truth value.
-        let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-        serde_saphyr::from_str_with_options(self.0.text(), options).map_err(|error| {
-            let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            let message = tickwood_source::yaml_cause(&message);
-            refusal(message).at(&self.at(error.location().unwrap_or(Location::UNKNOWN)))
-        })
-    }
-}
-
-/// The first key that holds a colon and has no value.
-fn joined_pair(json: &Json) -> Option<&str> {
-    match json {
-        Json::Array(items) => items.iter().find_map(joined_pair),
-        Json::Object(pairs) => pairs.iter().find_map(|(key, value)| match value {
-            Json::Null if key.contains(':') => Some(key.as_str()),
-            value => joined_pair(value),
-        }),
-        _ => None,
-    }
-}
-
-fn refusal(message: impl ToString) -> Diagnostic {
-    Diagnostic::error("bad-scenario", message.to_string())
-}
-
-fn read(path: &Path) -> Result<String, Diagnostic> {
-    let text = tickwood_source::read(path, MAX_FILE_BYTES);
-    text.and_then(|text| text.strict(Comments::Hash)).map_err(|why| {
-        Diagnostic::error("unreadable-file", format!("cannot read `{}`: {why}", path.display()))
-    })
-}
-
 /// Reads mocks from a file of any format: a mocks file, substitution rules or, if it is named as
 /// YAML, a scenario's `mocks` on their own or a whole scenario file. The last also gives its
 /// `entries`, on which its mocks may rely. What only one of its scenarios sets is left out.
@@ -130,11 +44,11 @@ pub fn read_mocks(path: &Path) -> Result<(Mocks, Vec<(String, Json)>), Diagnosti
     if !is_yaml(path) {
         return Ok((Mocks::from_file(path)?, Vec::new()));
     }
-    let source = Source(Span::new(path.display().to_string(), read(path)?));
+    let source = YamlFile::read(path, FAULT)?;
     source.refuse_joined_pairs()?;
     let (specs, entries): (Table<MockSpec>, _) = match source.parse::<Json>()? {
         whole if whole.get("scenarios").is_some() => {
-            source.file().map(|file| (file.mocks, file.entries))?
+            source.versioned("scenario", VERSION).map(|file: File| (file.mocks, file.entries))?
         }
         whole if whole.get("mocks").is_some() => {
             source.parse().map(|setup: Setup| (setup.mocks, setup.entries))?
@@ -161,7 +75,7 @@ impl Suite {
     /// # Errors
     /// One of them cannot be read, or is faulty, or the file names a `mission`.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
-        Self::from_text(&path, &read(path.as_ref())?)
+        Self::with_simulator(path.as_ref(), NO_SIMULATOR)
     }
 
     /// Like [`Suite::from_file`], for a file that may name a `mission`.
@@ -169,7 +83,7 @@ impl Suite {
     /// # Errors
     /// A file cannot be read, or is faulty.
     pub fn with_simulator(path: &Path, read_mission: ReadMission) -> Result<Self, Diagnostics> {
-        Self::parse(path, &read(path)?, read_mission)
+        Self::parse(path, YamlFile::read(path, FAULT)?, read_mission)
     }
 
     /// Reads `yaml` as if it were the file at `path`, to whose folder its paths are relative.
@@ -177,15 +91,17 @@ impl Suite {
     /// # Errors
     /// As [`Suite::from_file`].
     pub fn from_text(path: impl AsRef<Path>, yaml: &str) -> Result<Self, Diagnostics> {
-        Self::parse(path.as_ref(), yaml, |_, _| {
-            Err("a `mission` needs the simulator: use `tickwood_runtime::scenarios`".into())
-        })
+        Self::parse(path.as_ref(), YamlFile::new(path.as_ref(), yaml, FAULT), NO_SIMULATOR)
     }
 
     // Not generic, so that the YAML parser is compiled here and not again in every caller.
-    fn parse(path: &Path, yaml: &str, read_mission: ReadMission) -> Result<Self, Diagnostics> {
-        let source = Source(Span::new(path.display().to_string(), yaml));
-        let (file, whole) = (source.file()?, |message| source.whole(message));
+    fn parse(
+        path: &Path,
+        source: YamlFile,
+        read_mission: ReadMission,
+    ) -> Result<Self, Diagnostics> {
+        let file: File = source.versioned("scenario", VERSION)?;
+        let whole = |message| source.whole(message);
         let mut names = HashSet::new();
         if let Some(case) = file.scenarios.iter().find(|case| !names.insert(&case.name.value)) {
             return Err(source.fault(&case.name, "an earlier scenario has this name").into());
@@ -234,11 +150,18 @@ impl Suite {
         Ok(Self { source, file, document, mission })
     }
 
+    /// Describes a node, unless the suite's own files do.
+    pub fn add_model(&mut self, model: &NodeModel) {
+        if self.document.model(&model.id).is_none() {
+            self.document.add_model(model.clone());
+        }
+    }
+
     /// The scenario file, and the files that hold its trees and models.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let models = self.document.models().filter_map(|model| model.span.as_ref());
         let spans = self.document.sources().iter().chain(models);
-        let names: HashSet<_> = spans.chain([&self.source.0]).map(Span::file).collect();
+        let names: HashSet<_> = spans.map(Span::file).chain([self.source.name()]).collect();
         names.into_iter().map(Path::new)
     }
 

@@ -24,6 +24,7 @@ mod graph;
 mod leaf_model;
 mod monitor;
 mod options;
+mod property;
 mod report;
 mod schedule;
 mod stand_in;
@@ -36,6 +37,7 @@ use std::time::Instant;
 
 pub use counterexample::Counterexample;
 pub use options::Options;
+pub use property::Property;
 pub use report::{Doubt, Progress, Report, Verdict, Violation};
 use tickwood::{Diagnostics, Document, Registry};
 

@@ -10,6 +10,7 @@ use tickwood_runtime::{Exit, OrExit, Project, Result, console};
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The tree file, or a folder of them
+    #[arg(default_value = tickwood_runtime::PROJECT_FILE)]
     file: PathBuf,
     /// How many ticks to time
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
@@ -18,7 +19,8 @@ pub(crate) struct Args {
     pub(super) project: Project,
 }
 
-pub(crate) fn execute(args: Args) -> Result {
+pub(crate) fn execute(mut args: Args) -> Result {
+    args.project.join_project(&mut args.file)?;
     let project = &args.project;
     let (registry, mocks) = (project.nodes.registry()?, project.untimed_mocks()?);
 

@@ -7,7 +7,7 @@ use anyhow::Context;
 use tickwood::xml::Folder;
 use tickwood::{Diagnostic, Diagnostics, Document};
 use tickwood_check::Checker;
-use tickwood_runtime::{Exit, Nodes, OrExit, Result, console};
+use tickwood_runtime::{Exit, Nodes, OrExit, PROJECT_FILE, Result, console};
 
 /// How many findings are shown as text.
 const SHOWN: usize = 1000;
@@ -15,7 +15,7 @@ const SHOWN: usize = 1000;
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Tree files, Groot2 projects or folders, each checked on its own
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(value_name = "PATH", default_value = PROJECT_FILE)]
     files: Vec<PathBuf>,
     /// A file whose TreeNodesModel describes your own nodes; may repeat
     #[arg(long, value_name = "FILE")]
@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
-    /// How to print the findings: as text on standard error, or as JSON on standard output
+    /// How to print the findings: as text on standard error, or as JSON or SARIF on standard output
     #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
     format: Format,
     /// Short for `--format json`
@@ -43,9 +43,16 @@ pub(crate) struct Args {
 enum Format {
     Text,
     Json,
+    Sarif,
 }
 
-pub(crate) fn execute(args: Args) -> Result {
+pub(crate) fn execute(mut args: Args) -> Result {
+    if let Some(project) = args.nodes.join_project(&args.files)? {
+        args.files = args.files.iter().map(|path| project.trees_at(path).to_owned()).collect();
+        args.models.splice(..0, project.models);
+        args.given.extend(project.given);
+        args.given.extend(project.entries.into_iter().map(|(key, _)| key));
+    }
     for file in &args.files {
         file.metadata().with_context(|| format!("cannot read `{}`", file.display())).or_refuse()?;
     }
@@ -84,7 +91,10 @@ pub(crate) fn execute(args: Args) -> Result {
 
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let warnings = findings.len() - errors;
-    if args.json || args.format == Format::Json {
+    if args.format == Format::Sarif {
+        let here = std::env::current_dir().unwrap_or_default();
+        console::print(format_args!("{:#}\n", tickwood_check::sarif(&findings, &here)))?;
+    } else if args.json || args.format == Format::Json {
         let json = serde_json::to_string_pretty(&findings).or_error()?;
         console::print(format_args!("{json}\n"))?;
     } else {

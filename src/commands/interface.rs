@@ -1,6 +1,6 @@
 //! `tickwood interface`: shows a ROS 2 type as declared leaves see it.
 
-use tickwood_runtime::{Exit, InterfaceFolders, OrExit, Result, console};
+use tickwood_runtime::{Exit, InterfaceFolders, OrExit, ProjectOption, Result, console};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -18,9 +18,15 @@ pub(crate) struct Args {
     /// Print instead the hash that endpoints announce, of a message or a part such as Name_Request
     #[arg(long, conflicts_with = "encode")]
     hash: bool,
+    #[command(flatten)]
+    project_file: ProjectOption,
 }
 
-pub(crate) fn execute(args: Args) -> Result {
+pub(crate) fn execute(mut args: Args) -> Result {
+    if let Some(project) = args.project_file.read(&[])? {
+        args.folders.interfaces.extend(project.interfaces);
+        args.distro = args.distro.or(project.distro);
+    }
     let mut interfaces = args.folders.open()?;
     if let Some(distro) = args.distro {
         tickwood_nav2_ros::add_layouts(&mut interfaces, distro);

@@ -2,11 +2,14 @@
 
 mod bench;
 mod check;
+mod completions;
 mod convert;
 mod interface;
 mod models;
+mod new;
 mod plan;
 mod replay;
+mod schema;
 mod show;
 mod test;
 mod verify;
@@ -22,12 +25,16 @@ pub(crate) enum Command {
     BtAction(BtActionNode),
     /// Find faults in tree files without running them
     Check(check::Args),
+    /// Print the completions for your shell
+    Completions(completions::Args),
     /// Print a v3 file in the v4 format, with its comments and layout
     Convert(convert::Args),
     /// Print the fields of a ROS 2 message, service or action type
     Interface(interface::Args),
     /// Print the TreeNodesModel of the registered nodes, for Groot2
     Models(models::Args),
+    /// Make a project, with a tree, a scenario and a property
+    New(new::Args),
     /// Plan, validate and execute a PDDL task
     Plan(plan::Args),
     /// Serve the follow_path action as a ROS 2 node
@@ -36,6 +43,8 @@ pub(crate) enum Command {
     Replay(replay::Args),
     /// Run a mission or a tree, on the simulator or on a robot
     Run(Run),
+    /// Print an XML schema of the project's nodes, for editors
+    Schema(schema::Args),
     /// Print a tree as text, Mermaid or DOT
     Show(show::Args),
     /// Run scenario files: trees against mocks or the simulator, with expectations
@@ -58,6 +67,7 @@ impl Command {
             Self::BtAction(BtActionNode { nodes, .. })
             | Self::Check(check::Args { nodes, .. })
             | Self::Models(models::Args { nodes, .. })
+            | Self::Schema(schema::Args { nodes, .. })
             | Self::Test(test::Args { nodes, .. }) => nodes,
             Self::Plan(args) => &mut args.performers.nodes,
             _ => return None,
@@ -72,13 +82,16 @@ impl Command {
             Self::Bench(args) => bench::execute(args),
             Self::BtAction(args) => args.execute(|_, _| ()),
             Self::Check(args) => check::execute(args),
+            Self::Completions(args) => completions::execute(args),
             Self::Convert(args) => convert::execute(args),
             Self::Interface(args) => interface::execute(args),
             Self::Models(args) => models::execute(args),
+            Self::New(args) => new::execute(args),
             Self::Plan(args) => plan::execute(args),
             Self::Pursuit(args) => args.execute(),
             Self::Replay(args) => replay::execute(args),
             Self::Run(args) => args.execute(|_, _| ()),
+            Self::Schema(args) => schema::execute(args),
             Self::Show(args) => show::execute(args),
             Self::Test(args) => test::execute(args),
             Self::Trace(args) => args.execute(),

@@ -1,9 +1,8 @@
 //! `tickwood models`.
 
 use tickwood::Registry;
-use tickwood::xml::{NodeModel, write_models};
-use tickwood_nav2::Distro;
-use tickwood_runtime::{Exit, Nodes, Result, console};
+use tickwood::xml::write_models;
+use tickwood_runtime::{Exit, Nodes, Result, console, release_models};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -14,12 +13,10 @@ pub(crate) struct Args {
     pub(super) nodes: Nodes,
 }
 
-pub(crate) fn execute(args: Args) -> Result {
-    let (builtin, registry) = (Registry::new(), args.nodes.registry()?);
-    let is_wanted = |model: &NodeModel| !args.no_builtin || builtin.get(&model.id).is_none();
-    let distro: Option<Distro> = registry.distro().and_then(|name| name.parse().ok());
-    let in_release = |model| distro.unwrap_or(Distro::Lyrical).model(model);
-    let models: Vec<_> = registry.models().filter(is_wanted).filter_map(in_release).collect();
+pub(crate) fn execute(mut args: Args) -> Result {
+    args.nodes.join_project(&[])?;
+    let (builtin, mut models) = (Registry::new(), release_models(&args.nodes.registry()?));
+    models.retain(|model| !args.no_builtin || builtin.get(&model.id).is_none());
     console::print(write_models(&models))?;
     Ok(Exit::Success)
 }

@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use tickwood_check::{Drawing, Notation};
-use tickwood_runtime::{DistroOption, Exit, OrExit, Result, console, read_trees};
+use tickwood_runtime::{
+    DistroOption, Exit, OrExit, PROJECT_FILE, ProjectOption, Result, console, read_trees,
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The tree file, Groot2 project or folder, then any files that hold its subtrees
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(value_name = "FILE", default_value = PROJECT_FILE)]
     files: Vec<PathBuf>,
     /// The tree to show [default: the main tree; as text, every tree if there is none]
     #[arg(long, value_name = "ID")]
@@ -21,6 +23,8 @@ pub(crate) struct Args {
     collapse: bool,
     #[command(flatten)]
     _release: DistroOption,
+    #[command(flatten)]
+    project_file: ProjectOption,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -30,7 +34,10 @@ enum Format {
     Dot,
 }
 
-pub(crate) fn execute(args: Args) -> Result {
+pub(crate) fn execute(mut args: Args) -> Result {
+    if let Some(project) = args.project_file.read(&args.files[..1])? {
+        project.choose_tree(&mut args.files[0], &mut args.tree);
+    }
     let mut document =
         read_trees(&args.files[0], args.tree.as_deref().filter(|_| args.files.len() == 1))?;
     for file in &args.files[1..] {

@@ -7,19 +7,21 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, anyhow};
-use tickwood::{Diagnostics, Registry};
-use tickwood_runtime::{Exit, Nodes, OrExit, Result, SeriesOptions, console, outputs, scenarios};
+use tickwood::{Diagnostics, Document, Registry};
+use tickwood_runtime::{
+    Exit, Nodes, OrExit, PROJECT_FILE, Result, SeriesOptions, console, outputs, scenarios,
+};
 use tickwood_scenario::{Coverage, Report, Scenario, Suite, is_yaml};
 
 #[derive(clap::Args)]
 // A scenario is over before anyone could look at it.
 #[command(mut_args(|arg| match arg.get_id().as_str() {
-    "web" | "bind" | "web_hosts" => arg.hide(true).conflicts_with("paths"),
+    "web" | "bind" | "web_hosts" => arg.hide(true),
     _ => arg,
 }))]
 pub(crate) struct Args {
     /// Scenario files, or folders of them; a folder with `scenarios/` stands for that alone
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(value_name = "PATH", default_value = PROJECT_FILE)]
     paths: Vec<PathBuf>,
     /// Run only the scenarios whose name holds this text
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
@@ -50,9 +52,26 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
     number.filter(|it| (0.0..=100.0).contains(it)).ok_or("expected a number from 0 to 100")
 }
 
-pub(crate) fn execute(args: Args) -> Result {
+pub(crate) fn execute(mut args: Args) -> Result {
+    if args.monitoring.web.is_some() {
+        return Err(anyhow!("`--web` cannot be used with `test`; use `--log` or `--record`"))
+            .or_refuse();
+    }
+    let project = args.nodes.join_project(&args.paths)?;
+    if let Some(project) = &project {
+        let meant = |path: PathBuf| match project.is_named_by(&path) {
+            true => project.scenarios.clone(),
+            false => vec![path],
+        };
+        args.paths = args.paths.drain(..).flat_map(meant).collect();
+    }
     let (started, registry) = (Instant::now(), args.nodes.registry()?);
-    let suites = read(&args.paths)?;
+    let mut suites = read(&args.paths)?;
+    for file in project.iter().flat_map(|project| project.models.iter().rev()) {
+        for model in Document::from_file(file).or_refuse()?.models() {
+            suites.iter_mut().for_each(|suite| suite.add_model(model));
+        }
+    }
     let all = suites.iter().flat_map(Suite::scenarios);
     let (chosen, filtered): (Vec<_>, Vec<_>) = all.partition(|it| it.name().contains(&args.filter));
     if chosen.is_empty() {
@@ -102,7 +121,9 @@ fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in entries {
         if entry.file_type()?.is_dir() {
             collect(&entry.path(), files)?;
-        } else if is_yaml(&entry.path()) {
+        } else if is_yaml(&entry.path())
+            && !entry.path().with_extension("yaml").ends_with(PROJECT_FILE)
+        {
             files.push(entry.path());
         }
     }

@@ -1,18 +1,24 @@
 //! `tickwood verify`.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
+use std::fs::File;
+use std::io::BufWriter;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
-use tickwood::Json;
+use tickwood::{Document, Json};
 use tickwood_motion::Mission;
-use tickwood_runtime::{Exit, OrExit, Project, Result, Stop, console, outputs, positive_seconds};
-use tickwood_verify::{Doubt, Options, Progress, Report, Verdict, verify};
+use tickwood_runtime::{
+    Exit, OrExit, PROJECT_FILE, Project, Result, Stop, console, outputs, positive_seconds,
+};
+use tickwood_scenario::{Problem, TestCase, write_junit};
+use tickwood_verify::{Doubt, Options, Progress, Property, Report, Verdict, verify};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The tree file, or a folder of them
+    #[arg(default_value = PROJECT_FILE)]
     file: PathBuf,
     /// A script that must be true after every tick; may repeat
     #[arg(long, value_name = "SCRIPT", allow_hyphen_values = true)]
@@ -32,21 +38,24 @@ pub(crate) struct Args {
     /// Let a finished tree start again
     #[arg(long)]
     restart: bool,
-    /// How long after a timer's deadline the next tick comes at the latest
-    #[arg(long, value_name = "MS", default_value_t = Options::default().lateness.as_millis() as u32)]
-    lateness: u32,
+    /// How long after a timer's deadline the next tick comes at the latest [default: 10]
+    #[arg(long, value_name = "MS")]
+    lateness: Option<u32>,
     /// Write a violation to this file, as mocks for `trace`
     #[arg(long, value_name = "OUT.json")]
     counterexample: Option<PathBuf>,
-    /// Give up after this many states
-    #[arg(long, value_name = "N", default_value_t = Options::default().max_states)]
-    max_states: usize,
-    /// Give up after this many seconds
-    #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = positive_seconds)]
-    max_time: Duration,
-    /// Give up when the states take this much memory
-    #[arg(long, value_name = "MIB", default_value_t = Options::default().max_memory >> 20)]
-    max_memory: usize,
+    /// Write a verdict on each property as JUnit XML
+    #[arg(long, value_name = "OUT.xml")]
+    junit: Option<PathBuf>,
+    /// Give up after this many states [default: 1000000]
+    #[arg(long, value_name = "N")]
+    max_states: Option<usize>,
+    /// Give up after this many seconds [default: 8]
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
+    max_time: Option<Duration>,
+    /// Give up when the states take this much memory [default: 512]
+    #[arg(long, value_name = "MIB")]
+    max_memory: Option<usize>,
     #[command(flatten)]
     pub(super) project: Project,
 }
@@ -77,39 +86,76 @@ fn values(text: &str) -> Result<(String, Vec<Json>), &'static str> {
     Ok((key.trim().to_owned(), values.split(',').map(value).collect()))
 }
 
-pub(crate) fn execute(args: Args) -> Result {
-    let document = args.project.document(&args.file)?;
-    let inputs = args.project.inputs(&document);
-    let new_file = args.counterexample.as_ref().filter(|path| !path.exists());
-    let own = Some(outputs::Kind::Counterexample);
-    outputs::check_outputs_replacing(&args.counterexample, inputs, own).or_refuse()?;
-    // The check has made the file, which should exist only if there is a violation.
-    new_file.map_or(Ok(()), std::fs::remove_file).or_refuse()?;
-    let registry = args.project.nodes.registry()?;
-    let mut options = Options::default();
-    options.mocks = args.project.untimed_mocks()?;
-    let as_text = |(key, value): (String, Json)| match value {
-        Json::String(text) => (key, text),
-        other => (key, other.to_string()),
-    };
-    options.initial = args.project.mocked_entries()?.into_iter().map(as_text).collect();
-    options.initial.extend(args.project.set);
-    // A run of the mission starts with this entry too.
-    let inputs = args.input.iter().map(|(key, _)| key);
-    let is_given =
-        options.initial.iter().map(|(key, _)| key).chain(inputs).any(|key| key == "move_index");
-    let is_used = || document.sources().iter().any(|source| source.text().contains("move_index"));
-    if args.file.is_dir() && !is_given && is_used() {
-        let first = Mission::load(&args.file, None).or_refuse()?.move_index;
-        options.initial.push(("move_index".into(), first.to_string()));
+impl Args {
+    /// The options that the project file gives for this tree.
+    fn join_project(&mut self) -> Result<Options> {
+        let Some(file) = self.project.join_project(&mut self.file)? else {
+            return Ok(Options::default());
+        };
+        if !file.is_main_tree(&self.file, self.project.tree.as_deref()) {
+            let path = file.path.display();
+            console::note(format_args!(
+                "note: `verify` in {path} is left out, as it is about another tree"
+            ));
+            return Ok(Options::default());
+        }
+        self.project.mocks = self.project.mocks.take().or(file.verify_mocks);
+        Ok(file.verify)
     }
-    options.tree = args.project.tree;
-    (options.invariants, options.exclusive) = (args.invariant, args.exclusive);
-    (options.only_after, options.restart) = (args.only_after, args.restart);
-    (options.inputs, options.outputs) = (args.input, args.output);
-    options.lateness = Duration::from_millis(args.lateness.into());
-    (options.max_states, options.max_time) = (args.max_states, args.max_time);
-    options.max_memory = args.max_memory.saturating_mul(1 << 20);
+
+    /// Adds what the command line says to `options`.
+    fn extend(&self, options: &mut Options, document: &Document) -> Result<()> {
+        options.tree.clone_from(&self.project.tree);
+        options.mocks = self.project.untimed_mocks()?;
+        options.invariants.extend_from_slice(&self.invariant);
+        options.exclusive.extend_from_slice(&self.exclusive);
+        options.only_after.extend_from_slice(&self.only_after);
+        for (all, given) in
+            [(&mut options.inputs, &self.input), (&mut options.outputs, &self.output)]
+        {
+            all.retain(|(key, _)| given.iter().all(|(other, _)| other != key));
+            all.extend_from_slice(given);
+        }
+        options.restart |= self.restart;
+        let lateness = self.lateness.map(|millis| Duration::from_millis(millis.into()));
+        options.lateness = lateness.unwrap_or(options.lateness);
+        options.max_states = self.max_states.unwrap_or(options.max_states);
+        options.max_time = self.max_time.unwrap_or(options.max_time);
+        let max_memory = self.max_memory.map(|mebibytes| mebibytes.saturating_mul(1 << 20));
+        options.max_memory = max_memory.unwrap_or(options.max_memory);
+
+        let as_text = |(key, value): (String, Json)| match value {
+            Json::String(text) => (key, text),
+            other => (key, other.to_string()),
+        };
+        options.initial = self.project.entries()?.into_iter().map(as_text).collect();
+        options.initial.extend_from_slice(&self.project.set);
+        // A run of the mission starts with this entry too.
+        let inputs = options.inputs.iter().map(|(key, _)| key);
+        let is_given =
+            options.initial.iter().map(|(key, _)| key).chain(inputs).any(|key| key == "move_index");
+        let is_used =
+            || document.sources().iter().any(|source| source.text().contains("move_index"));
+        if self.file.is_dir() && !is_given && is_used() {
+            let first = Mission::load(&self.file, None).or_refuse()?.move_index;
+            options.initial.push(("move_index".into(), first.to_string()));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn execute(mut args: Args) -> Result {
+    let mut options = args.join_project()?;
+    let document = args.project.document(&args.file)?;
+    let files = args.counterexample.iter().chain(&args.junit);
+    let new_files: Vec<_> = files.clone().filter(|path| !path.exists()).collect();
+    let own = Some(outputs::Kind::Counterexample);
+    let checked = outputs::check_outputs_replacing(files, args.project.inputs(&document), own);
+    // The check has made the files, which should exist only if there is something to say.
+    new_files.into_iter().for_each(|path| drop(std::fs::remove_file(path)));
+    checked.or_refuse()?;
+    let registry = args.project.nodes.registry()?;
+    args.extend(&mut options, &document)?;
 
     let stop = Stop::of_process()?;
     let mut shown = 0;
@@ -129,12 +175,43 @@ pub(crate) fn execute(args: Args) -> Result {
         let written = std::fs::write(path, json + "\n");
         written.with_context(|| format!("cannot write `{}`", path.display())).or_error()?;
     }
+    if let Some(path) = &args.junit {
+        let tree = document.main_tree(options.tree.as_deref()).or_error()?;
+        let (count, mut cases) = (options.properties().count() as u32, Vec::new());
+        for property in options.properties() {
+            let alone = matches!(report.verdict, Verdict::Violated(_)).then(|| {
+                property.verify_alone(&registry, &document, &options, |_| !stop.is_requested())
+            });
+            let alone = alone.transpose().or_error()?;
+            cases.push(TestCase {
+                suite: format!("{}: {}", tree.span.file(), tree.id),
+                name: property.to_string(),
+                elapsed: alone
+                    .as_ref()
+                    .map_or(report.explored.elapsed / count, |it| it.explored.elapsed),
+                problem: problem(property, alone.as_ref().unwrap_or(&report), &options),
+            });
+        }
+        let written = File::create(path).and_then(|file| write_junit(&cases, BufWriter::new(file)));
+        written.with_context(|| format!("cannot write `{}`", path.display())).or_error()?;
+    }
     Ok(match report.verdict {
         Verdict::Holds => Exit::Success,
         Verdict::Violated(_) => Exit::Failed,
         Verdict::Inconclusive(Doubt::Stopped) => Exit::Interrupted,
         Verdict::Inconclusive(_) => Exit::Inconclusive,
     })
+}
+
+fn problem(property: Property, report: &Report, options: &Options) -> Option<Problem> {
+    let is_undecided = !property.is_refuted_by(&report.verdict);
+    let message = match &report.verdict {
+        Verdict::Holds => return None,
+        Verdict::Violated(_) if is_undecided => "inconclusive: a run-time error comes first".into(),
+        Verdict::Violated(run) => run.violation.to_string(),
+        Verdict::Inconclusive(doubt) => format!("inconclusive: {doubt}"),
+    };
+    Some(Problem { is_undecided, message, details: describe(report, options) })
 }
 
 fn extent(Progress { states, depth, elapsed, .. }: Progress) -> String {
@@ -151,35 +228,15 @@ fn describe(report: &Report, options: &Options) -> String {
             format!("inconclusive: {doubt} ({extent})\n{}", remedy(doubt))
         }
         Verdict::Holds => {
-            format!("holds in every run ({extent}):\n{}", bullets(properties(options)))
+            format!("holds in every run ({extent}):\n{}", bullets(options.properties()))
         }
     };
-    let _ = write!(text, "assuming that:\n{}", bullets(report.assumptions.clone()));
+    let _ = write!(text, "assuming that:\n{}", bullets(&report.assumptions));
     text
 }
 
-fn properties(options: &Options) -> Vec<String> {
-    let mut properties = vec!["there is no run-time error".to_owned()];
-    properties.extend(
-        options.invariants.iter().map(|script| format!("`{script}` is true after every tick")),
-    );
-    properties.extend(
-        options
-            .exclusive
-            .iter()
-            .map(|names| format!("no two of `{}` are active at once", names.join("`, `"))),
-    );
-    properties.extend(
-        options
-            .only_after
-            .iter()
-            .map(|(node, needed)| format!("`{node}` starts only after `{needed}` has succeeded")),
-    );
-    properties
-}
-
-fn bullets(lines: Vec<String>) -> String {
-    lines.into_iter().flat_map(|line| ["  - ".to_owned(), line, "\n".to_owned()]).collect()
+fn bullets(lines: impl IntoIterator<Item: Display>) -> String {
+    lines.into_iter().map(|line| format!("  - {line}\n")).collect()
 }
 
 fn remedy(doubt: &Doubt) -> String {

@@ -10,7 +10,9 @@ mod monitoring;
 mod outputs;
 mod plan;
 mod plan_trees;
+mod project;
 mod replay;
+mod reports;
 mod run;
 mod series;
 mod show;
@@ -55,10 +57,19 @@ impl Sandbox {
 
     /// The same, with `ROS_DISTRO` set to `distro`.
     fn run_in(&self, distro: &str, arguments: &str) -> Finished {
+        self.execute(distro, "", arguments)
+    }
+
+    /// Like [`Self::run`], in one of its folders.
+    fn run_from(&self, folder: &str, arguments: &str) -> Finished {
+        self.execute("", folder, arguments)
+    }
+
+    fn execute(&self, distro: &str, folder: &str, arguments: &str) -> Finished {
         let output = Command::new(env!("CARGO_BIN_EXE_tickwood"))
             .env("ROS_DISTRO", distro)
             .args(arguments.split(' '))
-            .current_dir(self.0.path())
+            .current_dir(self.0.path().join(folder))
             .output()
             .unwrap();
         Finished {

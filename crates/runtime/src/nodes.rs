@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use tickwood::Registry;
+use tickwood::xml::NodeModel;
+use tickwood::{Definition, Registry};
 use tickwood_msg::{Declarations, Interfaces};
 use tickwood_nav2::Distro;
 use tickwood_nav2_ros::{Settings, Stack};
 use tickwood_plugin::Loaders;
 use tickwood_transport::Bus;
 
-use crate::{OrExit, Result};
+use crate::{OrExit, ProjectOption, Result};
 
 /// The nodes beside the built-in ones, Nav2's and the mission nodes.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -32,6 +33,9 @@ pub struct Nodes {
     /// Whose rules Nav2's nodes follow.
     #[command(flatten)]
     pub release: DistroOption,
+    /// The project that [adds](Self::join_project) to these.
+    #[command(flatten)]
+    pub project_file: ProjectOption,
 }
 
 /// The option that names the ROS 2 release.
@@ -89,6 +93,20 @@ impl Nodes {
         }
         Ok(registry)
     }
+}
+
+/// The models of `registry`, with only the nodes and ports that its Nav2 release has.
+pub fn release_models(registry: &Registry) -> Vec<NodeModel> {
+    let distro = distro_of(registry).unwrap_or(Distro::Lyrical);
+    registry.models().filter_map(|model| distro.model(model)).collect()
+}
+
+/// The mission nodes that share their ID with one of Nav2's in `registry`. A tree may use either.
+pub fn hidden_models(registry: &Registry) -> Vec<NodeModel> {
+    let mut mission = Registry::empty();
+    tickwood_motion::register(&mut mission, &Bus::local());
+    let is_hidden = |id: &str| registry.get(id).is_some_and(Definition::is_giving_way);
+    mission.models().filter(|model| is_hidden(&model.id)).collect()
 }
 
 /// The release that was chosen for `registry`, if it is a known one.

@@ -23,6 +23,9 @@ pub struct Project {
     /// Write a root entry before the first tick; may repeat
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
+    /// The entries that neither `--set` nor the mocks give.
+    #[arg(skip)]
+    pub defaults: Vec<(String, Json)>,
     /// Stand in for nodes as this file of mocks, scenarios or substitution rules says
     #[arg(long, value_name = "FILE")]
     pub mocks: Option<PathBuf>,
@@ -71,7 +74,7 @@ pub(crate) fn write_entries(
     }
     entries.iter().try_for_each(|(key, value)| {
         let entry = blackboard.entry_id(ScopeId::ROOT, key);
-        blackboard.set_json(entry, value).context("--mocks")
+        blackboard.set_json(entry, value).with_context(|| format!("the entry `{key}`"))
     })
 }
 
@@ -102,10 +105,14 @@ impl Project {
         Ok(read.map(|(mocks, _)| mocks).unwrap_or_default())
     }
 
-    /// The entries of a scenario file that gives the mocks, unless `--set` gives them.
-    pub fn mocked_entries(&self) -> Result<Vec<(String, Json)>> {
+    /// The entries of a scenario file that gives the mocks, and the defaults, unless `--set` gives them.
+    pub fn entries(&self) -> Result<Vec<(String, Json)>> {
         let file = self.mocks.as_deref().filter(|file| is_yaml(file));
         let (_, mut entries) = file.map(read_mocks).transpose().or_refuse()?.unwrap_or_default();
+        let is_mocked = |key: &String| entries.iter().any(|(mocked, _)| mocked == key);
+        let defaults: Vec<_> =
+            self.defaults.iter().filter(|it| !is_mocked(&it.0)).cloned().collect();
+        entries.extend(defaults);
         entries.retain(|(key, _)| self.set.iter().all(|(given, _)| given != key));
         Ok(entries)
     }
@@ -141,9 +148,9 @@ impl Project {
         trees.chain(others.map(PathBuf::as_path))
     }
 
-    /// Writes the entries of `--mocks` and `--set`.
+    /// Writes the entries of the project file, `--mocks` and `--set`.
     pub fn prepare(&self, tree: &mut Tree) -> Result<()> {
-        write_entries(tree, None, &self.mocked_entries()?).or_refuse()?;
+        write_entries(tree, None, &self.entries()?).or_refuse()?;
         self.set.iter().try_for_each(|(key, value)| {
             let written = tree.blackboard_mut().set_text(key, value);
             written.with_context(|| format!("--set {key}={value}")).or_refuse()

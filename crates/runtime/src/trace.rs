@@ -14,6 +14,7 @@ use crate::{Exit, Monitoring, OrExit, Project, Result, Stop, outputs, robots_hav
 #[non_exhaustive]
 pub struct DryRun {
     /// The tree file, or a folder of them
+    #[arg(default_value = crate::PROJECT_FILE)]
     pub file: PathBuf,
     /// How often to tick [default: up to the last tick in the mocks' timeline]
     #[arg(long, value_name = "N", required_unless_present = "mocks")]
@@ -32,7 +33,8 @@ pub struct DryRun {
 impl DryRun {
     /// Prints the ticks and the halt, or all up to an error.
     pub fn execute(self) -> Result {
-        let Self { file, ticks, project, record, monitoring } = self;
+        let Self { mut file, ticks, mut project, record, monitoring } = self;
+        project.join_project(&mut file)?;
         let (document, mocks) = (project.document(&file)?, project.mocks()?);
         let (blueprint, calls) = project.load(&document, project.nodes.registry()?, &mocks)?;
         let ticks = ticks.or(mocks.timeline.last().map(|moment| moment.tick.get()));

@@ -59,7 +59,10 @@ pub(crate) struct Args {
     pub(super) performers: PerformerOptions,
 }
 
-pub(crate) fn execute(args: Args) -> Result {
+pub(crate) fn execute(mut args: Args) -> Result {
+    if let Some(trees) = args.performers.trees.clone() {
+        args.performers.nodes.join_project(&[trees])?;
+    }
     let task = Task::read(&args.domain, &args.problem).or_refuse()?;
     let mut planner: Box<dyn Planner> = match &args.planner {
         Some(command) => Box::new(ExternalPlanner::new(command, args.time_limit).or_refuse()?),

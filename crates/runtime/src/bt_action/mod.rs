@@ -39,13 +39,15 @@ pub struct BtActionNode {
 impl BtActionNode {
     /// Serves until a signal comes. `add_nodes` is as for [`Run::execute`](crate::Run::execute).
     pub fn execute(&self, add_nodes: impl FnOnce(&mut Registry, &Bus)) -> Result {
+        let mut nodes = self.nodes.clone();
+        nodes.join_project(&[])?;
         let (stop, series) = (Stop::of_process()?, self.monitoring.open(false)?);
         // The node outlives the performer, to send its last words and see its goals end.
-        let node = self.ros.open("bt_action", &self.nodes.folders)?;
+        let node = self.ros.open("bt_action", &nodes.folders)?;
         let setting_up = node.hold_requests();
         let _watchdog = self.stall.guard(node.bus(), false)?;
         let mut action = BtAction::new(node.names().name());
-        *action.registry_mut() = self.nodes.registry_on(node.bus())?;
+        *action.registry_mut() = nodes.registry_on(node.bus())?;
         add_nodes(action.registry_mut(), node.bus());
         action.set_loaders(self.nodes.loaders.clone());
         action.give_way_when(|| stop.is_requested());

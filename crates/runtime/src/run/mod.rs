@@ -33,7 +33,7 @@ const PERIOD: Duration = Duration::from_millis(10);
 #[non_exhaustive]
 pub struct Run {
     /// A mission's folder, a folder of tree files, or one such file
-    #[arg(value_name = "FOLDER|TREE.xml")]
+    #[arg(value_name = "FOLDER|TREE.xml", default_value = crate::PROJECT_FILE)]
     pub mission: PathBuf,
     /// How to load the tree.
     #[command(flatten)]
@@ -85,6 +85,15 @@ impl Run {
     /// Runs the tree to its end, stops the robot and prints a summary. `add_nodes` adds the
     /// program's own nodes; the bus is the robot's. It catches the process's signals for good.
     pub fn execute(&self, add_nodes: impl FnOnce(&mut Registry, &Bus)) -> Result {
+        let mut run = self.clone();
+        run.project.join_project(&mut run.mission)?;
+        if !run.goal.is_empty() {
+            run.project.defaults.retain(|(key, _)| key != "goal" && key != "goals");
+        }
+        run.drive(add_nodes)
+    }
+
+    fn drive(&self, add_nodes: impl FnOnce(&mut Registry, &Bus)) -> Result {
         let (mission, project) = (self.read_mission()?, &self.project);
         let document = match self.mission.is_dir() {
             true => {

@@ -11,6 +11,7 @@ mod outputs;
 mod plan;
 mod plan_trees;
 mod project;
+mod readme;
 mod replay;
 mod reports;
 mod run;

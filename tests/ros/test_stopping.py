@@ -9,6 +9,8 @@ import time
 
 import messages as ros
 import pytest
+from cyclonedds.builtin import BuiltinDataReader, BuiltinTopicDcpsPublication
+from cyclonedds.core import InstanceState
 import zmq
 from plansys2 import CANCEL, FINISH, Executor
 from rig import HERE, REPOSITORY, until
@@ -258,3 +260,16 @@ def test_pursuit_drives_a_base_that_takes_stamped_velocities(rig, vendor, parame
     until("full speed", lambda: (base.listen() or 0) > 0.499)
     tree.child.send_signal(signal.SIGINT)
     base.await_speed(0)
+
+
+def test_the_type_that_nobody_takes_leaves_the_graph(rig):
+    node = rig.node("cyclone")
+    base, publications = Base(node), BuiltinDataReader(node.participant, BuiltinTopicDcpsPublication)
+    run(rig, f'<ReactiveSequence>{GO}<Sleep msec="600000"/></ReactiveSequence>')
+    base.await_speed(0.5)
+
+    def offered():
+        alive = [it for it in publications.read(1000) if it.sample_info.instance_state == InstanceState.Alive]
+        return {it.type_name for it in alive if it.topic_name == "rt/cmd_vel"}
+
+    until("one type on cmd_vel", lambda: offered() == {"geometry_msgs::msg::dds_::Twist_"})

@@ -59,7 +59,10 @@ pub fn publisher_with_stop<L: PublisherLeaf>(
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
     let target = Target::new(topic, &["topic_name"], &mut ports);
-    let stop = stop.or_else(|| velocity_stop(ros_type));
+    let stop = match velocity_stop(ros_type) {
+        Some(zero) => Some(Stop::Velocity(stop.unwrap_or(zero))),
+        None => stop.map(Stop::Other),
+    };
     let ros_type = ros_type.to_owned();
     let advertise = move |bus: &Bus, topic: &str| bus.transport().advertise(topic, &ros_type, qos);
     definition(bus, target, advertise, stop, true, ports, build)
@@ -71,25 +74,46 @@ pub fn velocity<L: PublisherLeaf<Message = Twist> + Ports>(bus: &Bus, topic: &st
     let mut ports = L::ports();
     let target = Target::new(topic, &[], &mut ports);
     let advertise = |bus: &Bus, topic: &str| Ok(Box::new(bus.velocity_publisher(topic)?) as _);
-    definition(bus, target, advertise, velocity_stop(Twist::TYPE), false, ports, L::bind)
+    definition(
+        bus,
+        target,
+        advertise,
+        velocity_stop(Twist::TYPE).map(Stop::Velocity),
+        false,
+        ports,
+        L::bind,
+    )
+}
+
+/// What withdraws a command, by the kind of command.
+enum Stop {
+    Velocity(StopMessage),
+    Other(StopMessage),
+}
+
+impl Stop {
+    fn message(&self) -> StopMessage {
+        let (Self::Velocity(message) | Self::Other(message)) = self;
+        message.clone()
+    }
 }
 
 fn definition<L: PublisherLeaf>(
     bus: &Bus,
     target: Target,
     advertise: impl Fn(&Bus, &str) -> Result<Box<dyn raw::Publisher>, Error> + Send + Sync + 'static,
-    stop: Option<StopMessage>,
+    stop: Option<Stop>,
     errors_fail: bool,
     mut ports: Vec<Port>,
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
-    let has_stop = stop.is_some();
+    let (has_stop, is_velocity) = (stop.is_some(), matches!(stop, Some(Stop::Velocity(_))));
     // One for all nodes, so that a latched topic holds only the last message of any of them.
     let (shared, on) = (Mutex::new(HashMap::new()), bus.clone());
     let open: Open<_> = Arc::new(move |name| {
         let outlet = || {
-            let (topic, stop) = (on.transport().resolve(name), stop.clone());
-            Ok(Arc::new(Outlet { topic, publisher: advertise(&on, name)?, stop }))
+            let (topic, stop) = (on.transport().resolve(name), stop.as_ref().map(Stop::message));
+            Ok(Arc::new(Outlet { topic, publisher: advertise(&on, name)?, stop, is_velocity }))
         };
         lock(&shared).entry(name.to_owned()).or_insert_with(outlet).clone()
     });

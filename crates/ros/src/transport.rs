@@ -27,8 +27,8 @@ impl Transport for DdsTransport {
         qos: Qos,
     ) -> Result<Box<dyn Publisher>, Error> {
         let name = self.names.topic(topic).map_err(refusal)?;
-        let index = self.dds.advertise(&name, ros_type, qos).map_err(refusal)?;
-        Ok(Box::new(DdsPublisher { dds: self.dds.clone(), index }))
+        let id = self.dds.advertise(&name, ros_type, qos).map_err(refusal)?;
+        Ok(Box::new(DdsPublisher { dds: self.dds.clone(), id }))
     }
 
     fn subscribe(
@@ -94,12 +94,22 @@ impl Transport for DdsTransport {
 
 struct DdsPublisher {
     dds: Arc<Dds>,
-    index: usize,
+    id: u64,
 }
 
 impl Publisher for DdsPublisher {
     fn publish(&self, body: &[u8]) -> Result<(), Error> {
-        self.dds.publish(self.index, body).map_err(refusal)
+        self.dds.publish(self.id, body).map_err(refusal)
+    }
+
+    fn retire(&self) {
+        self.dds.retire_publication(self.id);
+    }
+}
+
+impl Drop for DdsPublisher {
+    fn drop(&mut self) {
+        self.dds.release_publication(self.id);
     }
 }
 

@@ -76,7 +76,7 @@ impl Bus {
             return Ok(ActionClient::new(tracker.clone()));
         }
         // Connecting may run callbacks, and so happens outside the lock.
-        let fresh = Tracker::connect(&self.transport, name, ros_type)?;
+        let fresh = Tracker::connect(&self.transport, &self.commands, name, ros_type)?;
         let tracker = lock(&self.trackers).entry(key).or_insert_with(|| fresh.clone()).clone();
         Ok(ActionClient::new(tracker))
     }
@@ -102,7 +102,8 @@ impl Bus {
         self.withdraw(|_| true);
     }
 
-    /// Publishes a command, which stays in force until it is replaced or withdrawn.
+    /// Publishes a command, which stays in force until it is replaced or withdrawn. On a [`Local`]
+    /// transport, a callback of its topic must not send or withdraw one.
     pub fn send_command(
         &self,
         outlet: &Arc<Outlet>,

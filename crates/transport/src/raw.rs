@@ -69,6 +69,9 @@ pub trait Transport: Send + Sync {
 pub trait Publisher: Send + Sync {
     /// Queues a message.
     fn publish(&self, body: &[u8]) -> Result<(), Error>;
+
+    /// Has the publisher leave the graph when it is dropped, on a transport that would keep it.
+    fn retire(&self) {}
 }
 
 /// The calling end of a service.

@@ -75,7 +75,8 @@ impl VelocityPublisher {
         if wanted != offered {
             for ((publisher, is_wanted), name) in publishers.iter_mut().zip(wanted).zip(TYPES) {
                 if !is_wanted {
-                    *publisher = None;
+                    // `ros2 topic echo` and `ros2 bag` refuse a topic that has two types.
+                    publisher.take().iter().for_each(|spare| spare.retire());
                 } else if publisher.is_none() {
                     *publisher =
                         Some(self.transport.advertise(&self.topic, name, Qos::DEFAULT)?.into());

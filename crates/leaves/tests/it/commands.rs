@@ -179,3 +179,40 @@ fn a_chosen_type_overrides_the_subscribers() {
         assert_eq!([stamped.take().is_some(), plain().is_empty()], [is_stamped; 2]);
     }
 }
+
+#[test]
+fn the_zero_of_a_cancelled_goal_does_not_replace_a_newer_velocity() {
+    let nudge = format!(r#"<Sequence><ScriptCondition code="go"/><Go x="0.2"/>{HANG}</Sequence>"#);
+    for is_still_wanted in [true, false] {
+        let mut rig = rig();
+        rig.serve();
+        let heard = base(&rig);
+        let mut tree = rig.tree(&format!("<ReactiveFallback>{nudge}<Act/></ReactiveFallback>"));
+        tree.blackboard_mut().set("go", false).unwrap();
+        tick(&mut tree);
+        let goal = rig.accept();
+        tree.blackboard_mut().set("go", true).unwrap();
+        tick(&mut tree);
+        assert_eq!(heard(), [0.2]);
+        if !is_still_wanted {
+            tree.halt().unwrap();
+        }
+        goal.canceled(&Default::default());
+        assert_eq!(heard(), [if is_still_wanted { 0.2 } else { 0.0 }]);
+    }
+}
+
+#[test]
+fn a_velocity_that_a_goal_has_replaced_does_not_return_when_that_is_cancelled() {
+    let mut rig = rig();
+    rig.serve();
+    let heard = base(&rig);
+    let act = r#"<ForceSuccess><Timeout msec="5"><Act/></Timeout></ForceSuccess>"#;
+    let mut tree = rig.started(&format!(r#"<Sequence><Go x="0.2"/>{act}{HANG}</Sequence>"#));
+    let goal = rig.accept();
+    rig.advance(5);
+    tick(&mut tree);
+    assert!(goal.is_cancel_requested());
+    goal.canceled(&Default::default());
+    assert_eq!(heard(), [0.2]);
+}

@@ -20,10 +20,11 @@ use crate::network::Network;
 
 /// Publications, subscriptions and clients live as long as the node, so that a tree that is
 /// loaded again needs no new discovery, and what it published last still goes out.
+/// Only a retired publication goes earlier.
 pub(super) struct Endpoints {
     pub(super) participant: Arc<Participant>,
     pub(super) discovery: Discovery,
-    pub(super) publications: Vec<Publication>,
+    pub(super) publications: BTreeMap<u64, Publication>,
     pub(super) subscriptions: Vec<Subscription>,
     pub(super) clients: Vec<Client>,
     pub(super) servers: BTreeMap<u64, Server>,
@@ -48,7 +49,7 @@ impl Endpoints {
             graph: Graph::new(&participant, names, network.is_iron_or_later)?,
             participant,
             discovery: Discovery::default(),
-            publications: Vec::new(),
+            publications: BTreeMap::new(),
             subscriptions: Vec::new(),
             clients: Vec::new(),
             servers: BTreeMap::new(),
@@ -59,6 +60,8 @@ impl Endpoints {
     }
 
     pub(super) fn advance(&mut self, turn: &mut Turn) {
+        let is_over = |_: &u64, it: &mut Publication| it.is_retired && it.holders == 0;
+        self.have_changed |= self.publications.extract_if(.., is_over).count() > 0;
         let heard: Vec<_> = self.readers().flat_map(Reader::take_heard).collect();
         turn.alive = self.heartbeat.advance(heard, turn);
         self.readers().for_each(|reader| reader.refresh(turn));
@@ -72,7 +75,7 @@ impl Endpoints {
         if !self.holds_requests {
             self.servers.values_mut().for_each(|server| server.advance(turn));
         }
-        self.publications.iter_mut().for_each(|publication| publication.advance(turn));
+        self.publications.values_mut().for_each(|publication| publication.advance(turn));
         self.graph.advance(turn);
         self.writers().for_each(|writer| writer.send(turn));
         let retired = self.servers.extract_if(.., |_, server| server.has_retired(turn));
@@ -82,13 +85,13 @@ impl Endpoints {
     /// Whether anything waits to be sent, or for a peer that is still being discovered.
     pub(super) fn is_holding(&mut self) -> bool {
         self.writers().any(|writer| !writer.outbox.is_empty())
-            || self.publications.iter().any(Publication::is_holding)
+            || self.publications.values().any(Publication::is_holding)
             || self.servers.values().any(Server::is_holding)
     }
 
     /// Topics come first, so that a robot is told to stop before a client hears that it has.
     pub(super) fn writers(&mut self) -> impl Iterator<Item = &mut Writer> {
-        (self.publications.iter_mut().map(|publication| &mut publication.writer))
+        (self.publications.values_mut().map(|publication| &mut publication.writer))
             .chain(self.clients.iter_mut().map(|client| &mut client.writer))
             .chain(self.servers.values_mut().map(|server| &mut server.writer))
             .chain([&mut self.graph.writer, &mut self.heartbeat.writer])

@@ -25,31 +25,40 @@ const MATCHING: Duration = Duration::from_millis(300);
 const UNAWAITED_TOPICS: [&str; 2] = ["/rosout", "/parameter_events"];
 
 impl Dds {
-    /// Returns the publication's index.
-    pub(crate) fn advertise(
-        &self,
-        name: &str,
-        ros_type: &str,
-        qos: Qos,
-    ) -> Result<usize, DdsError> {
+    /// Returns the publication's ID, which stays valid until it is released.
+    pub(crate) fn advertise(&self, name: &str, ros_type: &str, qos: Qos) -> Result<u64, DdsError> {
         let channel = self.hashed(Channel::topic(name, ros_type));
         let discovery_ends = match UNAWAITED_TOPICS.contains(&name) {
             true => Instant::now(),
             false => (self.started + DISCOVERY).max(Instant::now() + MATCHING),
         };
         self.extend(|all| {
-            find_or_add(
-                &mut all.publications,
-                |known| known.writer.matches.channel == channel && known.qos == qos,
-                || Publication::new(&all.participant, channel.clone(), qos, discovery_ends),
-            )
+            let is_shared =
+                |known: &Publication| known.writer.matches.channel == channel && known.qos == qos;
+            if let Some((id, known)) = all.publications.iter_mut().find(|(_, it)| is_shared(it)) {
+                (known.holders, known.is_retired) = (known.holders + 1, false);
+                return Ok(*id);
+            }
+            let (id, fresh) =
+                (self.new_id(), Publication::new(&all.participant, channel, qos, discovery_ends)?);
+            all.publications.insert(id, fresh);
+            Ok(id)
         })
     }
 
-    pub(crate) fn publish(&self, publication: usize, body: &[u8]) -> Result<(), DdsError> {
+    /// Has a publication removed once all its holders have released it.
+    pub(crate) fn retire_publication(&self, id: u64) {
+        drop(self.with(|all| all.publications.get_mut(&id).map(|it| it.is_retired = true)));
+    }
+
+    pub(crate) fn release_publication(&self, id: u64) {
+        drop(self.change(|all| Ok(all.publications.get_mut(&id).map(|it| it.holders -= 1))));
+    }
+
+    pub(crate) fn publish(&self, id: u64, body: &[u8]) -> Result<(), DdsError> {
         let body = sendable(body)?;
         self.change(|all| {
-            let publication = &mut all.publications[publication];
+            let Some(publication) = all.publications.get_mut(&id) else { return Ok(()) };
             for subscription in all.subscriptions.iter_mut().filter(|s| s.hears(publication)) {
                 subscription.receive(own_message(&body), Peer::default());
             }
@@ -70,7 +79,7 @@ impl Dds {
         self.extend(|all| {
             let create = || {
                 let mut subscription = Subscription::new(&all.participant, channel.clone(), qos)?;
-                for publication in all.publications.iter().filter(|_| qos.latched) {
+                for publication in all.publications.values().filter(|_| qos.latched) {
                     if subscription.hears(publication) {
                         publication.recent.iter().for_each(|body| {
                             subscription.receive(own_message(body), Peer::default())
@@ -100,7 +109,7 @@ impl Dds {
 
     pub(crate) fn has_publisher(&self, name: &str) -> bool {
         let has = self.with(|all| {
-            all.publications.iter().any(|own| own.writer.matches.channel.name == name)
+            all.publications.values().any(|own| own.writer.matches.channel.name == name)
                 || all.discovery.writers(&dds_topic(name)).next().is_some()
         });
         has.unwrap_or(false)

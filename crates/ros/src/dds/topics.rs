@@ -29,6 +29,8 @@ pub(super) struct Publication {
     pub(super) qos: Qos,
     /// What a latched subscriber in this node gets when it joins.
     pub(super) recent: VecDeque<SampleBytes>,
+    pub(super) holders: usize,
+    pub(super) is_retired: bool,
     held: VecDeque<SampleBytes>,
     /// Until then, having no subscriber may only mean that discovery is not over.
     discovery_ends: Instant,
@@ -42,7 +44,15 @@ impl Publication {
         discovery_ends: Instant,
     ) -> Result<Self, DdsError> {
         let writer = Writer::new(participant, channel, qos, Prove::First, SETTLE)?;
-        Ok(Self { writer, qos, recent: VecDeque::new(), held: VecDeque::new(), discovery_ends })
+        Ok(Self {
+            writer,
+            qos,
+            recent: VecDeque::new(),
+            holders: 1,
+            is_retired: false,
+            held: VecDeque::new(),
+            discovery_ends,
+        })
     }
 
     pub(super) fn publish(&mut self, body: SampleBytes) {

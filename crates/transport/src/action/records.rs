@@ -5,6 +5,7 @@ use std::task::Waker;
 
 use super::{Ended, GoalError, GoalId, Stage};
 use crate::cdr::Body;
+use crate::commands::Moment;
 use crate::{Availability, Guard};
 
 /// How many goals of a lost server are remembered, to be cancelled should it come back.
@@ -15,6 +16,7 @@ pub(super) type Outcome = Result<Ended<Body>, GoalError>;
 #[derive(Default)]
 pub(super) struct State {
     pub(super) last_key: u64,
+    pub(super) last_added: Moment,
     /// In the order of sending.
     pub(super) goals: BTreeMap<u64, Record>,
     /// Each with whether a request to cancel it is due.

@@ -11,6 +11,7 @@ use super::records::{Cancel, Outcome, Record, Request, State};
 use super::wire::{self, CancelResponse, Part, Parts, StatusArray};
 use super::{Ended, Ending, GoalError, GoalId, Stage, Unconfirmed, reason};
 use crate::cdr::{self, Body, Reader};
+use crate::commands::{Commands, Moment};
 use crate::msgs::Time;
 use crate::raw::{self, Transport};
 use crate::{Availability, Error, Guard, Qos, lock, remember};
@@ -18,6 +19,7 @@ use crate::{Availability, Error, Guard, Qos, lock, remember};
 pub(crate) struct Tracker {
     pub(super) name: String,
     transport: Arc<dyn Transport>,
+    commands: Arc<Commands>,
     endpoints: OnceLock<Endpoints>,
     state: Mutex<State>,
     changed: Condvar,
@@ -33,12 +35,14 @@ struct Endpoints {
 impl Tracker {
     pub(crate) fn connect(
         transport: &Arc<dyn Transport>,
+        commands: &Arc<Commands>,
         name: &str,
         ros_type: &str,
     ) -> Result<Arc<Self>, Error> {
         let tracker = Arc::new(Self {
             name: name.to_owned(),
             transport: transport.clone(),
+            commands: commands.clone(),
             endpoints: OnceLock::new(),
             state: Mutex::default(),
             changed: Condvar::new(),
@@ -86,6 +90,7 @@ impl Tracker {
     pub(super) fn add(self: &Arc<Self>, id: GoalId, request: Vec<u8>) -> u64 {
         self.change(|state| {
             state.last_key += 1;
+            state.last_added = Moment::now();
             state.goals.insert(state.last_key, Record::new(id, request));
             state.last_key
         })
@@ -231,6 +236,14 @@ impl Tracker {
             }
             Err(error) => Err(self.malformed(error)),
         };
+        // A server that stops sends a zero, which must not replace a newer branch's velocity.
+        let state = lock(&self.state);
+        let is_cancelled = state.goals.get(&key).is_some_and(|goal| goal.cancel == Cancel::Sent);
+        let last_added = state.last_added;
+        drop(state);
+        if is_cancelled {
+            self.commands.repeat_velocities_after(last_added);
+        }
         self.change_goal(key, |goal| {
             goal.end(ending.map(|ending| Ended {
                 ending,

@@ -50,6 +50,7 @@ impl PursuitNode {
             }
         }
         mission.warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        mission.choose_velocity_type(node.bus());
         let changes = declare(node.parameters(), &mission.pursuit)?;
         let base = self.simulate.then(|| SimulatedBase::new(node.bus(), &mission));
         let mut base = base.transpose().or_refuse()?;

@@ -22,6 +22,7 @@ pub use table::ParameterError;
 use table::{Range, Slot, Table};
 use tickwood_params::NoValue;
 pub use tickwood_params::ParameterValue;
+use tickwood_transport::Bus;
 
 use crate::Pose;
 
@@ -46,11 +47,16 @@ pub struct Mission {
     pub pursuit: PursuitParameters,
     /// The simulated base's parameters.
     pub simulator: SimulatorParameters,
+    /// The type of `cmd_vel`, if [`STAMPED`](Self::STAMPED) is given to the tree's node or the server's.
+    pub stamped_velocity: Option<bool>,
     /// Settings that had no effect, each as `file:line: cause`.
     pub warnings: Vec<String>,
 }
 
 impl Mission {
+    /// Nav2's parameter for the type of `cmd_vel`.
+    pub const STAMPED: &str = "enable_stamped_cmd_vel";
+
     /// Reads `folder` with the given profile, by default `real`. Every file in it is optional.
     pub fn load(folder: &Path, profile: Option<&str>) -> Result<Self, ConfigError> {
         Self::load_in("/", folder, profile)
@@ -66,7 +72,9 @@ impl Mission {
         let mut mission = Self::default();
 
         let mut state = State { tree_path: DEFAULT_TREE.into(), move_index: 0 };
-        let entries = reader.node("state", "state_node")?;
+        let mut entries = reader.node("state", "state_node")?;
+        let is_stamped = |entry: &mut Entry| entry.key == Self::STAMPED;
+        let mut stamped: Vec<_> = entries.extract_if(.., is_stamped).collect();
         reader.apply(&mut state, &entries, |key| {
             key.starts_with("groot_") || key == "use_sim_time"
         })?;
@@ -75,6 +83,10 @@ impl Mission {
 
         let mut entries = reader.topics()?;
         entries.extend(reader.node("control", "simple_pure_pursuit")?);
+        stamped.extend(entries.extract_if(.., is_stamped));
+        let mut choice = Stamped(false);
+        reader.apply(&mut choice, &stamped, |_| false)?;
+        mission.stamped_velocity = (!stamped.is_empty()).then_some(choice.0);
         reader.apply(&mut mission.pursuit, &entries, PursuitParameters::tolerates)?;
         mission.paths = match &mission.pursuit.path_files {
             Some(files) if files.iter().any(|file| !file.is_empty()) => {
@@ -84,11 +96,16 @@ impl Mission {
         };
 
         let entries = reader.node("simulation", "simulator")?;
-        reader.apply(&mut mission.simulator, &entries, |_| false)?;
+        reader.apply(&mut mission.simulator, &entries, |key| key == Self::STAMPED)?;
 
         mission.initial_pose = reader.initial_pose()?;
         mission.warnings = reader.warnings;
         Ok(mission)
+    }
+
+    /// Gives `bus` the mission's type of `cmd_vel`, unless `--ros-args` has chosen one.
+    pub fn choose_velocity_type(&self, bus: &Bus) {
+        self.stamped_velocity.iter().for_each(|&it| bus.set_stamped_velocity(it));
     }
 
     /// The tree's file, unless the folder neither names one nor has the usual one.
@@ -274,6 +291,14 @@ impl Table for State {
             ("tree_path", Slot::Text(&mut self.tree_path)),
             ("move_index", Slot::Integer(&mut self.move_index)),
         ]
+    }
+}
+
+struct Stamped(bool);
+
+impl Table for Stamped {
+    fn slots(&mut self) -> Vec<(&'static str, Slot<'_>)> {
+        vec![(Mission::STAMPED, Slot::Flag(&mut self.0))]
     }
 }
 

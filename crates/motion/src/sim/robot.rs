@@ -70,6 +70,7 @@ impl SimulatedRobot {
     /// The robot of `mission`, at time zero.
     pub fn new(mission: &Mission) -> Result<Self, Error> {
         let bus = Bus::local();
+        mission.choose_velocity_type(&bus);
         Ok(Self {
             base: SimulatedBase::new(&bus, mission)?,
             server: PursuitServer::new(&bus, mission)?,

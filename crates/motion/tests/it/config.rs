@@ -215,3 +215,16 @@ fn a_robot_does_not_take_another_robots_section() {
     assert_eq!(limit("/", ["/**/", "/r2/"]), Ok(0.9));
     assert!(limit("/", ["/r1/", "/r2/"]).unwrap_err().contains("two namespaces"));
 }
+
+#[test]
+fn either_node_chooses_the_type_of_cmd_vel() {
+    for (file, node) in
+        [("control", "simple_pure_pursuit"), ("state", "state_node"), ("control", "/**")]
+    {
+        let yaml = format!("{node}:\n  ros__parameters:\n    enable_stamped_cmd_vel: true");
+        let mission = crate::load(&[(&format!("{file}/config.yaml"), yaml)], None).unwrap();
+        assert_eq!(mission.warnings, [""; 0]);
+        let robot = tickwood_motion::SimulatedRobot::new(&mission).unwrap();
+        assert_eq!(robot.bus().stamped_velocity(), Some(true));
+    }
+}

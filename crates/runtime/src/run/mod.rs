@@ -111,6 +111,7 @@ impl Run {
             true => Robot::Ros(self.ros_options.open("state_node", &project.nodes.folders)?),
             false => Robot::simulated(&mission, self.fast)?,
         };
+        mission.choose_velocity_type(robot.bus());
         let mut registry = project.nodes.registry_on(robot.bus())?;
         let nav2 = distro_of(&registry).map(|it| robot.nav2(it, &mission, &project.nodes.folders));
         let nav2 = nav2.transpose()?;

@@ -23,7 +23,7 @@ impl Stop {
 
 /// A dropped SSH session must stop the robot too, but a handler would undo `nohup`.
 fn stopping_signals() -> impl Iterator<Item = c_int> {
-    let ends_on_hangup = ignored_signals().is_some_and(|mask| mask & (1 << (SIGHUP - 1)) == 0);
+    let ends_on_hangup = ignored_signals().is_none_or(|mask| mask & (1 << (SIGHUP - 1)) == 0);
     [SIGINT, SIGQUIT, SIGTERM].into_iter().chain(ends_on_hangup.then_some(SIGHUP))
 }
 

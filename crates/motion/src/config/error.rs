@@ -98,6 +98,10 @@ pub(crate) enum Problem {
     )]
     UnknownUnit(String),
     #[error(
+        "the unit of `{0}` is not UTF-8 text; write `deg` for degrees, or save the file as UTF-8"
+    )]
+    UndecodedUnit(String),
+    #[error(
         "`{0}` names `{1}`, but the rows would be read in metres and radians; give the units \
          in a header, such as `x [m],y [m],theta [rad]` or `x [mm],y [mm],theta [deg]`"
     )]

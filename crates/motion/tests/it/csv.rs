@@ -57,6 +57,13 @@ fn headings_in_degrees_are_converted() {
 }
 
 #[test]
+fn a_degree_sign_in_another_encoding_is_not_passed_over() {
+    for bytes in [&b"x,y,yaw [\xb0]\n1,2,5"[..], b"x,y,yaw\nm,m,\xb0\n1,2,5"] {
+        assert!(read(bytes).unwrap_err().to_string().contains("is not UTF-8"));
+    }
+}
+
+#[test]
 fn a_file_without_rows_is_an_empty_path() {
     for text in ["", "x,y,theta\n", "# to do\n\n"] {
         assert_eq!(read(text).unwrap(), []);
@@ -96,6 +103,11 @@ fn a_damaged_row_is_an_error_with_its_line() {
         ("Lap 2\nx,y,steering_angle,yaw_rate\n0,0,1,1", 2, "no theta column"),
         ("vel_x;vel_y;yaw\n0;0;1", 1, "no x or y column"),
         ("lat (WGS 84),lon (WGS 84),alt\n48,11,2", 1, "no x or y or theta column"),
+        ("lon_x,lat_y,yaw\n11,48,2", 1, "no x or y column"),
+        ("speed 1,speed 2,speed 3\n0,1,2", 1, "no x or y or theta column"),
+        ("# motor 1, motor 2, motor 3\n0,1,2", 1, "no x or y or theta column"),
+        ("speed of left;speed of right;time to go\n0;1;2", 1, "no x or y or theta column"),
+        ("Date dd/mm/yyyy, in mm\n1,2,0", 1, "names `mm`"),
         ("# time speed load\n0 1 2", 1, "no x or y or theta column"),
         ("# lat lon alt\n48,11,2", 1, "names `latitude`"),
         ("# surveyed in mm\n1,2,0", 1, "names `mm`"),
@@ -125,6 +137,7 @@ fn units_and_order_are_read_however_the_header_spells_them() {
     let expected = [Pose::new(2.0, 1.0, std::f64::consts::PI)];
     for text in [
         "x (millimeters),y (Centimetres),theta (degrees)\n2000,100,180",
+        "mm_x,mm_y,deg_yaw\n2000,1000,180",
         "xMm,yMm,thetaDeg\n2000,1000,180",
         "XMM,YMM,YAWDEG\n2000,1000,180",
         "x in mm,y in mm,yaw in °\n2000,1000,180",
@@ -151,6 +164,8 @@ fn ordinary_titles_and_comments_make_no_difference() {
         "Exported 2024-05-01, 12:30, rev 3",
         "units: m / rad",
         "Unit 4 goes in",
+        "Surveyed 03/05/2024 (dd/mm/yyyy)",
+        "yyyy-mm-dd hh:mm",
         "My path in room B",
     ] {
         for rows in ["0,0.5,0\n1.25,-2,1.5", "x;y;theta\n0;0,5;0\n1,25;-2;1,5"] {

@@ -2,7 +2,7 @@
 
 use super::MAX_COORDINATE;
 use super::cells::{excerpt, number};
-use super::words::{Field, Name, Unit, unit, words};
+use super::words::{Field, Name, Unit, is_undecoded, unit, words};
 use crate::Pose;
 use crate::config::error::Problem;
 
@@ -70,7 +70,12 @@ impl Columns {
             return Ok(false);
         }
         for ((field, cell), unit) in given.into_iter().zip(&units) {
-            let scale = scale(field, unit.first().copied().flatten(), cell)?;
+            let unit = if is_undecoded(cell) {
+                Some(Unit::Other)
+            } else {
+                unit.first().copied().flatten()
+            };
+            let scale = scale(field, unit, cell)?;
             if let Some((_, known)) = &mut self.fields[field as usize] {
                 *known = scale.or(*known);
             }
@@ -118,6 +123,7 @@ fn scale(field: Field, unit: Option<Unit>, cell: &str) -> Result<Option<f64>, Pr
         (_, None) => Ok(None),
         (Field::X | Field::Y, Some(Unit::Length(scale)))
         | (Field::Theta, Some(Unit::Angle(scale))) => Ok(Some(scale)),
+        _ if is_undecoded(cell) => Err(Problem::UndecodedUnit(excerpt(cell))),
         _ => Err(Problem::UnknownUnit(excerpt(cell))),
     }
 }

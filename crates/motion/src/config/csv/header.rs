@@ -58,14 +58,16 @@ fn find(lines: &[(u64, &str)], separator: u8, width: usize) -> Option<(u64, Vec<
     };
     let unknown = |text: &str| {
         let cells = cells(content(text), separator);
-        let is_name = |cell: &String| {
-            let name = cell.split(['(', '[']).next().unwrap_or(cell);
-            !name.starts_with('#')
-                && !is_among(&name.to_lowercase(), "the to of for from and my")
-                && !words(name).iter().any(|word| number(word).is_some())
+        let is_value = |cell: &String| {
+            cell.starts_with('#') || !(cell.is_empty() || cell.contains(char::is_alphabetic))
         };
-        (cells.len() == width && text.contains(char::is_alphabetic) && cells.iter().all(is_name))
-            .then_some(cells)
+        // A sentence has a space after each comma.
+        let is_spaced =
+            content(text).split(char::from(separator)).skip(1).all(|it| it.starts_with(' '));
+        let is_sentence = (separator == b' ' || is_spaced)
+            && words(text).iter().any(|word| is_among(word, "the to of for from and my"));
+        let has_names = text.contains(char::is_alphabetic) && !cells.iter().any(is_value);
+        (cells.len() == width && has_names && !is_sentence).then_some(cells)
     };
     let last = |test: &dyn Fn(&str) -> Option<Vec<String>>| {
         lines.iter().rev().find_map(|&(line, text)| Some((line, test(text)?)))
@@ -91,7 +93,8 @@ fn is_damaged_row(cells: &[String], separator: u8, width: usize) -> bool {
     }
 }
 
-/// A unit in `title` that the columns are not read in. `the 300 mm gate` names none.
+/// A unit in `title` that the columns are not read in. `the 300 mm gate` and `dd/mm/yyyy`
+/// name none.
 fn other_unit(title: &str, columns: &Columns, has_header: bool) -> Option<String> {
     let is_open = |field| columns.scale(field).is_none();
     let is_other = |word: &str| match unit(word) {
@@ -108,9 +111,20 @@ fn other_unit(title: &str, columns: &Columns, has_header: bool) -> Option<String
     if is_geographic {
         return Some("latitude".to_owned());
     }
-    title.split([',', ';', ':', '(', '[']).find_map(|phrase| {
-        let words = self::words(phrase);
-        let is_named = |&at: &usize| is_other(&words[at]) && !(at > 0 && is_number(&words[at - 1]));
-        (0..words.len()).find(is_named).map(|at| words[at].clone())
-    })
+    title
+        .replace("hh:mm", "")
+        .replace("HH:MM", "")
+        .replace("HH:mm", "")
+        .split([',', ';', ':', '(', '['])
+        .find_map(|phrase| {
+            let words = self::words(phrase);
+            let is_named = |&at: &usize| {
+                let is_date = words[at.saturating_sub(1)..]
+                    .iter()
+                    .take(3)
+                    .any(|it| is_among(it, "dd yy yyyy"));
+                is_other(&words[at]) && !is_date && !(at > 0 && is_number(&words[at - 1]))
+            };
+            (0..words.len()).find(is_named).map(|at| words[at].clone())
+        })
 }

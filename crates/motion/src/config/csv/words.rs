@@ -30,7 +30,7 @@ const FILLERS: &str = "pos position pose coord coordinate ref map in the frame f
 const FRAMES: &str = "odom world global local robot base";
 /// Prefixes that make `x` or `yaw` another quantity.
 const NOT_A_POSE: &str = "v vel velocity speed a acc accel acceleration twist linear angular rate \
-    d delta err error std sigma var cov cmd gyro steer steering wheel";
+    d delta err error std sigma var cov cmd gyro steer steering wheel lat lon";
 const QUATERNION: &str = "q quat quaternion ori orientation rot rotation";
 
 pub(super) fn is_among(word: &str, list: &str) -> bool {
@@ -86,6 +86,11 @@ fn unglue(word: &str) -> impl Iterator<Item = &str> {
     [head, tail].into_iter().filter(|word| !word.is_empty())
 }
 
+/// Whether `text` has a byte that is not UTF-8, as `°` and `µ` are in a spreadsheet's own encoding.
+pub(super) fn is_undecoded(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER)
+}
+
 /// A header's cell that is known.
 #[derive(Clone, Copy)]
 pub(super) struct Name {
@@ -101,8 +106,10 @@ impl Name {
         let mut words = words(cell);
         let is_inches = words.last()? == "in";
         words.retain(|word| !is_among(word, FILLERS));
-        let unit = words.pop_if(|word| unit(word).is_some()).and_then(|word| unit(&word));
-        let unit = if is_inches { Some(Unit::Other) } else { unit };
+        let suffix = words.pop_if(|word| unit(word).is_some());
+        let prefix = words.first().filter(|word| *word != "m");
+        let unit = suffix.as_ref().or(prefix).and_then(|word| unit(word));
+        let unit = if is_inches || is_undecoded(cell) { Some(Unit::Other) } else { unit };
         let frame = words.pop_if(|word| is_among(word, FRAMES));
         let name = words.pop()?;
         let field = match (words.last(), column, name.as_str()) {

@@ -112,9 +112,10 @@ fn a_tree_finds_its_subtrees_in_the_folder() {
 }
 
 #[test]
-fn only_a_schedule_replaces_a_plan_and_only_one_in_its_own_form() {
-    let sandbox = rooms(&[("mine.txt", "; the short way\n(move a b)\n")]);
+fn only_a_schedule_replaces_a_plan_and_only_one_that_it_wrote() {
+    let sandbox = rooms(&[("mine.txt", "; the short way\n(move a b)\n"), ("saved.txt", PLAN)]);
     for (output, code) in [
+        ("--executed saved.txt", 2),
         ("--executed mine.txt", 2),
         ("--executed ran.txt", 0),
         ("--executed ran.txt", 0),

@@ -5,8 +5,18 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use rustix::fs::{XattrFlags, getxattr, setxattr};
+use rustix::io::Errno;
 use tickwood::mock::Mocks;
 use tickwood_plan::{Plan, Source};
+
+const MARK: &str = "user.tickwood.output";
+
+/// Notes that a command wrote the file at `path`. The mark is an extended attribute, since a
+/// schedule's text is that of any planner's plan.
+pub fn mark(path: &Path) {
+    let _ = setxattr(path, MARK, b"", XattrFlags::empty());
+}
 
 /// A kind of file that commands read.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +31,7 @@ pub enum Kind {
     Path,
     Pddl,
     Plan,
-    /// A plan, in the form that `plan --executed` writes.
+    /// A plan that `plan --executed` wrote. Where files cannot be [marked](mark), any in that form.
     Schedule,
     Interface,
     Plugin,
@@ -48,7 +58,9 @@ impl Kind {
                 && Plan::parse(&source).is_ok_and(|plan| plan != Plan::default()) =>
             {
                 let is_written = |line: &str| line.contains(": (") && line.contains(")  [");
-                if source.text().lines().all(is_written) { Self::Schedule } else { Self::Plan }
+                let is_unmarked = getxattr(path, MARK, &mut [0; 0]) == Err(Errno::NODATA);
+                let is_own = !is_unmarked && source.text().lines().all(is_written);
+                if is_own { Self::Schedule } else { Self::Plan }
             }
             extension => {
                 let Ok(mocks) = Mocks::from_file(path) else {

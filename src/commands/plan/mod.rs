@@ -12,7 +12,7 @@ use tickwood_plan::{
     Debrief, EmbeddedPlanner, ExternalPlanner, Gantt, Mission, MissionError, Outcome, Plan,
     Planner, PlannerError, Source, Task, ValidPlan, Validator,
 };
-use tickwood_runtime::outputs::{Kind, check_outputs, check_outputs_replacing};
+use tickwood_runtime::outputs::{Kind, check_outputs, check_outputs_replacing, mark};
 use tickwood_runtime::{
     Exit, OrExit, PerformerOptions, Result, console, positive_seconds, robots_have_stopped,
 };
@@ -122,7 +122,8 @@ fn read_plan(task: &Task, file: &Path, check_durations: bool) -> anyhow::Result<
 
 fn write(path: Option<&Path>, content: &dyn std::fmt::Display) -> anyhow::Result<()> {
     let Some(path) = path else { return Ok(()) };
-    fs::write(path, content.to_string()).with_context(|| format!("cannot write {}", path.display()))
+    let written = fs::write(path, content.to_string());
+    written.map(|()| mark(path)).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The schedule, with the verdict and any state to report as comments, so it is still plan text.

@@ -163,12 +163,14 @@ impl BtAction {
         let registry_without_plugins = self.registry.clone();
         self.loaders.register(&mut self.registry, &settings.plugins)?;
 
+        // Whole numbers, since the leaves refuse a real one without its unit.
+        let millis = |time: Duration| Value::Int(time.as_millis().try_into().unwrap_or(i64::MAX));
         let times = [
-            ("server_timeout", settings.server_timeout),
-            ("wait_for_service_timeout", settings.wait_for_service_timeout),
-            ("bt_loop_duration", period(settings.rate)),
+            ("server_timeout", millis(settings.server_timeout)),
+            ("wait_for_service_timeout", millis(settings.wait_for_service_timeout)),
+            ("bt_loop_duration", period(settings.rate).into_value()),
         ];
-        let times = times.map(|(key, time)| (key.to_owned(), time.into_value()));
+        let times = times.map(|(key, time)| (key.to_owned(), time));
         let blackboard = settings.entries.iter().cloned().chain(times).collect();
         self.configured =
             Some(Configured { settings, registry_without_plugins, blackboard, warned: Vec::new() });

@@ -164,9 +164,9 @@ fn timeout(
 ) -> Result<Option<Duration>> {
     let shared = cx.blackboard().find(ScopeId::ROOT, key).filter(|entry| entry.value().is_some());
     match (optional(port, cx)?, shared) {
-        // A fraction that no port has typed is read as it was written: without a unit.
+        // A real number that no port has typed is read as it was written: without a unit.
         (None, Some(entry)) => match (entry.value(), entry.type_name()) {
-            (Some(Value::Real(number)), None) => Duration::parse(&number.to_string())
+            (Some(Value::Real(number)), None) => Duration::parse(&format!("{number:?}"))
                 .map(Some)
                 .map_err(|why| Error::other(format!("the entry `{key}`: {why}"))),
             _ => cx.blackboard().get(key).map(Some),

@@ -73,8 +73,7 @@ pub(crate) fn write_entries(
         blackboard.set_text(MOVE_INDEX, index).context("the mission's `move_index`")?;
     }
     entries.iter().try_for_each(|(key, value)| {
-        let entry = blackboard.entry_id(ScopeId::ROOT, key);
-        blackboard.set_json(entry, value).with_context(|| format!("the entry `{key}`"))
+        blackboard.set_from_file(key, value).with_context(|| format!("the entry `{key}`"))
     })
 }
 

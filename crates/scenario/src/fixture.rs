@@ -136,8 +136,7 @@ impl Scenario<'_> {
         blackboard: &mut Blackboard,
     ) -> Result<(), Diagnostic> {
         entries.into_iter().try_for_each(|(key, value)| {
-            let entry = blackboard.entry_id(ScopeId::ROOT, key);
-            let written = blackboard.set_json(entry, &value.value);
+            let written = blackboard.set_from_file(key, &value.value);
             written.map_err(|why| self.suite.source.fault(value, why))
         })
     }

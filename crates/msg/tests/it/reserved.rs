@@ -39,7 +39,7 @@ fn load(bus: &Bus, body: &str) -> Result<Blueprint, String> {
     let mut registry = Registry::new();
     Declarations::from_text(NODES, &mut interfaces).unwrap().register(&mut registry, bus);
     let xml = format!(
-        r#"<root BTCPP_format="4"><BehaviorTree><Sequence>{body}</Sequence></BehaviorTree></root>"#
+        r#"<root BTCPP_format="4" main_tree_to_execute="M"><BehaviorTree ID="M"><Sequence>{body}</Sequence></BehaviorTree></root>"#
     );
     registry.load_text(&xml).map_err(|error| error.to_string())
 }
@@ -123,7 +123,14 @@ fn topic_name_picks_the_topic() {
 #[test]
 fn a_timeout_with_a_decimal_point_needs_its_unit() {
     let bus = Bus::local();
-    for body in [r#"<Lamp server_timeout="5.0"/>"#, r#"<Hear max_age="5.0"/>"#] {
+    for body in [
+        r#"<Lamp server_timeout="5.0"/>"#,
+        r#"<Hear max_age="5.0"/>"#,
+        r#"<Script code="t := 5.0"/><Lamp server_timeout="{t}"/>"#,
+        r#"<Lamp server_timeout="{t}" _onFailure="t = 5.0"/>"#,
+        r#"<SubTree ID="S" t="5.0"/></Sequence></BehaviorTree>
+           <BehaviorTree ID="S"><Sequence><Lamp server_timeout="{t}"/>"#,
+    ] {
         assert!(load(&bus, body).unwrap_err().contains("write `5.0s` or `5.0ms`"), "{body}");
     }
     assert!(load(&bus, r#"<Lamp server_timeout="5.0s" wait_for_service_timeout="50"/>"#).is_ok());
@@ -131,6 +138,14 @@ fn a_timeout_with_a_decimal_point_needs_its_unit() {
     tree.blackboard_mut().set_text("server_timeout", "0.5").unwrap();
     assert_eq!(tree.tick().unwrap(), Failure);
     assert!(text(&tree, "why").contains("write `0.5s`"), "{}", text(&tree, "why"));
+    tree.blackboard_mut().set_text("server_timeout", "5.0").unwrap();
+    assert_eq!(tree.tick().unwrap(), Failure);
+    assert!(text(&tree, "why").contains("write `5.0s`"), "{}", text(&tree, "why"));
+
+    let computed = r#"<Script code="t := 2 * 250; t := 500"/><Lamp server_timeout="{t}"/>"#;
+    let mut tree = self::tree(&bus, computed);
+    assert!(tree.blackboard_mut().set_from_file("t", &5.0.into()).is_err());
+    tree.blackboard_mut().set_from_file("t", &5.into()).unwrap();
 }
 
 #[test]

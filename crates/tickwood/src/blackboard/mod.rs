@@ -240,6 +240,21 @@ impl Blackboard {
         self.overwrite(entry, &value)
     }
 
+    /// Like [`set_json`](Self::set_json), for a root entry that a user's file gives. As in a tree, a
+    /// time with a decimal point needs its unit.
+    ///
+    /// # Errors
+    /// The JSON is not of the entry's type.
+    pub fn set_from_file(&mut self, key: &str, json: &Json) -> Result<()> {
+        let entry = self.entry_id(ScopeId::ROOT, key);
+        match json.is_f64()
+            && self.slot_mut(entry)?.demands() == Some(Type::of::<std::time::Duration>())
+        {
+            true => self.set_text(key, &json.to_string()),
+            false => self.set_json(entry, json),
+        }
+    }
+
     /// Creates an entry, of `value_type` or of any. One that a port or a write has made keeps its type.
     pub fn declare(&mut self, entry: EntryId, value_type: Option<Type>) {
         if let Some(slot) = self.slots.get_mut(entry.index()) {

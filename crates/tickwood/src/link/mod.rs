@@ -33,12 +33,29 @@ pub(crate) fn link(
         });
     }
     // A pass of its own, so that what ticks read is allocated together, in the order of reading.
-    for record in records {
+    for record in records.iter_mut() {
         let (template, scope) =
             (&templates[record.template as usize], scopes[record.scope as usize].id);
         record.first_bound = bounds.len() as u32;
         linker.bind_ports(template, scope, bounds);
         record.guards = linker.bind_guards(template, scope);
+    }
+    // Only now has every entry its type.
+    for record in records.iter().filter(|_| !linker.types.times.is_empty()) {
+        let template = &templates[record.template as usize];
+        let ports = bounds[record.first_bound as usize..].iter().take(template.ports.len());
+        let scripts = ports.filter_map(|bound| match bound {
+            Bound::Script(script) => Some(script),
+            _ => None,
+        });
+        let guards = record.guards.iter().flat_map(|guards| guards.scripts.iter().flatten());
+        for (entry, number) in scripts.chain(guards).flat_map(Script::decimal_writes) {
+            if linker.types.times.contains(&entry) {
+                linker
+                    .findings
+                    .extend(types::unitless_time(&format!("{number:?}"), &template.span));
+            }
+        }
     }
     linker.findings
 }

@@ -1,9 +1,11 @@
 //! Gives each entry the type of the first port that names it, and finds the ports that disagree.
 
+use std::time::Duration;
+
 use foldhash::{HashMap, HashSet};
 use tickwood_xml::{Severity, Span};
 
-use crate::{Blackboard, Diagnostic, EntryId, Port, Value, value::number};
+use crate::{Blackboard, Diagnostic, EntryId, Port, PortValue, Type, Value, value::number};
 
 #[derive(Clone, Copy)]
 enum Origin<'a> {
@@ -20,6 +22,8 @@ pub(super) struct Types<'a> {
     origins: HashMap<EntryId, Origin<'a>>,
     /// Each attribute is reported once, however often its subtree is used.
     reported: HashSet<*const Span>,
+    /// The entries that a registered node reads as a `Duration`.
+    pub(super) times: HashSet<EntryId>,
 }
 
 impl<'a> Types<'a> {
@@ -37,6 +41,8 @@ impl<'a> Types<'a> {
     ) -> Option<Diagnostic> {
         let slot = &mut blackboard.slots[entry.index()];
         let this_port = || Origin::Port { span: span(), advisory: port.advisory };
+        let is_time = !port.advisory && port.fixed == Some(Type::of::<Duration>());
+        self.times.extend(is_time.then_some(entry));
         if !slot.declared {
             slot.declare(port.fixed);
             self.origins.extend(port.fixed.map(|_| (entry, this_port())));
@@ -52,7 +58,8 @@ impl<'a> Types<'a> {
                 if let Some(value) = value.filter(|value| !number::loses(text, value, wanted)) {
                     (slot.value, slot.fixed) = (Some(value), Some(wanted));
                 }
-                return None;
+                let refusal = is_time.then(|| unitless_time(text, span()))??;
+                return self.reported.insert(span()).then_some(refusal);
             }
         };
         if !self.reported.insert(span()) {
@@ -69,4 +76,13 @@ impl<'a> Types<'a> {
         }
         Some(finding.with_help(format!("the entry got its type at {first}")))
     }
+}
+
+/// Refuses a number that an entry would take as milliseconds, but that a port would not.
+pub(super) fn unitless_time(number: &str, span: &Span) -> Option<Diagnostic> {
+    let why = Duration::parse(number).err()?;
+    Some(
+        Diagnostic::error("bad-literal", format!("cannot read `{number}` as a time: {why}"))
+            .at(span),
+    )
 }

@@ -79,6 +79,17 @@ impl Script {
         })
     }
 
+    /// Each assignment of a literal that has a decimal point.
+    pub(crate) fn decimal_writes(&self) -> Vec<(EntryId, f64)> {
+        self.gather(|expr, found| {
+            if let Expr::Assign(Assignment::Create | Assignment::Replace, target, value) = expr
+                && let Expr::Number { value, whole: None } = **value
+            {
+                found.push((target.entry(&self.0.entries), value));
+            }
+        })
+    }
+
     /// The target of each `=`, which unlike `:=` needs its entry to exist.
     pub fn replacements(&self) -> Vec<EntryId> {
         self.gather(|expr, found| {

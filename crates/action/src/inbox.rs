@@ -5,10 +5,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use tickwood_transport::Peer;
+use tickwood_transport::lifecycle::Request;
 
 use crate::Settings;
 use crate::hub::{ActionExecution, DEPTH, Kind};
-use crate::lifecycle::services::Request;
 
 pub(crate) enum Event {
     Hub(ActionExecution, Peer),

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use tickwood_transport::lifecycle::{Bond, Request, Services};
 use tickwood_transport::msgs::Time;
 use tickwood_transport::{Bus, Guard, Message, Peer, Publisher, Qos};
 
 use crate::bids::{Bids, can_serve};
 use crate::hub::{ActionExecution, ActionPerformerStatus, DEPTH, Kind};
 use crate::inbox::{Event, Inbox, Remote};
-use crate::lifecycle::services::{Request, Services};
 use crate::{BtAction, Error, Progress, Settings, State, Transition};
 
 /// The most events that one poll handles, so that a flood cannot starve the tree.
@@ -30,6 +30,8 @@ pub struct Performer {
     hub: Publisher<ActionExecution>,
     statuses: Publisher<ActionPerformerStatus>,
     services: Services,
+    /// Lasts from a manager's activation to its next transition, whatever steps run meanwhile.
+    bond: Bond,
     inbox: Inbox,
     bids: Bids,
     /// The confirmation of the running action, unless it was activated by hand.
@@ -74,6 +76,7 @@ impl Performer {
         let on_request = move |request| remote.post(Event::Lifecycle(request));
         Ok(Self {
             services: Services::offer(bus, action.node_name(), action.state(), on_request)?,
+            bond: Bond::new(bus, action.node_name())?,
             action,
             bus: bus.clone(),
             hub,
@@ -173,15 +176,27 @@ impl Performer {
         self.send_status();
     }
 
-    fn answer(&mut self, Request { transition, reply }: Request) {
+    fn answer(&mut self, request: Request) {
         let state = self.action.state();
-        let Some(legal) = transition.meaning_in(state) else {
-            log::warn!("transition {transition} is refused, as the node is {state}");
-            return reply.send(&false);
+        let Some(legal) = request.meaning_in(state) else {
+            // The node deactivates itself when its tree ends, which its manager does not know.
+            let is_done = request.meaning_in(State::Active) == Some(Transition::Deactivate);
+            if is_done && self.bond.is_formed() {
+                self.bond.sever();
+                return request.answer(true);
+            }
+            return request.refuse(state);
         };
         let result =
             self.change_state(legal).inspect_err(|error| log::error!("cannot {legal}: {error}"));
-        reply.send(&result.is_ok());
+        match (legal, &result) {
+            (_, Err(_)) => {}
+            (Transition::Activate, _) => {
+                self.bond.form(self.action.settings().bond_heartbeat_period);
+            }
+            _ => self.bond.sever(),
+        }
+        request.answer(result.is_ok());
     }
 
     fn hear(&mut self, message: ActionExecution, from: Peer) {

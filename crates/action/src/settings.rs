@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tickwood::Value;
+use tickwood_transport::lifecycle::Bond;
 
 /// The parameters of a [`BtAction`](crate::BtAction), under PlanSys2's names.
 ///
@@ -43,6 +44,9 @@ pub struct Settings {
     pub wait_for_service_timeout: Duration,
     /// Whether a step is halted when the executor that ordered it is gone. Not in PlanSys2.
     pub halt_on_executor_loss: bool,
+    /// The time between the heartbeats of the bond with a lifecycle manager. Zero means no bond.
+    /// Not in PlanSys2.
+    pub bond_heartbeat_period: Duration,
     /// What the blackboard starts with. Not in PlanSys2, whose leaves read the node's parameters.
     pub entries: Vec<(String, Value)>,
 }
@@ -70,6 +74,7 @@ impl Default for Settings {
             server_timeout: Duration::from_secs(5),
             wait_for_service_timeout: Duration::from_secs(1),
             halt_on_executor_loss: true,
+            bond_heartbeat_period: Bond::DEFAULT_PERIOD,
             entries: Vec::new(),
         }
     }

@@ -10,6 +10,7 @@ pub mod action;
 mod bus;
 pub mod cdr;
 pub mod commands;
+pub mod lifecycle;
 mod local;
 pub mod msgs;
 mod peer;

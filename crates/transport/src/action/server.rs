@@ -17,6 +17,8 @@ use crate::{Action, Bus, Error, Guard, Peer, Publisher, Qos, lock, remember};
 const MAX_WAITING: usize = 1024;
 /// How many ended goals keep their results, and stay in the status list.
 const KEPT_RESULTS: usize = 64;
+/// How many older results are kept because nobody has asked for them yet.
+const KEPT_UNCLAIMED: usize = 4096;
 
 impl Bus {
     /// Offers the action `name` until the server is dropped.
@@ -33,6 +35,16 @@ impl Bus {
         name: &str,
         ros_type: &str,
     ) -> Result<ActionServer<A>, Error> {
+        self.action_server_with(name, ros_type, &A::Result::default())
+    }
+
+    /// The same, with the result of the goals that are dropped or unknown.
+    pub fn action_server_with<A: Action>(
+        &self,
+        name: &str,
+        ros_type: &str,
+        no_result: &A::Result,
+    ) -> Result<ActionServer<A>, Error> {
         let parts = Parts::of(name, ros_type);
         let shared = Arc::new(Shared {
             bus: self.clone(),
@@ -42,7 +54,7 @@ impl Bus {
                 Qos::DEFAULT,
             )?,
             status: self.publisher_as(&parts.status.name, &parts.status.ros_type, Qos::LATCHED)?,
-            no_result: cdr::after(&[0], &A::Result::default())?,
+            no_result: cdr::after(&[0], no_result)?,
             state: Mutex::default(),
         });
         let requests = Arc::new(Mutex::new(VecDeque::new()));
@@ -92,6 +104,13 @@ impl<A: Action> ActionServer<A> {
         lock(&self.requests).pop_front()
     }
 
+    /// Accepts a goal that came from no client, such as one from a topic. Clients see its status
+    /// and feedback, and may cancel it.
+    pub fn accept_own(&self) -> ActiveGoal<A> {
+        let verdict = Verdict { shared: self.shared.clone(), responder: None };
+        verdict.accept(GoalId::random(), Peer::default())
+    }
+
     /// Sets whether a goal goes on once its client is gone. At first it does not.
     pub fn set_outlives_client(&self, outlives_client: bool) {
         lock(&self.shared.state).outlives_client = outlives_client;
@@ -135,14 +154,25 @@ impl<A: Action> GoalRequest<A> {
     }
 
     /// Says yes. The goal is executing from now on.
-    pub fn accept(mut self) -> ActiveGoal<A> {
-        let shared = self.verdict.shared.clone();
-        let info = (self.id, Time::from(shared.bus.now()));
+    pub fn accept(self) -> ActiveGoal<A> {
+        self.verdict.accept(self.id, self.client)
+    }
+}
+
+struct Verdict {
+    shared: Arc<Shared>,
+    responder: Option<Responder>,
+}
+
+impl Verdict {
+    fn accept<A>(mut self, id: GoalId, client: Peer) -> ActiveGoal<A> {
+        let shared = self.shared.clone();
+        let info = (id, Time::from(shared.bus.now()));
         let key = {
             let mut state = lock(&shared.state);
             state.last_key += 1;
             let key = state.last_key;
-            let (status, client, waiting) = (status::EXECUTING, self.client, Vec::new());
+            let (status, waiting) = (status::EXECUTING, Vec::new());
             state.waker.iter().for_each(|waker| client.watch(waker));
             state.running.push(Running {
                 key,
@@ -155,18 +185,11 @@ impl<A: Action> GoalRequest<A> {
             });
             key
         };
-        self.verdict.give(true, info.1);
+        self.give(true, info.1);
         shared.publish_status();
-        ActiveGoal { shared, key, id: self.id, action: PhantomData }
+        ActiveGoal { shared, key, id, action: PhantomData }
     }
-}
 
-struct Verdict {
-    shared: Arc<Shared>,
-    responder: Option<Responder>,
-}
-
-impl Verdict {
     fn give(&mut self, is_accepted: bool, stamp: Time) {
         if let Some(responder) = self.responder.take() {
             respond(responder, &(is_accepted, stamp));
@@ -279,9 +302,12 @@ struct Shared {
 struct State {
     last_key: u64,
     outlives_client: bool,
+    /// In the order of their keys.
     running: Vec<Running>,
     /// Each with its status and its reply to a request for the result.
     ended: VecDeque<(GoalInfo, i8, Body)>,
+    /// The replies of the ended goals whose results were never asked for.
+    unclaimed: VecDeque<(GoalId, Body)>,
     waker: Option<Waker>,
 }
 
@@ -298,7 +324,8 @@ struct Running {
 
 impl State {
     fn find(&mut self, key: u64) -> Option<&mut Running> {
-        self.running.iter_mut().find(|goal| goal.key == key)
+        let index = self.running.binary_search_by_key(&key, |goal| goal.key).ok()?;
+        self.running.get_mut(index)
     }
 
     fn reply_of(&self, id: GoalId) -> Option<&Body> {
@@ -332,6 +359,12 @@ impl Shared {
             state.ended.pop_front();
         }
         state.ended.push_back((goal.info, status, reply.clone()));
+        if goal.waiting.is_empty() {
+            if state.unclaimed.len() == KEPT_UNCLAIMED {
+                state.unclaimed.pop_front();
+            }
+            state.unclaimed.push_back((goal.info.0, reply.clone()));
+        }
         drop(state);
         self.publish_status();
         goal.waiting.into_iter().for_each(|responder| respond(responder, &reply));
@@ -350,7 +383,9 @@ impl Shared {
             goal.waiting.push(responder);
             return Ok(());
         }
-        let reply = state.reply_of(id).cloned();
+        let unclaimed = state.unclaimed.iter().rposition(|(ended, _)| *ended == id);
+        let unclaimed = unclaimed.and_then(|index| state.unclaimed.remove(index));
+        let reply = unclaimed.map(|(_, reply)| reply).or_else(|| state.reply_of(id).cloned());
         drop(state);
         respond(responder, &reply.unwrap_or_else(|| with_status(&self.no_result, status::UNKNOWN)));
         Ok(())

@@ -15,7 +15,7 @@ impl GoalId {
     /// In a cancel request, names no goal in particular.
     pub(super) const NONE: Self = Self([0; 16]);
 
-    pub(super) fn random() -> Self {
+    pub(crate) fn random() -> Self {
         let keyed = RandomState::new();
         let [high, low] = [0, 1].map(|half: u8| u128::from(keyed.hash_one(half)));
         Self((high << 64 | low).to_le_bytes())

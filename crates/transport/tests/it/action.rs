@@ -163,3 +163,17 @@ fn a_goal_whose_client_is_gone_is_stopped_unless_it_may_outlive_it() {
         assert_eq!((active.is_cancel_requested(), wakes.take()), (!outlives_client, 1));
     }
 }
+
+#[test]
+fn a_result_waits_for_a_client_that_asks_a_thousand_goals_later() {
+    let (bus, _client, server) = pair();
+    let first = server.accept_own();
+    let id = first.id();
+    first.succeed(&HALF);
+    (0..1000).for_each(|_| drop(server.accept_own()));
+    let results =
+        bus.client_as::<Untyped>("count/_action/get_result", "demo/action/Count_GetResult");
+    let mut call = results.unwrap().call(&Body::of(&id).unwrap()).unwrap();
+    let Poll::Ready(Ok(reply)) = call.poll(Waker::noop()) else { panic!("no reply") };
+    assert_eq!(reply.reader().read::<(i8, f64)>().unwrap(), (4, 0.5));
+}

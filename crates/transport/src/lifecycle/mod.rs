@@ -1,18 +1,22 @@
-//! The ROS 2 lifecycle: its states, and the transitions between them.
+//! The ROS 2 lifecycle: its states and transitions, its services, and the bond with a manager.
 
+mod bond;
 mod graph;
-pub(crate) mod services;
+mod services;
 
 use std::fmt;
+
+pub use self::bond::Bond;
+pub use self::services::{Request, Services};
 
 /// A state in which a node rests. The numbers are those of `lifecycle_msgs`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     /// New, or cleaned up.
     Unconfigured = 1,
-    /// Ready for an action.
+    /// Configured, but not at work.
     Inactive = 2,
-    /// Performing an action.
+    /// At work.
     Active = 3,
     /// Shut down for good.
     Finalized = 4,

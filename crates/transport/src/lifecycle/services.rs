@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use serde::{Deserialize, Serialize};
-use tickwood_transport::{Bus, Error, Guard, Message, Publisher, Qos, Reply, Service};
 
 use super::graph::{self, Edge, Labelled};
 use super::{State, Transition};
+use crate::{Bus, Error, Guard, Message, Publisher, Qos, Reply, Service};
 
 macro_rules! services {
     ($($name:ident: $request:ty => $response:ty;)*) => {$(
@@ -39,12 +39,31 @@ impl Message for TransitionEvent {
 }
 
 /// A call of `change_state`, waiting for its answer.
-pub(crate) struct Request {
-    pub(crate) transition: Labelled,
-    pub(crate) reply: Reply<bool>,
+pub struct Request {
+    transition: Labelled,
+    reply: Reply<bool>,
 }
 
-pub(crate) struct Services {
+impl Request {
+    /// The transition that it asks for, if that is legal in `state`.
+    pub fn meaning_in(&self, state: State) -> Option<Transition> {
+        self.transition.meaning_in(state)
+    }
+
+    /// Says whether the transition was made.
+    pub fn answer(self, succeeded: bool) {
+        self.reply.send(&succeeded);
+    }
+
+    /// Says no, because it is not legal in `state`.
+    pub fn refuse(self, state: State) {
+        log::warn!("transition {} is refused, as the node is {state}", self.transition);
+        self.answer(false);
+    }
+}
+
+/// The five services and the topic of a lifecycle node, until it is dropped.
+pub struct Services {
     bus: Bus,
     /// Lets questions be answered on the transport's thread, even during a long tick.
     state: Arc<AtomicU8>,
@@ -53,7 +72,8 @@ pub(crate) struct Services {
 }
 
 impl Services {
-    pub(crate) fn offer(
+    /// Offers them under `node_name`. `on_request` runs on the transport's thread.
+    pub fn offer(
         bus: &Bus,
         node_name: &str,
         state: State,
@@ -82,7 +102,7 @@ impl Services {
     }
 
     /// Tells of a transition that was tried from `start`, and has left the node in `end`.
-    pub(crate) fn announce(&self, start: State, transition: Transition, end: State) {
+    pub fn announce(&self, start: State, transition: Transition, end: State) {
         self.state.store(end as u8, Ordering::Release);
         let nanoseconds = self.bus.now().as_nanos().try_into().unwrap_or(u64::MAX);
         for edge in graph::route(start, transition, end == transition.goal()) {

@@ -15,7 +15,9 @@ mod test;
 mod verify;
 mod view;
 
-use tickwood_runtime::{BtActionNode, DryRun, Loaders, Nodes, PursuitNode, Result, Run};
+use tickwood_runtime::{
+    BtActionNode, DryRun, Loaders, NavigatorNode, Nodes, PursuitNode, Result, Run, ServeNode,
+};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -33,6 +35,8 @@ pub(crate) enum Command {
     Interface(interface::Args),
     /// Print the TreeNodesModel of the registered nodes, for Groot2
     Models(models::Args),
+    /// Take the place of Nav2's bt_navigator, as a lifecycle node of that name
+    Navigator(NavigatorNode),
     /// Make a project, with a tree, a scenario and a property
     New(new::Args),
     /// Plan, validate and execute a PDDL task
@@ -45,6 +49,8 @@ pub(crate) enum Command {
     Run(Run),
     /// Print an XML schema of the project's nodes, for editors
     Schema(schema::Args),
+    /// Run a folder's trees as the goals of a ROS 2 action ask for them
+    Serve(ServeNode),
     /// Print a tree as text, Mermaid or DOT
     Show(show::Args),
     /// Run scenario files: trees against mocks or the simulator, with expectations
@@ -69,6 +75,8 @@ impl Command {
             | Self::Models(models::Args { nodes, .. })
             | Self::Schema(schema::Args { nodes, .. })
             | Self::Test(test::Args { nodes, .. }) => nodes,
+            Self::Navigator(NavigatorNode { server, .. })
+            | Self::Serve(ServeNode { server, .. }) => &mut server.nodes,
             Self::Plan(args) => &mut args.performers.nodes,
             _ => return None,
         })
@@ -87,11 +95,13 @@ impl Command {
             Self::Interface(args) => interface::execute(args),
             Self::Models(args) => models::execute(args),
             Self::New(args) => new::execute(args),
+            Self::Navigator(args) => args.execute(|_, _| ()),
             Self::Plan(args) => plan::execute(args),
             Self::Pursuit(args) => args.execute(),
             Self::Replay(args) => replay::execute(args),
             Self::Run(args) => args.execute(|_, _| ()),
             Self::Schema(args) => schema::execute(args),
+            Self::Serve(args) => args.execute(|_, _| ()),
             Self::Show(args) => show::execute(args),
             Self::Test(args) => test::execute(args),
             Self::Trace(args) => args.execute(),

@@ -6,6 +6,7 @@ import signal
 import struct
 
 import messages as ros
+import nav2
 import plansys2
 import pytest
 import zmq
@@ -47,6 +48,17 @@ def test_bid_feedback_and_finish(rig, vendor):
     said = [message for message in executor.heard if message.node_id == "mover"]
     assert all((message.action, message.arguments[0]) == ("move", "r2d2") for message in said)
     assert not executor.take(FINISH, DOCK)
+
+
+def test_a_manager_that_activates_it_gets_a_bond(rig, executor):
+    bond = executor.node.subscription("/bond", nav2.Bond)
+    performer(rig, "<AlwaysSuccess/>", autostart="false")
+    assert executor.change(label="configure") and executor.change(label="activate")
+    assert {(it.id, it.active) for it in until("a heartbeat", bond.take)} == {("mover", True)}
+    assert executor.perform(HALL).success
+    assert all(it.active for it in until("a later heartbeat", bond.take))
+    assert executor.change(label="deactivate")
+    until("the end of the bond", lambda: any(not it.active for it in bond.take()))
 
 
 def test_an_unanswered_bid_expires(rig, executor):

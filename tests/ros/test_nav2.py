@@ -3,45 +3,8 @@
 import signal
 
 import messages as ros
-from cyclonedds.idl.types import float32, float64, sequence, uint8, uint16
+from nav2 import MAP, NOW, Follow, Header, Link, Links, Path, Plan, Stamped, at
 from rig import until
-
-Header = ros.ros_type("std_msgs/msg/Header", stamp=ros.Time, frame_id=str)
-Quaternion = ros.ros_type(
-    "geometry_msgs/msg/Quaternion", x=float64, y=float64, z=float64, w=float64
-)
-Pose = ros.ros_type(
-    "geometry_msgs/msg/Pose", position=ros.Vector3, orientation=Quaternion
-)
-Stamped = ros.ros_type("geometry_msgs/msg/PoseStamped", header=Header, pose=Pose)
-Path = ros.ros_type("nav_msgs/msg/Path", header=Header, poses=sequence[Stamped])
-Link = ros.ros_type(
-    "geometry_msgs/msg/TransformStamped",
-    header=Header,
-    child_frame_id=str,
-    transform=Pose,
-)
-Links = ros.ros_type("tf2_msgs/msg/TFMessage", transforms=sequence[Link])
-ERROR = {"error_code": uint16, "error_msg": str}
-Plan = ros.action_type(
-    "nav2_msgs/action/ComputePathToPose",
-    goal={"goal": Stamped, "start": Stamped, "planner_id": str, "use_start": bool},
-    result={"path": Path, "planning_time": ros.Time, **ERROR},
-    feedback={"empty": uint8},
-)
-Follow = ros.action_type(
-    "nav2_msgs/action/FollowPath",
-    goal={
-        "path": Path,
-        "controller_id": str,
-        "goal_checker_id": str,
-        "progress_checker_id": str,
-    },
-    result={"result": uint8, **ERROR},
-    feedback={"distance_to_goal": float32, "speed": float32},
-)
-NOW = ros.Time(0, 0)
-MAP = Header(NOW, "map")
 
 TREE = """<Sequence>
   <GetCurrentPose current_pose="{here}"/>
@@ -69,10 +32,6 @@ class Action:
         )
         self.goals.reply(goal, accepted=True, stamp=NOW)
         return goal, until("the request for the result", self.results.requests)[0]
-
-
-def at(x):
-    return Pose(ros.Vector3(x, 0.0, 0.0), Quaternion(0.0, 0.0, 0.0, 1.0))
 
 
 def test_a_goal_is_planned_from_the_robots_pose_and_followed_until_a_signal(

@@ -50,6 +50,11 @@ impl PoseStamped {
         }
     }
 
+    /// As Nav2's nodes keep it on the blackboard.
+    pub fn into_entry(self) -> Value {
+        Stored::entry(self)
+    }
+
     /// The distance over the ground, whatever the frames.
     pub fn distance_to(&self, other: &Self) -> f64 {
         let (from, to) = (self.pose.position, other.pose.position);
@@ -65,6 +70,16 @@ impl PoseStamped {
 }
 
 impl Path {
+    /// The path that an entry holds, whoever has written it.
+    pub fn in_entry(value: &Value) -> Option<Arc<Self>> {
+        read(value).ok()
+    }
+
+    /// As Nav2's nodes keep it on the blackboard.
+    pub fn into_entry(self) -> Value {
+        Stored::entry(self)
+    }
+
     /// Its length from the pose at `start` on.
     pub fn length_from(&self, start: usize) -> f64 {
         self.poses.windows(2).skip(start).map(|pair| pair[0].distance_to(&pair[1])).sum()
@@ -72,7 +87,24 @@ impl Path {
 }
 
 impl Goals {
-    pub(crate) fn into_entry(self, distro: Distro) -> Value {
+    /// The goals that an entry holds, whoever has written it.
+    pub fn in_entry(value: &Value) -> Option<Self> {
+        read_goals(value).ok()
+    }
+
+    /// A `nav2_msgs/msg/WaypointStatus` for each goal, none of them reached.
+    pub fn pending_statuses(&self) -> Value {
+        let status = |(index, pose)| {
+            serde_json::json!({
+                "waypoint_status": 0, "waypoint_index": index, "waypoint_pose": pose,
+                "error_code": 0, "error_msg": "",
+            })
+        };
+        self.goals.iter().enumerate().map(status).collect::<Json>().into_value()
+    }
+
+    /// As the nodes of `distro` keep them on the blackboard.
+    pub fn into_entry(self, distro: Distro) -> Value {
         if distro < Distro::Kilted { Stored::entry(self.goals) } else { Stored::entry(self) }
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use tickwood::{Error, Json, Result};
 use tickwood_msg::{Interfaces, MessageType, Value};
 use tickwood_nav2::Distro;
+use tickwood_transport::Action;
 use tickwood_transport::cdr::{Body, Reader};
 
 /// Fields are separated by `;`. One that starts with initials and a colon is in those releases only.
@@ -38,6 +39,9 @@ const LAYOUTS: &[(&str, &str)] = &[
         $Duration total_elapsed_time;$error;---;float32 angular_distance_traveled"),
     ("action/UndockRobot", "string dock_type;float32 max_undocking_time 30.0;---;bool success true;$error;---"),
     ("action/Wait", "$Duration time;---;$Duration total_elapsed_time;$error;---;$Duration time_left"),
+    ("msg/BehaviorTreeLog", "builtin_interfaces/Time timestamp;BehaviorTreeStatusChange[] event_log"),
+    ("msg/BehaviorTreeStatusChange", "builtin_interfaces/Time timestamp;string node_name;jkl:uint16 uid;\
+        string previous_status;string current_status"),
     ("msg/Route", "std_msgs/Header header;float32 route_cost;RouteNode[] nodes;RouteEdge[] edges"),
     ("msg/RouteEdge", "uint16 edgeid;geometry_msgs/Point start;geometry_msgs/Point end"),
     ("msg/RouteNode", "uint16 nodeid;geometry_msgs/Point position"),
@@ -111,9 +115,48 @@ impl Serialize for Outgoing {
     }
 }
 
+/// An action of any type, as its server sees it.
+#[derive(Debug)]
+pub struct AnyAction;
+
+impl Action for AnyAction {
+    const TYPE: &'static str = "";
+    type Goal = Body;
+    type Result = Fields;
+    type Feedback = Fields;
+}
+
+/// A result or a feedback. It is encoded in place, as its alignment depends on what comes before it.
+#[derive(Debug)]
+pub struct Fields(Layout, Json);
+
+impl Serialize for Fields {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.fit(&self.1).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Fields {
+    fn deserialize<D: serde::Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+        Err(serde::de::Error::custom("a server reads no answer"))
+    }
+}
+
 impl Layout {
-    pub(crate) fn new(message: Arc<MessageType>) -> Self {
-        Self { empty: message.default_value().to_json().into(), message }
+    /// The sections of the type `name`, such as `nav2_msgs/action/Spin`.
+    pub fn sections<const N: usize>(interfaces: &mut Interfaces, name: &str) -> Result<[Self; N]> {
+        let interface = interfaces.get(name).map_err(Error::other)?;
+        let layout = |message: &Arc<MessageType>| Self {
+            empty: message.default_value().to_json().into(),
+            message: message.clone(),
+        };
+        let sections: Vec<_> = interface.sections().iter().map(layout).collect();
+        sections.try_into().map_err(|_| Error::other(format!("`{name}` has no {N} sections")))
+    }
+
+    /// What [`Self::fit`] gives, for a server of [`AnyAction`] to send.
+    pub fn with(&self, fields: Json) -> Fields {
+        Fields(self.clone(), fields)
     }
 
     /// The message in which every field has its default.

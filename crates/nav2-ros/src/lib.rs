@@ -28,8 +28,8 @@ mod topic;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use data::{Goals, Path, PoseStamped};
-pub use layouts::{Layout, add_layouts};
-pub use servers::action_types;
+pub use layouts::{AnyAction, Fields, Layout, add_layouts};
+pub use servers::{RECOVERIES, action_types};
 pub use stack::{Settings, Stack};
 pub use tf::{TransformStamped, Transforms};
 

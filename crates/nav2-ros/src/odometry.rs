@@ -7,10 +7,8 @@ use std::time::Duration;
 use tickwood_transport::msgs::{Odometry, Twist};
 use tickwood_transport::{Bus, Error, Guard, Qos};
 
-use crate::lock;
+use crate::{Settings, lock};
 
-/// The time over which Nav2 smooths the speed.
-const WINDOW: Duration = Duration::from_millis(300);
 /// Bounds the history of a publisher whose stamps stand still.
 const MAX_SAMPLES: usize = 1000;
 
@@ -27,7 +25,8 @@ pub(crate) struct Odometer {
 }
 
 impl Odometer {
-    pub(crate) fn listen(bus: &Bus, topic: &str) -> Result<Self, Error> {
+    pub(crate) fn listen(bus: &Bus, settings: &Settings) -> Result<Self, Error> {
+        let (topic, window) = (&settings.odom_topic, settings.filter_duration);
         let history = Arc::<Mutex<History>>::default();
         let filled = history.clone();
         let _subscription = bus.subscribe(topic, Qos::BEST_EFFORT, move |odometry: Odometry| {
@@ -37,7 +36,7 @@ impl Odometer {
                 let change = twist.linear.x - before.linear.x;
                 history.acceleration = change / (time - then).as_secs_f64();
             }
-            history.samples.retain(|(then, _)| then.abs_diff(time) <= WINDOW);
+            history.samples.retain(|(then, _)| then.abs_diff(time) <= window);
             if history.samples.len() == MAX_SAMPLES {
                 history.samples.pop_front();
             }

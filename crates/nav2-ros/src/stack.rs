@@ -1,15 +1,16 @@
 //! What the nodes of one robot share.
 
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use tickwood::{Blackboard, Error, PortValue, Result};
+use tickwood::{Blackboard, Error, Result};
 use tickwood_msg::Interfaces;
 use tickwood_nav2::Distro;
 use tickwood_transport::Bus;
 use tickwood_transport::msgs::Header;
 
-use crate::data::Stored;
 use crate::odometry::Odometer;
 use crate::{Goals, Layout, PoseStamped, Transforms, layouts, lock};
 
@@ -23,6 +24,12 @@ pub struct Settings {
     pub robot_base_frame: String,
     /// Where speeds come from.
     pub odom_topic: String,
+    /// The time over which speeds are smoothed.
+    pub filter_duration: Duration,
+    /// The topic of `GoalUpdater`'s poses.
+    pub goal_updater_topic: String,
+    /// The topic of its lists of goals.
+    pub goals_updater_topic: String,
     /// How much newer than the latest transform a pose may be.
     pub transform_tolerance: Duration,
     /// How near `GoalReached` needs the robot, in metres.
@@ -39,6 +46,9 @@ impl Default for Settings {
             global_frame: "map".into(),
             robot_base_frame: "base_link".into(),
             odom_topic: "odom".into(),
+            filter_duration: Duration::from_millis(300),
+            goal_updater_topic: "goal_update".into(),
+            goals_updater_topic: "goals_update".into(),
             transform_tolerance: Duration::from_millis(100),
             goal_reached_tol: 0.25,
             server_timeout: Duration::from_secs(1),
@@ -60,6 +70,7 @@ struct Shared {
     interfaces: Mutex<Interfaces>,
     transforms: OnceLock<Result<Transforms, tickwood_transport::Error>>,
     odometer: OnceLock<Result<Odometer, tickwood_transport::Error>>,
+    topics: Mutex<HashMap<(String, TypeId), Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Stack {
@@ -73,6 +84,7 @@ impl Stack {
             interfaces: Mutex::new(interfaces),
             transforms: OnceLock::new(),
             odometer: OnceLock::new(),
+            topics: Mutex::default(),
         }))
     }
 
@@ -93,9 +105,7 @@ impl Stack {
 
     /// The sections of a type, such as `nav2_msgs/action/Spin`.
     pub fn layouts<const N: usize>(&self, name: &str) -> Result<[Layout; N]> {
-        let interface = lock(&self.0.interfaces).get(name).map_err(Error::other)?;
-        let sections: Vec<_> = interface.sections().iter().cloned().map(Layout::new).collect();
-        sections.try_into().map_err(|_| Error::other(format!("`{name}` has no {N} sections")))
+        Layout::sections(&mut lock(&self.0.interfaces), name)
     }
 
     /// The robot's transforms. The first call subscribes to them.
@@ -105,26 +115,40 @@ impl Stack {
     }
 
     pub(crate) fn odometer(&self) -> Result<&Odometer> {
-        let listen = || Odometer::listen(self.bus(), &self.settings().odom_topic);
+        let listen = || Odometer::listen(self.bus(), self.settings());
         self.0.odometer.get_or_init(listen).as_ref().map_err(|why| Error::other(why.clone()))
+    }
+
+    /// The robot's speed over the ground, smoothed, in m/s. The first call subscribes to it.
+    pub fn speed(&self) -> Result<f64> {
+        self.odometer().map(Odometer::smoothed_speed)
+    }
+
+    /// The one subscription to `topic` that all trees share, so that a new tree knows at its first
+    /// tick what was last said.
+    pub(crate) fn shared_topic<T: Send + Sync + 'static, E>(
+        &self,
+        topic: &str,
+        subscribe: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Arc<T>, E> {
+        let (mut topics, key) = (lock(&self.0.topics), (topic.to_owned(), TypeId::of::<T>()));
+        if let Some(known) = topics.get(&key).and_then(|known| known.clone().downcast().ok()) {
+            return Ok(known);
+        }
+        let new = Arc::new(subscribe()?);
+        topics.insert(key, new.clone());
+        Ok(new)
     }
 
     /// Writes what `bt_navigator` does for a new goal: `goal`, which is the last of `poses`, `goals`,
     /// and from Kilted on `waypoint_statuses`.
     pub fn set_goals(&self, blackboard: &mut Blackboard, poses: Vec<PoseStamped>) -> Result<()> {
         let Some(last) = poses.last().cloned() else { return Ok(()) };
-        if self.distro() >= Distro::Kilted {
-            let status = |(index, pose)| {
-                serde_json::json!({
-                    "waypoint_status": 0, "waypoint_index": index, "waypoint_pose": pose,
-                    "error_code": 0, "error_msg": "",
-                })
-            };
-            let statuses: tickwood::Json = poses.iter().enumerate().map(status).collect();
-            blackboard.set("waypoint_statuses", statuses.into_value())?;
-        }
         let goals = Goals { header: Header::clone(&last.header), goals: poses };
+        if self.distro() >= Distro::Kilted {
+            blackboard.set("waypoint_statuses", goals.pending_statuses())?;
+        }
         blackboard.set("goals", goals.into_entry(self.distro()))?;
-        blackboard.set("goal", Stored::entry(last))
+        blackboard.set("goal", last.into_entry())
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use tickwood::{Context, Error, Result};
 use tickwood_transport::cdr::Decode;
-use tickwood_transport::{Guard, Qos};
+use tickwood_transport::{Bus, Guard, Qos};
 
 use crate::io::Io;
 use crate::lock;
@@ -54,27 +54,52 @@ impl<T> Named<T> {
     }
 }
 
+struct Subscription<T> {
+    newest: Arc<Mutex<Option<T>>>,
+    _guard: Guard,
+}
+
+impl<T: Decode + Send + 'static> Subscription<T> {
+    fn new(
+        bus: &Bus,
+        topic: &str,
+        ros_type: &str,
+        qos: Qos,
+    ) -> Result<Self, tickwood_transport::Error> {
+        let newest = Arc::new(Mutex::new(None));
+        let filled = newest.clone();
+        let take = move |message| *lock(&filled) = Some(message);
+        Ok(Self { newest, _guard: bus.subscribe_as(topic, ros_type, qos, take)? })
+    }
+}
+
 /// The newest message of a topic.
-pub(crate) struct Latest<T>(Named<(Arc<Mutex<Option<T>>>, Guard)>);
+pub(crate) struct Latest<T>(Named<Arc<Subscription<T>>>);
 
 impl<T: Decode + Clone + Send + 'static> Latest<T> {
+    /// For a state of the robot, which holds from one tree to the next.
     pub(crate) fn new(
         io: &Io,
         naming: (&'static str, &'static str),
         ros_type: &'static str,
         qos: Qos,
     ) -> Result<Self> {
-        let bus = io.stack.bus().clone();
+        let stack = io.stack.clone();
         let open = move |topic: &str| {
-            let newest = Arc::new(Mutex::new(None));
-            let filled = newest.clone();
-            let take = move |message| *lock(&filled) = Some(message);
-            Ok((newest, bus.subscribe_as(topic, ros_type, qos, take)?))
+            stack.shared_topic(topic, || Subscription::new(stack.bus(), topic, ros_type, qos))
         };
         Named::new(io, naming, open).map(Self)
     }
 
+    /// For orders, which are not meant for a tree that is built after them.
+    pub(crate) fn from_now_on(io: &Io, topic: &str, ros_type: &'static str) -> Result<Self> {
+        let (bus, topic) = (io.stack.bus().clone(), topic.to_owned());
+        let open =
+            move |_: &str| Subscription::new(&bus, &topic, ros_type, Qos::DEFAULT).map(Arc::new);
+        Named::new(io, ("", ros_type), open).map(Self)
+    }
+
     pub(crate) fn get(&mut self, io: &Io, cx: &Context) -> Result<Option<T>> {
-        Ok(lock(&self.0.get(io, cx)?.0).clone())
+        Ok(lock(&self.0.get(io, cx)?.newest).clone())
     }
 }

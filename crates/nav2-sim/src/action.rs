@@ -2,14 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::json;
 use tickwood::{Error, Json, Result};
 use tickwood_motion::{Mission, ParameterValue, PursuitParameters, Velocity};
-use tickwood_nav2_ros::{Layout, Stack};
-use tickwood_transport::Action;
+use tickwood_nav2_ros::{AnyAction, Fields, Layout, Stack};
 use tickwood_transport::action::{ActionServer, ActiveGoal};
-use tickwood_transport::cdr::Body;
 
 use crate::Robot;
 use crate::drive::{Progress, Work};
@@ -17,32 +14,6 @@ use crate::faults::Fault;
 
 /// In m/s. Nav2's trees replan at rates that suit a robot as slow as this.
 const TOP_SPEED: f64 = 0.4;
-
-struct AnyAction;
-
-impl Action for AnyAction {
-    const TYPE: &'static str = "";
-    type Goal = Body;
-    type Result = Answer;
-    type Feedback = Answer;
-}
-
-/// A message that is encoded in place, as its alignment depends on what comes before it.
-#[derive(Default)]
-struct Answer(Option<(Layout, Json)>);
-
-impl Serialize for Answer {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Some((layout, fields)) = &self.0 else { return serializer.serialize_unit() };
-        layout.fit(fields).map_err(serde::ser::Error::custom)?.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Answer {
-    fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
-        Err(serde::de::Error::custom("a server reads no answer"))
-    }
-}
 
 pub(crate) struct Server {
     name: &'static str,
@@ -65,12 +36,20 @@ impl Server {
         let mut pursuit = mission.pursuit.clone();
         let top_speed = ParameterValue::Double(TOP_SPEED);
         pursuit.set("path.follow.velocity.max_linear", &top_speed).map_err(Error::other)?;
-        let server = stack.bus().action_server_as(name, ros_type).map_err(Error::other)?;
-        Ok(Self { name, layouts: stack.layouts(ros_type)?, pursuit, fault, active: None, server })
+        let layouts: [Layout; 3] = stack.layouts(ros_type)?;
+        let server = stack.bus().action_server_with(name, ros_type, &layouts[1].with(Json::Null));
+        Ok(Self {
+            name,
+            layouts,
+            pursuit,
+            fault,
+            active: None,
+            server: server.map_err(Error::other)?,
+        })
     }
 
-    fn result(&self, fields: Json) -> Answer {
-        Answer(Some((self.layouts[1].clone(), fields)))
+    fn result(&self, fields: Json) -> Fields {
+        self.layouts[1].with(fields)
     }
 
     fn end(&self, goal: ActiveGoal<AnyAction>, ending: Result<Json, u16>) {
@@ -112,8 +91,7 @@ impl Server {
             }
             Progress::Going { command, feedback } => {
                 if !feedback.is_null()
-                    && let Err(why) =
-                        goal.publish_feedback(&Answer(Some((self.layouts[2].clone(), feedback))))
+                    && let Err(why) = goal.publish_feedback(&self.layouts[2].with(feedback))
                 {
                     log::warn!("the stand-in for `{}` gives no feedback: {why}", self.name);
                 }

@@ -12,18 +12,20 @@
 //! }
 //! ```
 //!
-//! [`BtActionNode`], [`PursuitNode`] and [`PerformerOptions`] are the other commands that drive a
-//! robot. A program that sets up its trees itself can still use [`Stop`] and [`Watchdog`].
+//! [`NavigatorNode`], [`ServeNode`], [`BtActionNode`], [`PursuitNode`] and [`PerformerOptions`] are
+//! the other commands that drive a robot. A program that sets up its trees itself can still use [`Stop`] and [`Watchdog`].
 
 // These macros block on a stalled reader and panic on a closed one; `console` does neither.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+mod ament;
 mod bt_action;
 pub mod console;
 mod exit;
 mod monitoring;
 mod nodes;
 pub mod outputs;
+mod parameters;
 mod performers;
 mod process;
 mod project;
@@ -33,6 +35,7 @@ mod ros;
 mod run;
 pub mod scenarios;
 mod series;
+mod servers;
 mod signals;
 mod stop;
 mod trace;
@@ -50,6 +53,7 @@ pub use pursuit::PursuitNode;
 pub use ros::RosOptions;
 pub use run::Run;
 pub use series::{Series, SeriesOptions};
+pub use servers::{NavigatorNode, ServeNode, ServerOptions};
 pub use stop::{Cause, Stop};
 pub use tickwood_plugin::{LoadError, Loaders};
 pub use trace::DryRun;

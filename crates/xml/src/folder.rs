@@ -17,7 +17,8 @@ use crate::{Diagnostic, Diagnostics, Document, MAX_FOLDER_ENTRIES, NodeKind, Spa
 /// do not affect it, so they may be broken, or use the same IDs.
 #[derive(Debug)]
 pub struct Folder {
-    path: PathBuf,
+    /// What messages call it.
+    name: String,
     /// Each file, as it loads on its own.
     files: BTreeMap<PathBuf, Document>,
     errors: Diagnostics,
@@ -70,8 +71,17 @@ impl Document {
         main_file: Option<&Path>,
         wanted: &[&str],
     ) -> Result<Self, Diagnostics> {
+        Self::from_folders(&[folder], main_file, wanted)
+    }
+
+    /// The same, with several folders as one.
+    pub fn from_folders(
+        folders: &[impl AsRef<Path>],
+        main_file: Option<&Path>,
+        wanted: &[&str],
+    ) -> Result<Self, Diagnostics> {
         let Some(main_file) = main_file else {
-            let folder = Folder::open(folder)?;
+            let folder = Folder::open_all(folders)?;
             let tree = folder.main_tree(wanted.first().copied())?;
             return folder.load_strictly(file_of(tree), Some(&tree.id), wanted);
         };
@@ -80,7 +90,7 @@ impl Document {
         if needed.into_iter().all(|id| alone.tree(id).is_some()) {
             return Ok(alone);
         }
-        Folder::open(folder)?.load_strictly(main_file, None, wanted)
+        Folder::open_all(folders)?.load_strictly(main_file, None, wanted)
     }
 }
 
@@ -90,13 +100,26 @@ impl Folder {
     /// # Errors
     /// The folder cannot be listed, or has no tree file.
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
+        Self::open_all(&[path])
+    }
+
+    /// Reads several folders as one.
+    ///
+    /// # Errors
+    /// One cannot be listed, or none has a tree file.
+    pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Self, Diagnostic> {
+        let names: Vec<_> = paths.iter().map(|path| path.as_ref().to_string_lossy()).collect();
+        let name = names.join("`, `");
         let refusal = |code, why: &dyn std::fmt::Display| {
-            Diagnostic::error(code, format!("cannot load the folder `{}`: {why}", path.display()))
+            Diagnostic::error(code, format!("cannot load the folder `{name}`: {why}"))
         };
         let (files, errors, trees) = Default::default();
-        let mut folder = Self { path: path.to_owned(), files, errors, trees };
-        let entries = WalkDir::new(path).sort_by_file_name().into_iter();
-        for (count, entry) in entries.filter_entry(|entry| !is_passed_over(entry)).enumerate() {
+        let mut folder = Self { name: name.clone(), files, errors, trees };
+        let entries = paths.iter().flat_map(|path| {
+            let entries = WalkDir::new(path).sort_by_file_name().into_iter();
+            entries.filter_entry(|entry| !is_passed_over(entry))
+        });
+        for (count, entry) in entries.enumerate() {
             if count > MAX_FOLDER_ENTRIES {
                 let why = format!("it is past the limit of {MAX_FOLDER_ENTRIES} files");
                 return Err(refusal("limit", &why));
@@ -138,7 +161,7 @@ impl Folder {
         trees.sort_by_key(|tree| (tree.span.file(), tree.span.range().start));
         if let Some(id) = wanted {
             return self.only(id)?.ok_or_else(|| {
-                let message = format!("there is no tree `{id}` in `{}`", self.path.display());
+                let message = format!("there is no tree `{id}` in `{}`", self.name);
                 let error = Diagnostic::error("unknown-tree", message)
                     .with_help(format!("the trees are {}", listed(&trees)))
                     .suggesting(id, self.trees.keys().map(String::as_str));
@@ -155,7 +178,7 @@ impl Folder {
         match (&trees[..], &outermost.collect::<Vec<_>>()[..]) {
             ([only], _) | (_, [only]) => Ok(only),
             _ => {
-                let message = format!("`{}` has no one main tree", self.path.display());
+                let message = format!("`{}` has no one main tree", self.name);
                 let help = format!("name a file, or a tree with `--tree`: {}", listed(&trees));
                 let mut error = Diagnostic::error("no-main-tree", message);
                 error.help = (!trees.is_empty()).then_some(help);
@@ -203,6 +226,21 @@ impl Folder {
             }
         }
         documents
+    }
+
+    /// The IDs of its trees, in no order.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.trees.keys().map(String::as_str)
+    }
+
+    /// The errors of its files, each loaded on its own.
+    pub fn errors(&self) -> &Diagnostics {
+        &self.errors
+    }
+
+    /// Loads the tree `id` as the main one, with the files that it needs.
+    pub fn document(&self, id: &str) -> Result<Document, Diagnostics> {
+        self.load_strictly(file_of(self.main_tree(Some(id))?), Some(id), &[])
     }
 
     /// Its tree files.

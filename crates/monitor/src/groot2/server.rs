@@ -94,6 +94,11 @@ impl AttachedGroot2 {
         self.address
     }
 
+    /// Goes on serving the tree's last state, also after the tree is gone, until the result is dropped.
+    pub fn outlive(self, tree: &mut Tree) -> Box<dyn Send> {
+        Box::new(tree.remove_observer(self.observer))
+    }
+
     /// Removes every hook, and returns once both ports are free.
     pub fn detach(self, tree: &mut Tree) {
         drop(tree.remove_observer(self.observer));

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use tickwood::{Child, Context, Decorator, Definition, Error, Result, State, Status};
 use tickwood_nav2::Distro;
-use tickwood_transport::Qos;
 use tickwood_transport::msgs::Time;
 
 use super::goals::{GOAL, GOALS, Seen};
@@ -169,9 +168,10 @@ struct GoalUpdater {
 
 impl GoalUpdater {
     fn new(io: Io) -> Result<Self> {
-        let goal = Latest::new(&io, ("", "goal_update"), PoseStamped::NAME, Qos::DEFAULT)?;
+        let settings = io.stack.settings();
+        let goal = Latest::from_now_on(&io, &settings.goal_updater_topic, PoseStamped::NAME)?;
         let goals = (io.distro() >= Distro::Kilted)
-            .then(|| Latest::new(&io, ("", "goals_update"), Goals::NAME, Qos::DEFAULT));
+            .then(|| Latest::from_now_on(&io, &settings.goals_updater_topic, Goals::NAME));
         Ok(Self { goal, goals: goals.transpose()?, io })
     }
 }

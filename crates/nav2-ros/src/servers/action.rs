@@ -34,6 +34,8 @@ pub(super) struct ActionRow {
     pub(super) timeout_code: u16,
     /// Whether changed inputs replace the goal.
     pub(super) resends: bool,
+    /// Whether it counts as a recovery.
+    pub(super) recovers: bool,
     /// Turns what the inputs give into the goal.
     pub(super) adjust: fn(&mut Json, Distro),
     /// Whether the node fails when the server aborts the goal.
@@ -240,7 +242,12 @@ impl Leaf for Node {
         let mut run = match self.run.take() {
             Some(run) => run,
             None => match request::read(&self.io, cx)? {
-                Ok(inputs) => self.send(inputs, cx)?,
+                Ok(inputs) => {
+                    if self.row.recovers {
+                        request::count_recovery(&self.io, cx)?;
+                    }
+                    self.send(inputs, cx)?
+                }
                 Err(port) => {
                     let why = format!("the port `{port}` has no value");
                     return Ok(self.complaints.fail(self.client.name(), why, cx));

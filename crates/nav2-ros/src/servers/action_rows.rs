@@ -18,6 +18,7 @@ const USUAL: ActionRow = ActionRow {
     coded: "jkl",
     timeout_code: 0,
     resends: false,
+    recovers: false,
     adjust: |_, _| {},
     abort_fails: |_, _| Ok(true),
 };
@@ -86,15 +87,15 @@ pub(super) const ROWS: &[ActionRow] = &[
         ], ..USUAL
     },
     ActionRow {
-        id: "Spin", server: "spin", canceller: Some("CancelSpin"), timeout_code: 701,
+        id: "Spin", server: "spin", canceller: Some("CancelSpin"), timeout_code: 701, recovers: true,
         about: "Turns on the spot.",
         ports: &[
             input("spin_dist", Real, "The angle, in radians.").or("1.57").field("target_yaw"), ALLOWANCE, BLIND,
-            input("is_recovery", Bool, "Has no effect.").or("true").field(""),
+            input("is_recovery", Bool, "Whether it counts as a recovery.").or("true").field(""),
         ], ..USUAL
     },
     ActionRow {
-        id: "BackUp", server: "backup", canceller: Some("CancelBackUp"), timeout_code: 711,
+        id: "BackUp", server: "backup", canceller: Some("CancelBackUp"), timeout_code: 711, recovers: true,
         about: "Drives straight backwards.",
         ports: &[
             input("backup_dist", Real, "The distance, in metres.").or("0.15").field("target.x"),
@@ -111,14 +112,15 @@ pub(super) const ROWS: &[ActionRow] = &[
     },
     ActionRow {
         id: "Wait", server: "wait", canceller: Some("CancelWait"), coded: "kl", timeout_code: 741, adjust: positive_time,
+        recovers: true,
         about: "Has the behavior server wait.",
         ports: &[input("wait_duration", Real, "The time, in seconds.").or("1").field("time")], ..USUAL
     },
     ActionRow {
-        id: "AssistedTeleop", server: "assisted_teleop", canceller: Some("CancelAssistedTeleop"), timeout_code: 731,
+        id: "AssistedTeleop", server: "assisted_teleop", canceller: Some("CancelAssistedTeleop"), timeout_code: 731, recovers: true,
         abort_fails: |io, cx| io.get("is_recovery", cx),
         about: "Lets a person drive, and keeps the robot off obstacles.",
-        ports: &[ALLOWANCE, input("is_recovery", Bool, "Whether an abort is a failure.").or("false").field("")], ..USUAL
+        ports: &[ALLOWANCE, input("is_recovery", Bool, "Whether it counts as a recovery, and an abort is a failure.").or("false").field("")], ..USUAL
     },
     ActionRow {
         id: "NavigateToPose", server: "navigate_to_pose", timeout_code: 9003,

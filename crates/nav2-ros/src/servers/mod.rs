@@ -11,6 +11,9 @@ use tickwood_nav2::Distro;
 use crate::layouts::is_among;
 use crate::nodes::Nodes;
 
+/// The root entry in which the recoveries count themselves, if it has a value.
+pub const RECOVERIES: &str = "number_recoveries";
+
 pub(crate) fn add_to(nodes: &mut Nodes) {
     for row in action_rows::ROWS {
         action::add(nodes, row);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tickwood::{Context, Json, Result, ScopeId, Status};
 
+use super::RECOVERIES;
 use crate::io::Io;
 use crate::ports::{Kind, PortRow, input};
 
@@ -43,6 +44,17 @@ pub(super) fn server_timeout(io: &Io, cx: &Context) -> Result<Duration> {
         .try_get(SERVER_TIMEOUT.name, cx)?
         .or(shared)
         .unwrap_or(io.stack.settings().server_timeout))
+}
+
+/// Counts a recovery, unless the node's `is_recovery` says that it is none.
+pub(super) fn count_recovery(io: &Io, cx: &mut Context) -> Result<()> {
+    let entry = cx.blackboard().find(ScopeId::ROOT, RECOVERIES);
+    match entry.and_then(|entry| Some((entry.id(), entry.value()?.to::<i32>().ok()?))) {
+        Some((entry, count)) if io.try_get("is_recovery", cx)? != Some(false) => {
+            cx.blackboard_mut().set_entry(entry, count.saturating_add(1))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Says why a node fails, but not the same thing twice in a row.

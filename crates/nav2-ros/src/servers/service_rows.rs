@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use tickwood::{Context, Json, Result};
 
+use super::request::count_recovery;
 use super::service::{ServiceRow, USUAL};
 use crate::data::Stored;
 use crate::io::Io;
@@ -26,8 +27,11 @@ const FOOTPRINT: PortRow =
     input("use_footprint", Bool, "Whether the whole footprint counts.").or("true");
 
 /// Before Lyrical the response has no `success`.
-const CLEAR: ServiceRow =
-    ServiceRow { judge: |_, response, _, _| Ok(response["success"] != false), ..USUAL };
+const CLEAR: ServiceRow = ServiceRow {
+    adjust: |_, io, cx| count_recovery(io, cx).map(|()| true),
+    judge: |_, response, _, _| Ok(response["success"] != false),
+    ..USUAL
+};
 const CHECK_PATH: ServiceRow = ServiceRow {
     ros_type: "nav2_msgs/srv/IsPathValid",
     service: "is_path_valid",

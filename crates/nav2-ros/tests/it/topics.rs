@@ -32,8 +32,7 @@ fn a_selector_gives_its_default_until_a_name_is_published() {
 
 #[test]
 fn the_battery_is_low_at_its_limit_and_charges_in_one_state() {
-    let robot = Robot::new(Jazzy);
-    let report = |_: &mut Rig, (volts, share, status): (f32, f32, u8)| {
+    let report = |robot: &Robot, (volts, share, status): (f32, f32, u8)| {
         let rest =
             (0_u8, 0_u8, true, vec![4.0_f32], Vec::<f32>::new(), "rear".to_owned(), String::new());
         let state = (Header::default(), volts, [0.0_f32; 5], share, status, rest);
@@ -44,12 +43,12 @@ fn the_battery_is_low_at_its_limit_and_charges_in_one_state() {
         (r#"<IsBatteryLow min_battery="11" is_voltage="true"/>"#, "FFS"),
         ("<IsBatteryCharging/>", "SFF"),
     ] {
+        let robot = Robot::new(Jazzy);
         let mut rig = robot.rig(xml);
         assert_eq!(rig.tick(), Failure);
-        assert_eq!(
-            after(&mut rig, [(12.0, 0.5, 1), (12.0, 0.25, 2), (11.0, 1.0, 4)], report),
-            expected
-        );
+        let states = [(12.0, 0.5, 1), (12.0, 0.25, 2), (11.0, 1.0, 4)];
+        assert_eq!(after(&mut rig, states, |_, state| report(&robot, state)), expected);
+        assert_eq!(robot.rig(xml).tick(), rig.tick(), "a new tree knows the last state");
     }
 }
 

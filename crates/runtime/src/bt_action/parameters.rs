@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use tickwood::{PortValue, Value};
 use tickwood_action::{Remote, Settings};
 use tickwood_ros::{Parameter, ParameterError, ParameterValue, Parameters};
+
+use crate::parameters::leftovers;
 
 /// Stores a value, which has the type of its default, or says why it cannot.
 type Store = fn(&mut Settings, &ParameterValue) -> Result<(), String>;
@@ -38,6 +39,7 @@ pub(super) fn declare(parameters: &Parameters, performer: &Remote) -> Result<(),
         server_port = -1_i64, port, "Groot2's port; it takes the next one too";
         server_address = default.server_address.to_string(), text, "The IP address at which Groot2 is served";
         halt_on_executor_loss = true, flag, "Halt a step when the executor that ordered it is gone";
+        bond_heartbeat_period = default.bond_heartbeat_period.as_secs_f64(), seconds, "Seconds between the heartbeats to a lifecycle manager; 0 for none";
         server_timeout = millis(default.server_timeout), time, "Milliseconds that ROS leaves wait for an answer";
         wait_for_service_timeout = millis(default.wait_for_service_timeout), time, "Milliseconds that ROS leaves wait for a server";
     };
@@ -53,36 +55,9 @@ pub(super) fn declare(parameters: &Parameters, performer: &Remote) -> Result<(),
         let first = parameters.declare(parameter.on_change(hand_on.clone()))?;
         hand_on(&first);
     }
-    let entries = entries(parameters, &own)?;
+    let entries = leftovers(parameters, &own, &OBSOLETE)?;
     performer.change_settings(|settings| settings.entries = entries);
     Ok(())
-}
-
-/// The parameters that were given but mean nothing to the node. They are for its leaves, which
-/// find them on the blackboard.
-fn entries(parameters: &Parameters, own: &[&str]) -> Result<Vec<(String, Value)>, ParameterError> {
-    let mut entries = Vec::new();
-    for (name, value) in parameters.undeclared() {
-        parameters.declare(Parameter::new(name, value.clone()).read_only())?;
-        if OBSOLETE.contains(&name.as_str()) {
-            continue;
-        }
-        if let Some(meant) =
-            own.iter().find(|own| own.len() > 4 && strsim::osa_distance(own, name) <= 2)
-        {
-            log::warn!(
-                "parameter `{name}` only becomes a blackboard entry; did you mean `{meant}`?"
-            );
-        }
-        let value = match value {
-            ParameterValue::Bool(truth) => truth.into_value(),
-            ParameterValue::Integer(int) => int.into_value(),
-            ParameterValue::Double(real) => real.into_value(),
-            text_or_list => text_or_list.to_string().into_value(),
-        };
-        entries.push((name.clone(), value));
-    }
-    Ok(entries)
 }
 
 fn text<T: std::str::FromStr<Err: ToString>>(value: &ParameterValue) -> Result<T, String> {
@@ -115,6 +90,11 @@ fn port(value: &ParameterValue) -> Result<Option<u16>, String> {
         port @ 1..65535 => Ok(Some(port as u16)),
         _ => Err("it must be at most 65534, as Groot2 takes the next port too".to_owned()),
     }
+}
+
+fn seconds(value: &ParameterValue) -> Result<Duration, String> {
+    let time = value.as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.ok_or_else(|| "it must be 0 or more seconds".to_owned())
 }
 
 fn time(value: &ParameterValue) -> Result<Duration, String> {

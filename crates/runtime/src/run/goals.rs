@@ -14,7 +14,7 @@ use crate::{OrExit, Result, Stop};
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The usual settings, but for the frames and the topic that `--ros-args` gives.
-pub(super) fn settings(node: &Node) -> Result<Settings> {
+pub(crate) fn settings(node: &Node) -> Result<Settings> {
     let mut settings = Settings::default();
     let Settings { global_frame, robot_base_frame, odom_topic, .. } = &mut settings;
     let all = [

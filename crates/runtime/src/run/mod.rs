@@ -13,6 +13,7 @@ use tickwood::{Document, Registry, Status, TickBudget, Tree, World};
 use tickwood_motion::{Mission, Pose};
 use tickwood_transport::Bus;
 
+pub(crate) use self::goals::settings as nav2_settings;
 use self::progress::Progress;
 use self::robot::Robot;
 use self::summary::{Ending, Summary};

@@ -1,0 +1,88 @@
+//! The commands that stay up and run a tree for each goal.
+
+mod nav2_parameters;
+mod navigator;
+mod serve;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::Context;
+pub use navigator::NavigatorNode;
+pub use serve::ServeNode;
+use tickwood::Registry;
+use tickwood_ros::Node;
+use tickwood_server::Options;
+use tickwood_transport::{Bus, Guard};
+
+use crate::{Nodes, OrExit, Result, RosOptions, SeriesOptions, StallOptions, Stop, Watching};
+
+/// The parameter that says whether a goal ends with its client.
+const CLIENT_LOSS: &str = "abort_on_client_loss";
+
+/// The options that `navigator` and `serve` share.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ServerOptions {
+    /// The nodes that the trees may use.
+    #[command(flatten)]
+    pub nodes: Nodes,
+    /// When to stop the robot without the tree.
+    #[command(flatten)]
+    pub stall: StallOptions,
+    /// How to join the graph, and the parameters.
+    #[command(flatten)]
+    pub ros: RosOptions,
+    /// What to keep of each goal.
+    #[command(flatten)]
+    pub monitoring: SeriesOptions,
+    /// Serve Groot2 on this port and the next, whatever the parameters say
+    #[arg(long, value_name = "PORT", help_heading = "Monitoring")]
+    pub groot_port: Option<u16>,
+}
+
+/// What a server needs of its process. It must outlive the server, to see its goals end.
+struct Host {
+    stop: &'static Stop,
+    registry: Registry,
+    options: Options,
+    _watchdog: Watching,
+    node: Node,
+}
+
+impl ServerOptions {
+    /// Joins the graph. Requests wait until the guard is dropped.
+    fn start(
+        &self,
+        name: &str,
+        add_nodes: impl FnOnce(&mut Registry, &Bus),
+    ) -> Result<(Host, Guard)> {
+        let (stop, series) = (Stop::of_process()?, self.monitoring.open(false)?);
+        let node = self.ros.open(name, &self.nodes.folders)?;
+        let setting_up = node.hold_requests();
+        let _watchdog = self.stall.guard(node.bus(), false)?;
+        let mut registry = self.nodes.registry_on(node.bus())?;
+        add_nodes(&mut registry, node.bus());
+
+        let mut options = Options::default();
+        options.clock = Arc::new(node.clock());
+        options.builder = series.builder(None, |tree| {
+            stop.watch(tree);
+            Ok(())
+        });
+        let bell = options.bell.clone();
+        let ring = move || {
+            stop.wait();
+            bell.ring();
+        };
+        let ringer = std::thread::Builder::new().name("stop".into()).spawn(ring);
+        ringer.context("cannot start a thread").or_error()?;
+        Ok((Host { stop, registry, options, _watchdog, node }, setting_up))
+    }
+
+    /// Where to serve Groot2, given the port of the parameters.
+    fn groot2(&self, port: Option<u16>) -> Option<SocketAddr> {
+        let port = self.groot_port.or(port).filter(|port| *port != 0);
+        port.map(|port| SocketAddr::new(self.monitoring.reach.bind, port))
+    }
+}

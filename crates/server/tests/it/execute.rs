@@ -1,0 +1,136 @@
+use serde_json::json;
+use tickwood::Registry;
+use tickwood_server::{ExecuteTree, Library, Mapped, Mapping, WhenBusy};
+
+use super::*;
+
+const TREES: [(&str, &str); 6] = [
+    ("Idle", FOR_EVER),
+    ("Greet", r#"<SubTree ID="Say" who="{name}" out_msg="{out_msg}"/>"#),
+    ("Say", r#"<Script code="out_msg := 'hello ' .. who"/>"#),
+    ("Nap", r#"<Sequence><Script code="out_msg := 'napping'"/><Sleep msec="{time}"/></Sequence>"#),
+    ("Echo", r#"<Script code="out_msg := payload"/>"#),
+    ("Broken", "<Unknown/>"),
+];
+
+fn library() -> Library {
+    Library::open(vec![folder(&TREES).path().to_owned()], Registry::new()).unwrap()
+}
+
+fn start(when_busy: WhenBusy) -> (Client, Serving) {
+    let (bus, mut interfaces) = (Bus::local(), Interfaces::new([]));
+    let offer = |it: &mut TreeServer| {
+        ExecuteTree::new(&library(), when_busy).offer(it, "run", None).unwrap()
+    };
+    ExecuteTree::add_layouts(&mut interfaces);
+    let ros_type = "btcpp_ros2_interfaces/action/ExecuteTree";
+    (Client::new(&beside(&bus), "run", ros_type, &mut interfaces), serve(&bus, offer))
+}
+
+impl Client {
+    fn run(&self, tree: &str, payload: &str) -> Goal<Untyped> {
+        self.send(json!({ "target_tree": tree, "payload": payload }))
+    }
+
+    fn said(&self, goal: &Goal<Untyped>) -> (Ending, String) {
+        let (ending, result) = self.result(goal);
+        (ending, result["return_message"].as_str().unwrap().to_owned())
+    }
+}
+
+#[test]
+fn a_payload_is_for_its_own_run_only() {
+    let (client, _server) = start(WhenBusy::Queue);
+    let greeted = client.said(&client.run("Greet", r#"{"name": "R2"}"#));
+    assert_eq!(greeted, (Ending::Succeeded, "hello R2".into()));
+    let (ending, error) = client.said(&client.run("Greet", ""));
+    assert!(ending == Ending::Aborted && error.contains("who"), "{error}");
+    assert_eq!(client.said(&client.run("Echo", "{not json")).1, "{not json");
+}
+
+#[test]
+fn a_goal_that_cannot_run_is_aborted_with_the_cause() {
+    let (client, _server) = start(WhenBusy::Queue);
+    for (tree, payload, cause) in [
+        ("Broken", "", "`Unknown`"),
+        ("Gret", "", "the trees are Echo, Greet, Idle, Nap, Say"),
+        ("Nap", r#"{"time": "long"}"#, "the payload does not fit"),
+    ] {
+        let (ending, message) = client.said(&client.run(tree, payload));
+        assert!(ending == Ending::Aborted && message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn queued_goals_wait_may_be_cancelled_and_end_with_the_server() {
+    let (client, server) = start(WhenBusy::Queue);
+    let [first, second, third, fourth] =
+        [(); 4].map(|()| client.run("Nap", r#"{"time": 3600000}"#));
+    assert_eq!(client.feedback(&first)["message"], "napping");
+    second.cancel();
+    assert_eq!(client.result(&second).0, Ending::Canceled);
+    assert!(third.take_feedback().is_none());
+    first.cancel();
+    assert_eq!(client.result(&first).0, Ending::Canceled);
+    client.feedback(&third);
+    drop(server);
+    for goal in [third, fourth] {
+        assert_eq!(client.said(&goal), (Ending::Aborted, "the server has stopped".into()));
+    }
+}
+
+#[test]
+fn a_busy_server_may_reject() {
+    let (client, _server) = start(WhenBusy::Reject);
+    let first = client.run("Idle", "");
+    assert!(matches!(client.try_result(&client.run("Echo", "a")), Err(GoalError::Rejected(_))));
+    first.cancel();
+    client.result(&first);
+    assert_eq!(client.result(&client.run("Echo", "a")).0, Ending::Succeeded);
+}
+
+#[test]
+fn a_goal_preempts_unless_its_tree_is_unknown() {
+    let (client, _server) = start(WhenBusy::Preempt);
+    let first = client.run("Idle", "");
+    assert_eq!(client.result(&client.run("Ecko", "a")).0, Ending::Aborted);
+    assert_eq!(first.stage(), Stage::WaitResult);
+    assert_eq!(client.result(&client.run("Echo", "a")).0, Ending::Succeeded);
+    assert_eq!(client.said(&first), (Ending::Aborted, "a newer goal took its place".into()));
+}
+
+#[test]
+fn fields_are_entries_and_the_outcome_fills_what_the_tree_leaves() {
+    let (bus, mut interfaces) = (Bus::local(), Interfaces::new([]));
+    let ros_type = "site/action/Rest";
+    let layout = "int32 millis\n---\nbool success\nstring message\nint32 time\n---\nstring out_msg";
+    interfaces.add_fallback(ros_type, layout.into());
+    let client = Client::new(&beside(&bus), "rest", ros_type, &mut interfaces);
+    let mut mapping = Mapping {
+        name: "rest".into(),
+        ros_type: ros_type.into(),
+        tree: "Nap".into(),
+        ..Mapping::default()
+    };
+    let mut misspelt = mapping.clone();
+    misspelt.entries[0].insert("milis".into(), "time".into());
+    let refusal =
+        Mapped::new(&library(), WhenBusy::Queue, misspelt, &mut interfaces).err().unwrap();
+    assert!(refusal.to_string().contains("no field `milis`; its fields are millis"), "{refusal}");
+
+    mapping.entries[0].insert("millis".into(), "time".into());
+    let _server = serve(&bus, move |server| {
+        let action = Mapped::new(&library(), WhenBusy::Queue, mapping, &mut interfaces);
+        action.unwrap().offer(server, None).unwrap();
+    });
+    let (_, result) = client.result(&client.send(json!({ "millis": 2 })));
+    assert_eq!(result, json!({ "success": true, "message": "", "time": 2 }));
+    let long = client.send(json!({ "millis": 3_600_000 }));
+    assert_eq!(client.feedback(&long)["out_msg"], "napping");
+    long.cancel();
+    let (_, result) = client.result(&long);
+    assert_eq!(
+        result,
+        json!({ "success": false, "message": "the goal was cancelled", "time": 3_600_000 })
+    );
+}

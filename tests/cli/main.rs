@@ -1,6 +1,7 @@
 //! Tests that run the `tickwood` binary.
 
 mod check;
+mod clean_ups;
 mod convert;
 mod declared;
 mod distro;

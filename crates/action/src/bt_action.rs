@@ -219,7 +219,20 @@ impl BtAction {
         Ok(progress)
     }
 
-    /// Halts the tree, and then closes the logs and Groot2.
+    /// Halts the tree without blocking. While clean-ups go on, the action stays active, and a later
+    /// [tick](Self::tick) finishes it without success. Otherwise it is deactivated at once.
+    ///
+    /// # Errors
+    /// It is not active.
+    pub fn halt(&mut self) -> Result<(), Error> {
+        let state = self.state();
+        if !self.run.as_mut().ok_or(Error::NotActive(state))?.halt() {
+            self.end_run();
+        }
+        Ok(())
+    }
+
+    /// Halts the tree, waits for its clean-ups, and then closes the logs and Groot2.
     ///
     /// # Errors
     /// It is not active. An error while halting is only logged, since every node is halted anyway.

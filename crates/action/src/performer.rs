@@ -250,7 +250,7 @@ impl Performer {
     fn cancel(&mut self, order: &ActionExecution) {
         let withdraws_a_bid = self.bids.close(order);
         if !withdraws_a_bid
-            && self.transition(Transition::Deactivate, &[]).is_ok()
+            && self.halt()
             && let Some(job) = self.job.take()
         {
             log::info!("{job} is cancelled");
@@ -260,13 +260,21 @@ impl Performer {
         }
     }
 
+    /// Tells whether it was active. It stays so, and bids for nothing, while clean-ups go on.
+    fn halt(&mut self) -> bool {
+        let was_active = self.action.halt().is_ok();
+        self.next_tick = self.now;
+        if was_active && self.action.state() != State::Active {
+            self.announce(State::Active, Transition::Deactivate);
+        }
+        was_active
+    }
+
     /// Halts a job that nobody is left to cancel.
     fn abandon(&mut self) {
         let Some(job) = self.job.take() else { return };
         log::warn!("{job} is halted, as its executor is gone");
-        if let Err(error) = self.transition(Transition::Deactivate, &[]) {
-            log::error!("cannot deactivate: {error}");
-        }
+        self.halt();
         self.finish(job, false, ENDED, "halted, as its executor was gone".to_owned());
     }
 

@@ -1,6 +1,7 @@
 //! One activation: a tree, from its arguments to its halt.
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use tickwood::{NodeKind, Observer, ObserverId, ScopeId, Status, Transition, Tree, Value};
 
@@ -8,6 +9,9 @@ use tickwood::{NodeKind, Observer, ObserverId, ScopeId, Status, Transition, Tree
 const MESSAGE: &str = "out_msg";
 /// The entry in which the running leaf says how far it is, from 0 to 1.
 const COMPLETION: &str = "completion";
+const HALTED: &str = "the tree was halted";
+/// The time between the ticks of clean-ups that a transition waits for.
+const CLEAN_UP_PERIOD: Duration = Duration::from_millis(10);
 
 /// What a tick of a [`BtAction`](crate::BtAction) came to.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +38,8 @@ pub(crate) struct Run {
     tree: Tree,
     succeeded: ObserverId<Succeeded>,
     actions: usize,
+    /// Why it was halted, until its clean-ups have ended.
+    failure: Option<String>,
 }
 
 /// The action nodes that have succeeded. Their statuses cannot tell, as parents reset them.
@@ -66,14 +72,35 @@ impl Run {
         }
         let actions =
             tree.blueprint().nodes().filter(|node| node.kind() == NodeKind::Action).count();
-        Ok(Self { succeeded: tree.observe(Succeeded::default()), actions, tree })
+        Ok(Self { succeeded: tree.observe(Succeeded::default()), actions, tree, failure: None })
     }
 
     pub(crate) fn tree_mut(&mut self) -> &mut Tree {
         &mut self.tree
     }
 
+    /// Tells whether clean-ups go on.
+    pub(crate) fn halt(&mut self) -> bool {
+        self.failure.get_or_insert_with(|| HALTED.into());
+        if let Err(error) = self.tree.halt() {
+            log::error!("while halting: {error}");
+        }
+        self.tree.is_cleaning_up()
+    }
+
     pub(crate) fn tick(&mut self) -> Progress {
+        let status = match (self.tick_tree(), self.failure.take()) {
+            (_, Some(status)) | (Progress::Finished { success: false, status }, None) => status,
+            (progress, None) => return progress,
+        };
+        if !self.tree.is_cleaning_up() {
+            return Progress::Finished { success: false, status };
+        }
+        self.failure = Some(status);
+        Progress::Running { completion: self.completion(), status: "cleaning up".into() }
+    }
+
+    fn tick_tree(&mut self) -> Progress {
         let returned = match self.tree.tick() {
             Ok(returned) => returned,
             Err(error) => {
@@ -82,7 +109,7 @@ impl Run {
             }
         };
         if returned == Status::Idle {
-            return Progress::Finished { success: false, status: "the tree was halted".into() };
+            return Progress::Finished { success: false, status: HALTED.into() };
         }
         let message =
             self.entry(MESSAGE).map(Value::to_string).filter(|message| !message.is_empty());
@@ -112,7 +139,9 @@ impl Run {
 
     /// Halts the tree while its monitors still listen, and gives the entries that outlast it.
     pub(crate) fn end(mut self) -> BTreeMap<String, Value> {
-        if let Err(error) = self.tree.halt().and(self.tree.reset_entries()) {
+        if let Err(error) =
+            self.tree.halt_in(&mut (), CLEAN_UP_PERIOD).and(self.tree.reset_entries())
+        {
             log::error!("while halting: {error}");
         }
         let entries = self.tree.blackboard().entries();

@@ -116,6 +116,7 @@ impl<'d, 'r> Analysis<'d, 'r> {
         self.findings.extend(impossible_counts(node));
         self.findings.extend(overlap(node, children));
         self.findings.extend(cut_short(node, children));
+        self.findings.extend(endless_clean_up(node, &endings));
         // Where nothing says what a leaf is, conditions come first and the action last.
         let last = children[1..].last().and_then(|child| child.possible_action);
         let last = last.filter(|leaf| !self.timing.settling.contains(&leaf.span));
@@ -204,9 +205,17 @@ fn cut_short(node: &Element, children: &[Summary]) -> Option<Diagnostic> {
     let is_off = port.value.trim().is_empty() || bool::parse(&port.value) == Ok(false);
     let slow = describe(children.last()?.slow.filter(|_| !is_off)?, node);
     let message = format!("a halt gives the handler one tick, in which {slow} cannot finish");
-    let help = "it is started and halted at once; clean up with nodes that finish in one tick, or \
-                after the node that halts this one";
+    let help = "it is started and halted at once; `Finally` lets a clean-up take many ticks";
     Some(Diagnostic::warning("cleanup-cut-short", message).at(&node.span).with_help(help))
+}
+
+/// Only a halt starts the timeout, so after work that has finished nothing would end it.
+fn endless_clean_up(node: &Element, children: &[Endings]) -> Option<Diagnostic> {
+    let ("Finally", [_, Endings::NEVER]) = (node.id.as_str(), children) else { return None };
+    let clean_up = &node.children[1];
+    let message = format!("the clean-up `{}` never ends", clean_up.id);
+    let help = "the second child is the clean-up; `timeout` ends it only after a halt";
+    Some(Diagnostic::warning("cleanup-never-ends", message).at(&clean_up.span).with_help(help))
 }
 
 /// Names `node` and its place, in a finding about `subject`.

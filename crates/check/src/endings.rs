@@ -18,7 +18,7 @@ impl BitOr for Endings {
 }
 
 impl Endings {
-    const NEVER: Self = Self(0);
+    pub(crate) const NEVER: Self = Self(0);
     pub(crate) const SUCCESS: Self = Self(1);
     pub(crate) const FAILURE: Self = Self(2);
     const SKIPPED: Self = Self(4);
@@ -75,6 +75,11 @@ impl Endings {
             ("Repeat", [child]) => *child | success,
             ("RetryUntilSuccessful" | "Timeout", [child]) => *child | failure,
             ("Delay", [child]) => *child,
+            ("Finally", [work, clean_up]) if *work != never => {
+                let passed_on = if clean_up.can_pass(success) { *work } else { never };
+                passed_on | clean_up.without(success | Self::SKIPPED)
+            }
+            ("Finally", [_, _]) => never,
             (id, _) => {
                 result_that_moves_on(id).map_or(Self::ANY, |result| Self::in_turn(children, result))
             }

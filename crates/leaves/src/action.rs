@@ -108,7 +108,7 @@ struct Run<A: Action> {
 impl<L: ActionLeaf> Node<L> {
     fn send(&mut self, cx: &mut Context) -> Result<Goal<L::Action>> {
         let goal = self.link.or_fail(self.leaf.goal(cx), cx)?;
-        Ok(self.link.client()?.send(&goal)?)
+        Ok(self.link.client()?.send_as(&goal, cx.node().is_in_clean_up())?)
     }
 
     /// Sends a new goal, and returns the one before it.

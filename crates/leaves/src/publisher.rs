@@ -122,7 +122,8 @@ fn definition<L: PublisherLeaf>(
     }
     let (kept, on) = (Owner::Kept(Sender::unique()), bus.clone());
     let mut definition = Definition::action(ports, move |setup| {
-        let (branch, bus) = (Owner::Branch(Sender::unique()), on.clone());
+        let owner = if setup.node().is_in_clean_up() { Owner::CleanUp } else { Owner::Branch };
+        let (branch, bus) = (owner(Sender::unique()), on.clone());
         if has_stop {
             setup.on_branch_stop(move || bus.withdraw(|owner| owner == branch));
         }

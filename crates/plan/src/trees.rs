@@ -1,6 +1,6 @@
 //! Performs steps with behavior trees, in this process.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -47,6 +47,8 @@ pub struct Trees {
     idle: Vec<BtAction>,
     /// Each with the time of its next tick.
     running: BTreeMap<StepId, (BtAction, Pacer, Duration)>,
+    /// Those of `running` that were cancelled, and only clean up.
+    stopping: BTreeSet<StepId>,
     /// The steps that could not be started: when, and why.
     refused: BTreeMap<StepId, (Duration, String)>,
 }
@@ -77,8 +79,17 @@ impl Trees {
             registry.load(&document, None)?;
             trees.insert(action, (file, registry));
         }
-        let (clock, idle, running, refused) = Default::default();
-        Ok(Self { folder: folder.to_owned(), trees, clock, builder: None, idle, running, refused })
+        let (clock, idle, running, stopping, refused) = Default::default();
+        Ok(Self {
+            folder: folder.to_owned(),
+            trees,
+            clock,
+            builder: None,
+            idle,
+            running,
+            stopping,
+            refused,
+        })
     }
 
     /// Has `builder` make the tree of each step. Call it before the first step.
@@ -131,10 +142,14 @@ impl Performers for Trees {
     fn cancel(&mut self, id: StepId, now: Duration) {
         self.clock.advance_to(now);
         self.refused.remove(&id);
-        if let Some((mut action, ..)) = self.running.remove(&id)
-            && action.deactivate().is_ok()
+        if let Some((mut action, pacer, _)) = self.running.remove(&id)
+            && action.halt().is_ok()
         {
-            self.idle.push(action);
+            if action.tree_mut().is_none() {
+                return self.idle.push(action);
+            }
+            self.stopping.insert(id);
+            self.running.insert(id, (action, pacer, now));
         }
     }
 
@@ -148,17 +163,23 @@ impl Performers for Trees {
             }
             // The executor has done the waiting.
             action.tree_mut().into_iter().for_each(|tree| pacer.wait(tree));
-            reports.push(match action.tick() {
+            let report = match action.tick() {
                 Ok(Progress::Running { completion, .. }) => Report::Progress(id, completion),
                 Ok(Progress::Finished { success: true, .. }) => Report::Succeeded(id),
                 Ok(Progress::Finished { status, .. }) => Report::Failed(id, status),
                 Err(error) => Report::Failed(id, error.to_string()),
-            });
+            };
+            reports.extend((!self.stopping.contains(&id)).then_some(report));
             let Some(tree) = action.tree_mut() else { return true };
             *due = pacer.due(tree).max(now);
             false
         });
         self.idle.extend(finished.map(|(_, (action, ..))| action));
+        self.stopping.retain(|id| self.running.contains_key(id));
+    }
+
+    fn is_stopping(&self) -> bool {
+        !self.stopping.is_empty()
     }
 
     fn next_poll(&self) -> Option<Duration> {

@@ -96,6 +96,9 @@ pub(crate) struct Frame {
     /// The time of the halt, in nanoseconds.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) halt: Option<u64>,
+    /// The halt cut the clean-ups short.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) abort: bool,
     /// The recording was closed in good order.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) end: bool,

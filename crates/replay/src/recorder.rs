@@ -153,6 +153,10 @@ impl Observer for Listener {
         }
     }
 
+    fn aborting(&mut self) {
+        lock(&self.0).frame.abort = true;
+    }
+
     fn halted(&mut self, time: Duration, blackboard: &Blackboard) {
         let mut tape = lock(&self.0);
         tape.watch.skip(blackboard);

@@ -109,6 +109,8 @@ impl Replay {
 
     fn play(&mut self, mut frame: Frame) -> Result<(), Divergence> {
         let (writes, is_tick) = (mem::take(&mut frame.writes), frame.tick.is_some());
+        let halt = if frame.abort { Tree::abort } else { Tree::halt };
+        let was_halted = self.tree.is_cleaning_up() && self.so_far.ending != Ok(Status::Running);
         self.so_far.ticks += u64::from(is_tick);
         self.so_far.time = frame.time().saturating_sub(self.origin);
         let mut playback = lock(&self.playback.0);
@@ -123,14 +125,16 @@ impl Replay {
         }
         drop(playback);
         let result = is_tick.then(|| Answer::of(self.tree.tick().as_ref().copied()));
-        if !is_tick && let Err(error) = self.tree.halt() {
+        if !is_tick && let Err(error) = halt(&mut self.tree) {
             log::warn!("while halting: {error}");
         }
         let playback = lock(&self.playback.0);
         self.compare(&playback, result.as_ref())?;
         let is_transition = |event: &&Event| event.as_call().is_none();
         self.so_far.transitions += playback.events.iter().filter(is_transition).count() as u64;
-        self.so_far.note_ending(result);
+        if !was_halted {
+            self.so_far.note_ending(result);
+        }
         Ok(())
     }
 

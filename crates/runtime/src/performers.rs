@@ -205,6 +205,6 @@ impl Performers for Simulation {
     }
 
     fn is_stopping(&self) -> bool {
-        !self.robot.bus().unconfirmed().is_empty()
+        self.trees.is_stopping() || !self.robot.bus().unconfirmed().is_empty()
     }
 }

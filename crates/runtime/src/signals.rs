@@ -2,21 +2,33 @@
 
 use std::ffi::c_int;
 use std::io;
+use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::{Cause, Stop};
 
+/// Launchers forward Ctrl-C to children that have had it, so signals this close count as one.
+const ECHO: Duration = Duration::from_millis(250);
+
 impl Stop {
-    /// From now on SIGINT, SIGQUIT, SIGTERM and SIGHUP only request this stop. A repeated one does
-    /// not end the process either, since launchers forward Ctrl-C to children that have had it.
+    /// From now on SIGINT, SIGQUIT, SIGTERM and SIGHUP only request this stop. A second one
+    /// [cuts the clean-ups short](Stop::abort), but does not end the process either.
     ///
     /// # Errors
     /// The system refuses the handlers or their thread.
     pub fn on_signals(&self) -> io::Result<()> {
         let (mut signals, stop) = (Signals::new(stopping_signals())?, self.clone());
-        let listen = move || signals.forever().for_each(|_| stop.request(Cause::Signal));
+        let listen = move || {
+            let mut first = None;
+            for _ in signals.forever() {
+                match first.get_or_insert_with(Instant::now).elapsed() < ECHO {
+                    true => stop.request(Cause::Signal),
+                    false => stop.abort(Cause::Signal),
+                }
+            }
+        };
         std::thread::Builder::new().name("signals".into()).spawn(listen).map(drop)
     }
 }

@@ -24,6 +24,7 @@ pub struct Stop(Arc<(Mutex<State>, Condvar)>);
 #[derive(Debug, Default)]
 struct State {
     cause: Option<Cause>,
+    is_aborted: bool,
     trees: Vec<Watched>,
     ever_watched: u64,
 }
@@ -64,7 +65,9 @@ impl Stop {
     pub fn watch(&self, tree: &mut Tree) {
         tree.track_activity();
         let (mut state, handle) = (self.state(), tree.handle());
-        if state.cause.is_some() {
+        if state.is_aborted {
+            handle.abort();
+        } else if state.cause.is_some() {
             handle.interrupt();
         }
         state.ever_watched += 1;
@@ -95,6 +98,18 @@ impl Stop {
             state.trees.iter().for_each(|tree| tree.handle.interrupt());
             self.0.1.notify_all();
         }
+    }
+
+    /// Makes the request, and cuts short the clean-ups that it lets go on.
+    pub fn abort(&self, cause: Cause) {
+        self.request(cause);
+        let mut state = self.state();
+        state.is_aborted = true;
+        state.trees.iter().for_each(|tree| tree.handle.abort());
+    }
+
+    pub(crate) fn is_aborted(&self) -> bool {
+        self.state().is_aborted
     }
 
     /// Why it was requested, if it was.

@@ -31,7 +31,7 @@ pub struct DryRun {
 }
 
 impl DryRun {
-    /// Prints the ticks and the halt, or all up to an error.
+    /// Prints the ticks and the halt, or all up to an error, and then the ticks of the clean-ups.
     pub fn execute(self) -> Result {
         let Self { mut file, ticks, mut project, record, monitoring } = self;
         project.join_project(&mut file)?;
@@ -69,7 +69,7 @@ impl DryRun {
     }
 }
 
-/// Gives the last record.
+/// Gives the first record that has an error, or else the last.
 fn print(trace: &mut Trace, ticks: u64) -> io::Result<Record> {
     // Not locked, since a log may go there too.
     let mut stdout = BufWriter::new(io::stdout());
@@ -89,5 +89,13 @@ fn print(trace: &mut Trace, ticks: u64) -> io::Result<Record> {
         Some(failed) if failed.result.is_err() => failed,
         last => last.iter().try_for_each(&mut write).map(|()| trace.halt())?,
     };
-    write(&last).and_then(|()| stdout.flush()).map(|()| last)
+    write(&last)?;
+    let mut outcome = last;
+    while let Some(record) = trace.clean_up() {
+        write(&record)?;
+        if outcome.result.is_ok() {
+            outcome = record;
+        }
+    }
+    stdout.flush().map(|()| outcome)
 }

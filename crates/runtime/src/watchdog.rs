@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use tickwood_transport::Bus;
+use tickwood_transport::commands::Owner;
 
 use crate::{Cause, Stop};
 
@@ -16,7 +17,8 @@ const NOTICE: Duration = Duration::from_millis(500);
 /// Once the robot is stopped, a stalled tick has this long to return.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// Once a [`Stop`] is requested, cancels the goals and withdraws the velocities of a bus.
+/// Once a [`Stop`] is requested, cancels the goals and withdraws the velocities of a bus. Those of
+/// clean-ups go on, unless the stop is [aborted](Stop::abort) or the tick has stalled.
 ///
 /// It names the node in which a tick of a [watched](Stop::watch) tree has stalled, and requests the
 /// stop itself if the stall goes on while the bus has a goal or a velocity in force. A Groot2
@@ -29,7 +31,8 @@ pub struct Watchdog {
     /// For how long each tick has been seen under way.
     ages: BTreeMap<(u64, u32), Duration>,
     named: BTreeSet<String>,
-    has_cancelled: bool,
+    /// Once it has cancelled goals, whether it spared those of clean-ups.
+    spared: Option<bool>,
     /// For how long one tick has been seen under way since the request.
     overdue: Duration,
 }
@@ -46,7 +49,7 @@ impl Watchdog {
             stall_limit: Some(Self::DEFAULT_STALL_LIMIT),
             ages: BTreeMap::new(),
             named: BTreeSet::new(),
-            has_cancelled: false,
+            spared: None,
             overdue: Duration::ZERO,
         }
     }
@@ -102,10 +105,15 @@ impl Watchdog {
         }
 
         let cause = self.stop.cause()?;
+        let has_stalled =
+            oldest.is_some_and(|(age, _)| *age >= self.stall_limit.unwrap_or(GRACE).min(GRACE));
+        let spares = !has_stalled && !self.stop.is_aborted();
         // A command that the tick thread sent just as the request came is withdrawn the next time.
-        self.bus.withdraw_commands();
-        if !std::mem::replace(&mut self.has_cancelled, true) {
-            self.bus.cancel_goals();
+        self.bus.withdraw(|owner| !(spares && matches!(owner, Owner::CleanUp(_))));
+        match (self.spared.replace(spares), spares) {
+            (None, true) => self.bus.cancel_work(),
+            (None | Some(true), false) => self.bus.cancel_goals(),
+            _ => {}
         }
         self.overdue = oldest.map_or(Duration::ZERO, |(age, _)| (self.overdue + elapsed).min(*age));
         let (_, work) = oldest.filter(|_| self.overdue >= GRACE)?;

@@ -144,3 +144,19 @@ fn a_tree_that_is_made_after_the_request_does_not_start() {
     stop.watch(&mut tree);
     assert_eq!(tree.tick().unwrap(), Status::Idle);
 }
+
+#[test]
+fn a_signal_spares_a_clean_up_and_a_second_one_or_a_stall_does_not() {
+    for stalls in [false, true] {
+        let mut stuck = Stuck::new(&format!("<Finally><AlwaysSuccess/>{MOVING}</Finally>"));
+        let goal = stuck.server.next_request().unwrap().accept();
+        stuck.stop.request(Cause::Signal);
+        stuck.pass(20);
+        assert_eq!((stuck.speeds(), goal.is_cancel_requested()), (vec![1.0], false));
+        if !stalls {
+            stuck.stop.abort(Cause::Signal);
+        }
+        stuck.pass(if stalls { 2000 } else { 20 });
+        assert_eq!((stuck.speeds(), goal.is_cancel_requested()), (vec![0.0], true));
+    }
+}

@@ -59,7 +59,7 @@ impl<'s> Fixture<'s> {
             Playing { scenario, robot, limit, always, recorder, pending, writes, time, faults };
         let result = tree.run_in(&mut world, PERIOD);
 
-        let Playing { robot, always, mut pending, writes, time, mut faults, .. } = world;
+        let Playing { mut robot, always, mut pending, writes, time, mut faults, .. } = world;
         let was_cut_short = !faults.is_empty();
         if !was_cut_short {
             let late = pending.pop().map(|write| &write.at);
@@ -72,7 +72,8 @@ impl<'s> Fixture<'s> {
         }
         let entries = tree.blackboard().to_json(ScopeId::ROOT);
         let events = tree.remove_observer(recorder).unwrap_or_default().events;
-        faults.extend(tree.halt().err().map(|error| error.to_diagnostic()));
+        let halted = tree.halt_in(&mut Braking(&mut robot), PERIOD);
+        faults.extend(halted.err().map(|error| error.to_diagnostic()));
         let (robot, blueprint) = (robot.map(|mut robot| robot.settle()), tree.blueprint().clone());
         Run { blueprint, events, writes, result, time, entries, robot, faults, was_cut_short }
     }
@@ -82,7 +83,7 @@ impl World for Playing<'_> {
     /// A write, and the limit, get a tick of their own.
     fn wait(&mut self, tree: &Tree, pacer: &mut Pacer) {
         let latest = self.pending.last().map_or(self.limit, |it| it.at.value.min(self.limit));
-        if Duration::from(latest) < pacer.due(tree) {
+        if tree.clock().now() < latest.into() && Duration::from(latest) < pacer.due(tree) {
             tree.clock().approach(latest.into());
         } else {
             pacer.wait(tree);
@@ -113,6 +114,16 @@ impl World for Playing<'_> {
             self.faults.push(scenario.unmet(&scenario.case.name, message));
         }
         matches!(result, Ok(Status::Running)) && time < self.limit && self.faults.is_empty()
+    }
+}
+
+/// The robot alone, for the clean-ups after the scenario's end.
+struct Braking<'r>(&'r mut Option<Box<dyn Robot>>);
+
+impl World for Braking<'_> {
+    fn before_tick(&mut self, tree: &mut Tree) -> Result<(), Error> {
+        self.0.iter_mut().for_each(|robot| robot.advance_to(tree.clock().now()));
+        Ok(())
     }
 }
 

@@ -62,7 +62,7 @@ pub struct Definition {
 }
 
 impl Definition {
-    fn new(
+    pub(crate) fn new(
         kind: NodeKind,
         ports: Vec<Port>,
         build: impl Fn(&mut Setup) -> Result<Box<dyn Node>> + Send + Sync + 'static,

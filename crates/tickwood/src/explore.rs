@@ -90,6 +90,7 @@ impl Tree {
             Pause::Lost => return Err(Error::other("the tick was paused in a halt")),
         };
         writer.number(paused.map_or(0, |leaf| leaf.uid().get().into()));
+        writer.number(self.ending.to_number());
         let above = std::iter::successors(paused, |node| node.parent()).skip(1);
         let mut above: Vec<_> = above.map(NodeInfo::uid).collect();
         let mut state = State::new(Mode::Saving(writer));
@@ -113,6 +114,7 @@ impl Tree {
             watches: snapshot.watches.iter(),
         };
         let _paused_leaf = reader.number();
+        self.ending = Field::from_number(reader.number());
         let mut state = State::new(Mode::Restoring(reader));
         self.root.visit(&mut |child| {
             state.field(&mut child.header.status);
@@ -133,6 +135,7 @@ impl Tree {
                 slot.born = slot.version - watch.sequence;
             }
         }
+        self.find_clean_ups();
         (self.ticked, self.unfinished) = (true, self.status() == Status::Running);
     }
 }

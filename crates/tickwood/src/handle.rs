@@ -15,6 +15,7 @@ const WAKE: u8 = 1;
 const HALT: u8 = 2;
 const WRITES: u8 = 4;
 const INTERRUPT: u8 = 8;
+const ABORT: u8 = 16;
 
 /// The places of a tick thread that are no node's number.
 const AT_REST: u32 = 0;
@@ -50,6 +51,7 @@ struct Mailbox {
 /// What was posted since the last tick.
 pub(crate) struct Mail {
     pub(crate) halt: bool,
+    pub(crate) abort: bool,
     pub(crate) writes: Vec<(String, Value)>,
 }
 
@@ -108,6 +110,11 @@ impl Handle {
     /// outside it. That tick halts the tree and returns IDLE.
     pub fn interrupt(&self) {
         self.0.post(HALT | INTERRUPT);
+    }
+
+    /// As [`Handle::interrupt`], and [cuts the clean-ups short](crate::Tree::abort) too.
+    pub fn abort(&self) {
+        self.0.post(HALT | INTERRUPT | ABORT);
     }
 
     #[inline]
@@ -178,7 +185,7 @@ impl Handle {
         let flags = self.0.flags.swap(0, Ordering::AcqRel);
         let writes =
             if flags & WRITES == 0 { Vec::new() } else { std::mem::take(&mut *self.0.writes()) };
-        Mail { halt: flags & HALT != 0, writes }
+        Mail { halt: flags & HALT != 0, abort: flags & ABORT != 0, writes }
     }
 
     /// Sleeps until something is posted, or for `timeout`.

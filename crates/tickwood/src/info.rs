@@ -137,6 +137,16 @@ impl<'a> NodeInfo<'a> {
         self.template().properties.synchronous
     }
 
+    /// Whether it is the built-in `Finally`.
+    pub fn is_finally(self) -> bool {
+        self.template().properties.is_finally
+    }
+
+    /// Whether it is the clean-up of a `Finally`, or lies below one. A halt does not stop it.
+    pub fn is_in_clean_up(self) -> bool {
+        self.record().is_in_clean_up
+    }
+
     /// Whether it makes this [promise](crate::Definition::promise), or keeps it by its type.
     pub fn promises(self, promise: Promise) -> bool {
         promise == Promise::NeverRunning && self.is_synchronous()

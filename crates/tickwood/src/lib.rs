@@ -35,6 +35,7 @@ mod blackboard;
 mod blueprint;
 mod budget;
 mod builtin;
+mod clean_up;
 mod clock;
 mod declaration;
 mod definition;

@@ -81,8 +81,11 @@ pub trait Observer: Any + Send {
     /// The whole tree is about to be halted.
     fn halt_started(&mut self, blackboard: &Blackboard) {}
 
-    /// The whole tree was halted at `time`, and every node is IDLE.
+    /// The whole tree was halted at `time`, and every node is IDLE but those of clean-ups.
     fn halted(&mut self, time: Duration, blackboard: &Blackboard) {}
+
+    /// The halt that follows [cuts the clean-ups short](crate::Tree::abort).
+    fn aborting(&mut self) {}
 
     /// Whether to call [`Observer::node_started`] and [`Observer::node_ended`], which slow every
     /// node. It is asked before each tick.

@@ -117,6 +117,11 @@ impl<'a> State<'a> {
         self.status
     }
 
+    /// Whether the listed fields are being set, and not read.
+    pub fn is_restoring(&self) -> bool {
+        matches!(self.mode, Mode::Restoring(_))
+    }
+
     /// Lists a number, a flag or the like.
     pub fn field<T: Field>(&mut self, field: &mut T) {
         match &mut self.mode {

@@ -35,6 +35,7 @@ pub(crate) struct Record {
     /// An index of [`Structure::scopes`].
     pub(crate) scope: u32,
     pub(crate) first_bound: u32,
+    pub(crate) is_in_clean_up: bool,
     pub(crate) guards: Option<Arc<Guards>>,
 }
 
@@ -66,6 +67,7 @@ pub(crate) struct Properties {
     pub(crate) errors_as_failure: bool,
     pub(crate) known: bool,
     pub(crate) substitute: bool,
+    pub(crate) is_finally: bool,
     /// A bit for each [`Promise`] that applies to the element.
     pub(crate) promises: u8,
 }

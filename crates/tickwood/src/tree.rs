@@ -4,13 +4,14 @@ use std::{fmt, time::Duration};
 
 use crate::{
     Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Note, Observer,
-    ObserverId, RealClock, Result, Status,
+    ObserverId, RealClock, Result, Status, clean_up,
+    handle::Mail,
     node::{Held, Runtime, contain, lend, track},
     state::Pause,
 };
 
 /// A tree's nodes and entries. One thread at a time ticks it; others reach it through its
-/// [`Handle`]. Dropping it halts it.
+/// [`Handle`]. Dropping it halts it, and waits for its clean-ups.
 pub struct Tree {
     pub(crate) root: Child,
     pub(crate) runtime: Runtime,
@@ -20,6 +21,8 @@ pub struct Tree {
     pub(crate) ticked: bool,
     /// Whether the last tick left its work unfinished.
     pub(crate) unfinished: bool,
+    /// How the run has ended, IDLE for a halt, while its clean-ups go on.
+    pub(crate) ending: Option<Status>,
     poisoned: bool,
     pub(crate) pauses: bool,
     tracked: bool,
@@ -41,6 +44,7 @@ impl Tree {
             clock: Box::new(RealClock::new()),
             ticked: false,
             unfinished: false,
+            ending: None,
             poisoned: unbuilt.is_some(),
             pauses: false,
             tracked: false,
@@ -61,10 +65,7 @@ impl Tree {
         if !std::mem::replace(&mut self.tracked, true) {
             self.root.visit(&mut |child| {
                 let node = self.runtime.structure.info(child.header.uid);
-                track(
-                    child,
-                    !self.runtime.is_wrapped && !node.is_pure() && node.children().next().is_none(),
-                );
+                track(child, !self.runtime.is_wrapped && heeds_interrupt(node));
             });
         }
     }
@@ -82,6 +83,9 @@ impl Tree {
     /// Ticks the root once. A finished tree starts again on its next tick. If a [`Handle`] has
     /// asked for a halt, this halts the tree instead and gives IDLE.
     ///
+    /// While the tree [is cleaning up](Tree::is_cleaning_up) it ticks only the clean-ups, and gives
+    /// RUNNING. The result of a run that has finished follows with the last of them.
+    ///
     /// # Errors
     /// An error or a panic in a node, after which the tree has been halted. After a panic it
     /// refuses further ticks.
@@ -91,15 +95,13 @@ impl Tree {
 
     #[inline]
     fn tick_or_halt(&mut self) -> Result<Status> {
-        if self.poisoned {
+        if self.poisoned && self.ending.is_none() {
             return Err(self.refusal());
         }
         self.runtime.blackboard.writes.now = self.clock.now();
         self.runtime.wake_at = None;
         let writes = match self.runtime.handle.has_mail().then(|| self.runtime.handle.take_mail()) {
-            Some(mail) if mail.halt => {
-                return self.receive(mail.writes).and(self.halt()).map(|()| Status::Idle);
-            }
+            Some(mail) if mail.halt => return self.halt_as_asked(mail),
             Some(mail) => self.receive(mail.writes),
             None => Ok(()),
         };
@@ -108,15 +110,20 @@ impl Tree {
             && !(self.pauses && matches!(error.kind(), ErrorKind::Paused))
         {
             if matches!(error.kind(), ErrorKind::Interrupted) {
-                let mail = self.runtime.handle.take_mail();
-                return self.receive(mail.writes).and(self.halt()).map(|()| Status::Idle);
+                return self.halt_as_asked(self.runtime.handle.take_mail());
             }
-            self.poisoned = matches!(error.kind(), ErrorKind::Panic(_));
+            self.poisoned |= matches!(error.kind(), ErrorKind::Panic(_));
             if let Err(later) = self.halt() {
                 log::error!("while halting: {later}");
             }
         }
         result
+    }
+
+    #[cold]
+    fn halt_as_asked(&mut self, mail: Mail) -> Result<Status> {
+        let received = self.receive(mail.writes);
+        received.and(if mail.abort { self.abort() } else { self.halt() }).map(|()| Status::Idle)
     }
 
     #[cold]
@@ -128,11 +135,12 @@ impl Tree {
 
     #[inline]
     fn tick_root(&mut self) -> Result<Status> {
-        if !self.runtime.resets.is_empty() && !self.unfinished {
+        if !self.runtime.resets.is_empty() && !self.unfinished && self.ending.is_none() {
             self.runtime.reset_entries()?;
         }
         (self.ticked, self.unfinished) = (true, true);
-        let root = &mut self.root;
+        let was_halted = self.ending == Some(Status::Idle);
+        let (root, ending) = (&mut self.root, &mut self.ending);
         let result = contain(&mut self.runtime, NodeId::ROOT, |runtime| {
             if runtime.watched {
                 runtime.tell(|observer, blackboard| {
@@ -140,12 +148,18 @@ impl Tree {
                 });
                 runtime.observers.ask_who_follows_nodes();
             }
+            if let Some(status) = *ending {
+                return clean_up::after_root(root, runtime, ending, status);
+            }
             let status = root.tick_in(runtime)?;
             if status != Status::Running {
                 runtime.stop_branch(NodeId::ROOT);
             }
             if status.is_finished() {
                 runtime.set_status(&mut root.header, Status::Idle);
+            }
+            if !runtime.clean_ups.pending.is_empty() {
+                return clean_up::after_root(root, runtime, ending, status);
             }
             Ok(status)
         });
@@ -155,10 +169,16 @@ impl Tree {
             })?;
         }
         self.unfinished = matches!(result, Ok(Status::Running) | Err(_));
+        if was_halted && result.is_ok() {
+            self.unfinished = false;
+            if self.ending.is_none() {
+                self.run_halt_hooks()?;
+            }
+        }
         result
     }
 
-    fn tell(&mut self, hook: impl FnMut(&mut dyn Observer, &Blackboard)) -> Result<()> {
+    pub(crate) fn tell(&mut self, hook: impl FnMut(&mut dyn Observer, &Blackboard)) -> Result<()> {
         contain(&mut self.runtime, NodeId::ROOT, |runtime| {
             runtime.tell(hook);
             Ok(())
@@ -173,6 +193,8 @@ impl Tree {
     }
 
     /// Halts every running node and makes all nodes IDLE. The entries stay.
+    ///
+    /// The clean-ups of `Finally` nodes go on in later ticks; [`Tree::halt_in`] waits for them.
     ///
     /// # Errors
     /// The first error or panic of a halt hook. Every other node is halted all the same.
@@ -191,12 +213,7 @@ impl Tree {
         result = result.and(self.root.sweep(&mut self.runtime));
         self.runtime.stop_branch(NodeId::ROOT);
         if std::mem::take(&mut self.unfinished) {
-            for hook in &self.blueprint.loaded.halt_hooks {
-                result = result.and(contain(&mut self.runtime, NodeId::ROOT, |runtime| {
-                    lend(runtime, |runtime| runtime, |_| hook());
-                    Ok(())
-                }));
-            }
+            result = result.and(self.run_halt_hooks());
         }
         if let Err(error) = &result {
             // The halt's own error is the one to return.
@@ -206,10 +223,21 @@ impl Tree {
             });
         }
         result = result.and(self.tell(|observer, blackboard| observer.halted(now, blackboard)));
-        self.runtime.wake_at = None;
+        self.ending = (!self.runtime.clean_ups.pending.is_empty()).then_some(Status::Idle);
+        self.runtime.wake_at = self.ending.map(|_| now);
         self.runtime.pause = Pause::None;
         self.poisoned |= matches!(result.as_ref().map_err(Error::kind), Err(ErrorKind::Panic(_)));
         result
+    }
+
+    fn run_halt_hooks(&mut self) -> Result<()> {
+        let ran = self.blueprint.loaded.halt_hooks.iter().map(|hook| {
+            contain(&mut self.runtime, NodeId::ROOT, |runtime| {
+                lend(runtime, |runtime| runtime, |_| hook());
+                Ok(())
+            })
+        });
+        ran.fold(Ok(()), Result::and)
     }
 
     /// The earliest time for which a node or a [`Handle`] has asked for a tick since the last one.
@@ -282,9 +310,9 @@ impl Tree {
         self.runtime.reset_entries()
     }
 
-    /// The root's status: RUNNING, or IDLE before and after a run.
+    /// RUNNING during a run and its clean-ups, and IDLE before and after.
     pub fn status(&self) -> Status {
-        self.root.status()
+        if self.is_cleaning_up() { Status::Running } else { self.root.status() }
     }
 
     /// The status of every node, by [`NodeId::index`].
@@ -313,10 +341,15 @@ impl Tree {
     }
 }
 
+/// Whether `node` is a leaf that reaches outside the tree, and that a stop keeps from starting.
+pub(crate) fn heeds_interrupt(node: crate::NodeInfo<'_>) -> bool {
+    !node.is_pure() && !node.is_in_clean_up() && node.children().next().is_none()
+}
+
 impl Drop for Tree {
     fn drop(&mut self) {
-        if self.ticked
-            && let Err(error) = self.hold_and_halt()
+        if (self.ticked || self.is_cleaning_up())
+            && let Err(error) = self.wind_up()
         {
             log::error!("while halting: {error}");
         }

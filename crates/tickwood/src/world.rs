@@ -24,6 +24,12 @@ pub trait World {
     fn after_tick(&mut self, _tree: &mut Tree, result: &Result<Status>) -> bool {
         matches!(result, Ok(Status::Running))
     }
+
+    /// Says whether another tick follows for the clean-ups of a halted tree. Those ticks have
+    /// [`World::wait`] and [`World::before_tick`], but no [`World::after_tick`].
+    fn awaits_clean_ups(&mut self) -> bool {
+        true
+    }
 }
 
 impl World for () {}
@@ -35,7 +41,8 @@ pub type TreeBuilder =
 
 impl Tree {
     /// Ticks every `period`, and whenever a node or a [`Handle`](crate::Handle) asks, until the
-    /// tree is no longer RUNNING. IDLE means that a handle halted it.
+    /// tree is no longer RUNNING. IDLE means that a handle halted it. After that, and after an error,
+    /// it waits for the clean-ups.
     ///
     /// # Errors
     /// As [`Tree::tick`].
@@ -44,7 +51,7 @@ impl Tree {
     }
 
     /// The same, for as long as `world` says. It gives the last tick's result, and does not halt a
-    /// tree that is left RUNNING.
+    /// tree that is left RUNNING: [`Tree::halt_in`] does.
     ///
     /// # Errors
     /// As [`Tree::tick`] and [`World::before_tick`].
@@ -56,9 +63,40 @@ impl Tree {
                 Ok(()) => self.tick(),
                 Err(error) => self.halt().and(Err(error)),
             };
-            if !world.after_tick(self, &result) {
-                return result;
+            if world.after_tick(self, &result) {
+                continue;
+            }
+            return match result {
+                Ok(Status::Running) => result,
+                _ => self.clean_up_in(world, &mut pacer, result),
+            };
+        }
+    }
+
+    /// Halts the tree, and ticks its clean-ups until they have ended.
+    ///
+    /// # Errors
+    /// The first of the halt, of a clean-up or of [`World::before_tick`]. Later ones are logged.
+    pub fn halt_in(&mut self, world: &mut impl World, period: Duration) -> Result<()> {
+        let halted = self.halt();
+        self.clean_up_in(world, &mut Pacer::new(period), halted)
+    }
+
+    /// No error ends the loop: each clean-up has its own timeout.
+    fn clean_up_in<T>(
+        &mut self,
+        world: &mut impl World,
+        pacer: &mut Pacer,
+        mut result: Result<T>,
+    ) -> Result<T> {
+        while self.is_cleaning_up() && world.awaits_clean_ups() {
+            self.lend(|tree| world.wait(tree, pacer));
+            match (world.before_tick(self).and(self.tick()), &result) {
+                (Err(error), Ok(_)) => result = Err(error),
+                (Err(later), Err(_)) => log::error!("while cleaning up: {later}"),
+                (Ok(_), _) => {}
             }
         }
+        result
     }
 }

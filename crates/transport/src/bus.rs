@@ -96,6 +96,11 @@ impl Bus {
         self.trackers().iter().for_each(Tracker::cancel_all);
     }
 
+    /// Cancels every goal but those of clean-ups, without waiting. Any thread may call it.
+    pub fn cancel_work(&self) {
+        self.trackers().iter().for_each(Tracker::cancel_work);
+    }
+
     /// Follows each velocity that a leaf has left in force with a zero, and each other command with
     /// its stop message, kept ones too. Any thread may call it.
     pub fn withdraw_commands(&self) {
@@ -123,7 +128,7 @@ impl Bus {
     /// Returns those that may still be running. Call it before the process exits.
     pub fn drain(&self, patience: Duration) -> Vec<Unconfirmed> {
         let (started, trackers) = (Instant::now(), self.trackers());
-        self.withdraw(|owner| matches!(owner, Owner::Branch(_)));
+        self.withdraw(|owner| !matches!(owner, Owner::Kept(_)));
         self.cancel_goals();
         for tracker in &trackers {
             tracker.wait_until_idle(patience.saturating_sub(started.elapsed()));

@@ -42,6 +42,8 @@ impl Sender {
 pub enum Owner {
     /// The branch of this node.
     Branch(Sender),
+    /// The same, for a node in a clean-up.
+    CleanUp(Sender),
     /// No branch's: a node of this definition asked that it be kept.
     Kept(Sender),
 }

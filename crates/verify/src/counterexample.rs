@@ -59,6 +59,7 @@ fn timeline(subject: &Subject, options: &Options, path: &Path) -> Option<Vec<Mom
     {
         let mut moment = Moment::after_ticks(earlier);
         moment.time = (time != usual_time).then_some(time);
+        moment.halt = tick.halts;
         usual_time = time + Trace::PERIOD;
         for (key, text) in options.initial.iter().filter(|_| earlier == 0) {
             initial.set_text(key, text).ok()?;
@@ -135,11 +136,13 @@ impl fmt::Display for Counterexample {
                 }
                 None => writeln!(f, "halt")?,
             }
-            let outside = moments
-                .next_if(|moment| Some(moment.tick.get()) == record.tick)
-                .map(|moment| &moment.set);
+            let moment = moments.next_if(|moment| Some(moment.tick.get()) == record.tick);
+            let outside = moment.map(|moment| &moment.set);
             for (key, value) in outside.into_iter().flatten() {
                 writeln!(f, "  set    {key} = {value}")?;
+            }
+            if moment.is_some_and(|moment| moment.halt) {
+                writeln!(f, "  the tree is halted")?;
             }
             for call in &record.calls {
                 let verb = match call.call {

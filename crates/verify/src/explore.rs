@@ -34,6 +34,8 @@ pub(crate) struct Tick {
     pub(crate) expired: Vec<bool>,
     /// For each input, the place of the value that is written; past the last for no write.
     pub(crate) inputs: Vec<usize>,
+    /// Whether the tree is halted just before it, so that it only cleans up.
+    pub(crate) halts: bool,
     pub(crate) choices: Vec<Choice>,
     /// The timers that run after it.
     pub(crate) timers: Vec<Origin>,
@@ -85,6 +87,8 @@ pub(crate) struct Explorer<'a> {
     bytes: usize,
     /// What the zones take that are being split or made.
     zone_bytes: usize,
+    /// Whether a halt from the state that is being expanded can leave clean-ups.
+    halt_cleans_up: bool,
     began: Instant,
     reported: Duration,
 }
@@ -134,6 +138,7 @@ impl<'a> Explorer<'a> {
             reached: vec![Reached { vertex: 0, depth: 0, earlier: 0, tick: Tick::default() }],
             bytes: 0,
             zone_bytes: 0,
+            halt_cleans_up: false,
             began,
             reported: Duration::ZERO,
         })
@@ -179,9 +184,11 @@ impl<'a> Explorer<'a> {
     }
 
     /// Tries a halt, and a tick for each set of expired timers and each write from outside.
+    /// Where the halt leaves clean-ups, each tick is also tried after it.
     fn expand(&mut self, reached: usize) -> Result<(), Ending> {
         let vertex = &self.graph.vertices[self.reached[reached].vertex as usize];
         let (key, zone) = (Rc::clone(&vertex.key), vertex.zone.later(self.options.lateness));
+        self.halt_cleans_up = false;
         if reached > 0 {
             self.branch_out(&Start {
                 reached,
@@ -219,7 +226,8 @@ impl<'a> Explorer<'a> {
                     zone: &zone,
                     tick: Some(&tick),
                 })?;
-                if !count_on(&mut tick.inputs, &writes) {
+                tick.halts = self.halt_cleans_up && !tick.halts;
+                if !tick.halts && !count_on(&mut tick.inputs, &writes) {
                     break;
                 }
             }
@@ -249,7 +257,9 @@ impl<'a> Explorer<'a> {
 
     /// Tries every sequence of leaf results from `start`.
     fn branch_out(&mut self, start: &Start<'_>) -> Result<(), Ending> {
-        let origin = self.reached[start.reached].vertex;
+        // A halt is no way to finish, so the graph has no edge for it.
+        let halts = start.tick.is_some_and(|tick| tick.halts);
+        let origin = (!halts).then_some(self.reached[start.reached].vertex);
         // Each holds the choices up to an open one, and the leaf that it is open for.
         let mut open = VecDeque::new();
         open.extend(self.attempt(start, origin, &[])?.map(|(from, leaf)| (from, Vec::new(), leaf)));
@@ -274,9 +284,9 @@ impl<'a> Explorer<'a> {
     fn attempt(
         &mut self,
         start: &Start<'_>,
-        from: VertexId,
+        from: Option<VertexId>,
         choices: &[Choice],
-    ) -> Result<Option<(VertexId, Open)>, Ending> {
+    ) -> Result<Option<(Option<VertexId>, Open)>, Ending> {
         self.check_bounds()?;
         let result = self.act_out(start, choices);
         if self.monitor().is_overdue {
@@ -288,7 +298,8 @@ impl<'a> Explorer<'a> {
             result.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Paused));
         if let Some(leaf) = open {
             // A halt goes on after a pause, and a node may swallow one. That is no real state.
-            let state = if is_paused && start.tick.is_some() { self.state(start)? } else { None };
+            let is_in_tick = start.tick.is_some_and(|tick| !tick.halts);
+            let state = if is_paused && is_in_tick { self.state(start)? } else { None };
             return match (state, watched) {
                 (None, _) => Ok(Some((from, leaf))),
                 (Some(_), Some(violation)) => {
@@ -301,7 +312,7 @@ impl<'a> Explorer<'a> {
                     Err(self.violated(start, &choices, violation))
                 }
                 (Some((key, zone, _)), None) => {
-                    Ok(self.graph.reach(Some(from), key, zone).map(|vertex| (vertex, leaf)))
+                    Ok(self.graph.reach(from, key, zone).map(|vertex| (Some(vertex), leaf)))
                 }
             };
         }
@@ -309,10 +320,12 @@ impl<'a> Explorer<'a> {
             .map_or_else(|| result.map_err(|error| Violation::Error(error.to_string())), Err);
         let status = result.map_err(|violation| self.violated(start, choices, violation))?;
         let Some(tick) = start.tick else { return Ok(None) };
-        self.graph.vertices[from as usize].finishes |= status != Status::Running;
-        if status == Status::Running || self.options.restart {
+        if let Some(from) = from {
+            self.graph.vertices[from as usize].finishes |= status != Status::Running;
+        }
+        if status == Status::Running || self.options.restart && status != Status::Idle {
             let (key, zone, timers) = self.state(start)?.ok_or(Ending::Stopped(Doubt::NoReplay))?;
-            if let Some(vertex) = self.graph.reach(Some(from), key, zone) {
+            if let Some(vertex) = self.graph.reach(from, key, zone) {
                 self.bytes +=
                     2 * size_of::<Reached>() + size_of_val(choices) + size_of_val(&*timers);
                 let tick = Tick { choices: choices.to_vec(), timers, ..tick.clone() };
@@ -330,10 +343,25 @@ impl<'a> Explorer<'a> {
         decisions.choices.clear();
         decisions.choices.extend(choices.iter().rev());
         drop(decisions);
-        match start.tick {
-            Some(tick) => self.write_inputs(tick).and_then(|()| self.tree.tick()),
-            None => self.tree.halt().map(|()| Status::Idle),
+        let Some(tick) = start.tick else {
+            let had_ended = self.tree.is_cleaning_up();
+            self.tree.halt()?;
+            self.halt_cleans_up |= !had_ended && self.tree.is_cleaning_up();
+            return Ok(Status::Idle);
+        };
+        self.write_inputs(tick)?;
+        if tick.halts {
+            self.tree.halt()?;
         }
+        let had_ended = self.tree.is_cleaning_up();
+        if tick.halts && !had_ended {
+            return Ok(Status::Idle);
+        }
+        // A halted run is over with its last clean-up.
+        self.tree.tick().map(|status| match status {
+            Status::Running if had_ended => self.tree.status(),
+            status => status,
+        })
     }
 
     fn write_inputs(&mut self, tick: &Tick) -> tickwood::Result<()> {

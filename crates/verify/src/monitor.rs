@@ -43,6 +43,8 @@ pub(crate) struct Monitor {
     pub(crate) deadline: Option<Instant>,
     pub(crate) is_overdue: bool,
     visits: u64,
+    /// Clean-ups are ticked after the root, and may write too.
+    has_clean_ups: bool,
 }
 
 /// How many nodes are ticked between two looks at the time.
@@ -89,6 +91,7 @@ impl Monitor {
         for (place, watched) in watched.iter().enumerate() {
             places[watched.node.index()] = Some(place);
         }
+        let has_clean_ups = blueprint.nodes().any(NodeInfo::is_finally);
         let invariants =
             options.invariants.iter().map(|text| Invariant::new(text, tree.blackboard_mut()));
         Ok(Self {
@@ -100,6 +103,7 @@ impl Monitor {
             deadline: None,
             is_overdue: false,
             visits: 0,
+            has_clean_ups,
             blueprint,
             watched,
             places,
@@ -192,7 +196,11 @@ impl Observer for Monitor {
         }
     }
 
-    fn tick_ended(&mut self, result: Result<Status, &Error>, _: &Blackboard) {
+    fn tick_ended(&mut self, result: Result<Status, &Error>, blackboard: &Blackboard) {
+        let is_due = self.has_clean_ups && result.is_ok() && !self.invariants.is_empty();
+        if is_due && self.violation.is_none() {
+            self.violation = self.broken_invariant(&mut blackboard.clone());
+        }
         if result.is_ok_and(|status| status != Status::Running) {
             self.marks[self.watched.len()..].fill(false);
         }
@@ -233,7 +241,7 @@ impl Interceptor for Monitor {
             }
         }
         // The root's post-conditions are the last that a tick writes.
-        if node.uid() == NodeId::ROOT && self.violation.is_none() {
+        if node.uid() == NodeId::ROOT && !self.has_clean_ups && self.violation.is_none() {
             self.violation = self.broken_invariant(blackboard);
         }
         None

@@ -247,3 +247,23 @@ fn a_step_is_halted_when_its_executor_is_gone_unless_a_setting_says_otherwise() 
         assert_eq!(rig.heard().iter().any(|message| message.kind == Kind::Finish), halts);
     }
 }
+
+#[test]
+fn a_step_ends_only_after_its_clean_up() {
+    let finally = |work| format!(r#"<Finally timeout="500">{work}<Drive to="base"/></Finally>"#);
+    let mut rig = Rig::new(&finally(DRIVE));
+    rig.start(TO_HALL);
+    rig.advance(ms(100));
+    rig.send(Kind::Cancel, "mover", TO_HALL);
+    assert_eq!(rig.robot.moves(), ["drive to hall", "stop", "drive to base"]);
+    assert!(!rig.bids_for(TO_DOCK));
+    rig.advance(ms(500));
+    assert!(rig.bids_for(TO_DOCK));
+
+    let mut rig = Rig::new(&finally(r#"<Drive to="{nowhere}"/>"#));
+    rig.start(TO_HALL);
+    rig.advance(ms(600));
+    assert!(rig.heard().iter().all(|message| message.kind == Kind::Feedback));
+    rig.advance(ms(200));
+    assert!(rig.finish().status.contains("`nowhere` has no value"));
+}

@@ -141,3 +141,14 @@ fn conditions_before_an_action_do_not_overlap() {
         assert_eq!(overlaps(slow), 1, "{slow}");
     }
 }
+
+#[test]
+fn a_finally_ends_as_its_work_does_and_needs_a_clean_up_that_ends() {
+    let doomed = "<Sequence><Finally><AlwaysFailure/><Stow/></Finally><Go/></Sequence>";
+    assert_eq!(messages("unreachable", doomed, "").len(), 1);
+    let fallible = "<Fallback><Finally><AlwaysSuccess/><Stow/></Finally><Go/></Fallback>";
+    assert_eq!(messages("unreachable", fallible, ""), [""; 0]);
+    let endless = "<Finally><Go/><Repeat num_cycles='-1'><Sleep msec='1'/></Repeat></Finally>";
+    assert_eq!(messages("cleanup-never-ends", endless, ""), ["the clean-up `Repeat` never ends"]);
+    assert_eq!(messages("child-count", "<Finally><Go/></Finally>", "").len(), 1);
+}

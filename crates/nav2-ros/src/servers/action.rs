@@ -97,7 +97,11 @@ impl Node {
 
     fn send(&mut self, inputs: Json, cx: &Context) -> Result<Run> {
         let body = self.layouts[0].encode(&self.adjusted(&inputs))?;
-        let goal = self.client.get(&self.io, cx)?.send(&body).map_err(Error::other)?;
+        let goal = self
+            .client
+            .get(&self.io, cx)?
+            .send_as(&body, cx.node().is_in_clean_up())
+            .map_err(Error::other)?;
         let writes = request::fields(&self.io).map(|row| self.io.writes(row.name, cx)).collect();
         Ok(Run { goal, replaced: None, stage: Stage::WaitServer, since: cx.now(), inputs, writes })
     }

@@ -201,3 +201,21 @@ fn a_blank_port_and_an_error_that_counts_as_failure_replay() {
     let body = r#"<Fallback><Tolerated plan="RE"/><Act plan="S" target=""/></Fallback>"#;
     run_with(&registry, &document(body)).assert_replays(body);
 }
+
+#[test]
+fn clean_ups_replay_after_a_halt_an_error_and_an_abort() {
+    for (work, end) in [("R", 0), ("RE", 0), ("R", 1), ("R", 2), ("S", 2)] {
+        let body = format!(r#"<Finally><Act plan="{work}"/><Act plan="RRRS"/></Finally>"#);
+        let run = Run::with(&registry(), &document(&body), |tree, _| {
+            (0..2).for_each(|_| drop(tree.tick()));
+            match end {
+                1 => tree.handle().halt(),
+                2 => tree.handle().abort(),
+                _ => {}
+            }
+            drop(tree.tick());
+            tree.halt_in(&mut (), std::time::Duration::from_millis(10)).unwrap();
+        });
+        run.assert_replays(&format!("{work} {end}"));
+    }
+}

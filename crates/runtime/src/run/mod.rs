@@ -144,9 +144,10 @@ impl Run {
         let (progress, now) = (Progress::new(), started);
         let mut world = Driving { robot: &mut robot, track: &mut track, progress, now, deadline };
         let last = tree.run_in(&mut world, PERIOD);
+        let halted = tree.halt_in(&mut world, PERIOD);
         drop(world);
         let elapsed = tree.clock().now().saturating_sub(started);
-        let ending = match (last, tree.halt(), stop.cause()) {
+        let ending = match (last, halted, stop.cause()) {
             (Err(error), ..) | (_, Err(error), _) => {
                 console::report([&error.to_diagnostic()]);
                 Ending::Error

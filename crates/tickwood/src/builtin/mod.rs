@@ -1,8 +1,9 @@
-//! BehaviorTree.CPP's built-in nodes.
+//! The built-in nodes: BehaviorTree.CPP's, and a few of our own.
 
 pub(crate) mod blackboard_check;
 mod branch;
 mod entries;
+pub(crate) mod finally;
 mod loops;
 mod parallel;
 mod reactive;
@@ -80,6 +81,9 @@ fn register_controls(registry: &mut Registry) {
         .add_control::<try_catch::TryCatch>("TryCatch")
         .children(2..)
         .description("A Sequence of all children but the last, which runs after a failure.");
+    registry
+        .add("Finally", finally::definition())
+        .description("Runs its first child, and then its second exactly once, also after a halt.");
     for cases in 2..=6 {
         registry
             .add(&format!("Switch{cases}"), switch::definition(cases))

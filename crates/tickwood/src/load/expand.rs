@@ -41,7 +41,12 @@ impl<'a> Expansion<'a> {
         let uid = NodeId::at(self.structure.records.len());
         let substitution = self.substitution(element, uid, scope);
         let template = self.template(element, substitution.as_ref());
-        let record = Record { template, parent, end: 0, scope, first_bound: 0, guards: None };
+        let is_in_clean_up = parent.map(|uid| self.structure.info(uid)).is_some_and(|parent| {
+            let is_first = uid.index() == parent.uid.index() + 1;
+            parent.is_in_clean_up() || parent.is_finally() && !is_first
+        });
+        let (end, first_bound, guards) = Default::default();
+        let record = Record { template, parent, end, scope, first_bound, is_in_clean_up, guards };
         self.structure.records.push(record);
         if substitution.is_none() {
             if element.kind != Some(NodeKind::SubTree) {

@@ -36,12 +36,20 @@ pub struct Moment {
     /// What is written to the main tree's entries.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub set: Map<String, Json>,
+    /// Whether the tree is then halted, so that the tick is the first of its clean-ups.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub halt: bool,
 }
 
 impl Moment {
     /// A moment at which nothing happens yet, before the tick that follows `earlier` others.
     pub fn after_ticks(earlier: u64) -> Self {
-        Self { tick: NonZeroU64::MIN.saturating_add(earlier), time: None, set: Map::new() }
+        Self {
+            tick: NonZeroU64::MIN.saturating_add(earlier),
+            time: None,
+            set: Map::new(),
+            halt: false,
+        }
     }
 }
 

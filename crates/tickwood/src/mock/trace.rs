@@ -82,6 +82,13 @@ impl Trace {
         let result = self.tree.halt().map(|()| Status::Idle);
         self.schedule.record(&self.tree, None, result)
     }
+
+    /// Makes the next tick of a halted tree that still cleans up. The last one's result is IDLE.
+    pub fn clean_up(&mut self) -> Option<Record> {
+        let mut record = self.tree.is_cleaning_up().then(|| self.tick())?;
+        record.result = record.result.map(|_| self.tree.status());
+        Some(record)
+    }
 }
 
 impl Schedule {
@@ -105,15 +112,20 @@ impl<F: FnMut(Record) -> bool> World for Traced<'_, F> {
         let Schedule { clock, timeline, ticks, .. } = self.schedule;
         let mut time = if *ticks == 0 { Duration::ZERO } else { clock.now() + Trace::PERIOD };
         *ticks += 1;
-        let mut written = Ok(());
+        let (mut written, mut halts) = (Ok(()), false);
         while let Some(moment) = timeline.pop_front_if(|moment| moment.tick.get() <= *ticks) {
             time = moment.time.unwrap_or(time);
+            halts |= moment.halt;
             let blackboard = tree.blackboard_mut();
             written =
                 written.and_then(|()| blackboard.import_json(ScopeId::ROOT, &moment.set.into()));
         }
         clock.advance_to(time);
-        written
+        written.and_then(|()| if halts { tree.halt() } else { Ok(()) })
+    }
+
+    fn awaits_clean_ups(&mut self) -> bool {
+        false
     }
 
     fn after_tick(&mut self, tree: &mut Tree, result: &Result<Status>) -> bool {

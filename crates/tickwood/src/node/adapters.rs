@@ -18,7 +18,11 @@ impl Drop for Unwinding<'_> {
 }
 
 #[inline(always)]
-fn call<T>(runtime: &mut Runtime, header: &mut Header, hook: impl FnOnce(&mut Context) -> T) -> T {
+pub(crate) fn call<T>(
+    runtime: &mut Runtime,
+    header: &mut Header,
+    hook: impl FnOnce(&mut Context) -> T,
+) -> T {
     let mut guard = Unwinding(Context { runtime, header });
     let result = hook(&mut guard.0);
     mem::forget(guard);
@@ -26,7 +30,7 @@ fn call<T>(runtime: &mut Runtime, header: &mut Header, hook: impl FnOnce(&mut Co
 }
 
 #[inline(always)]
-fn call_tick(
+pub(crate) fn call_tick(
     runtime: &mut Runtime,
     header: &mut Header,
     hook: impl FnOnce(&mut Context) -> Result<Status>,
@@ -96,7 +100,9 @@ pub(crate) struct Wrapped(pub(crate) Box<dyn Node>);
 impl Leaf for Wrapped {
     fn tick(&mut self, cx: &mut Context) -> Result<Status> {
         cx.runtime.hand_over();
-        cx.runtime.handle.refuse_if_interrupted()?;
+        if !cx.node().is_in_clean_up() {
+            cx.runtime.handle.refuse_if_interrupted()?;
+        }
         match self.0.tick(cx.runtime, cx.header) {
             Status::Idle => Err(cx.runtime.take_error(cx.header.uid)),
             status => Ok(status),

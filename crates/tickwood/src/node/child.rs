@@ -9,6 +9,7 @@ use std::{
 use super::{Context, Runtime, context::Header};
 use crate::{
     Error, ErrorKind, NodeId, Note, Result, State, Status,
+    builtin::finally::Finally,
     guards::{Guard, Guards},
 };
 
@@ -29,6 +30,10 @@ pub(crate) trait Node: Send {
 
     fn children(&mut self) -> &mut [Child] {
         &mut []
+    }
+
+    fn as_finally(&mut self) -> Option<&mut Finally> {
+        None
     }
 
     fn state(&mut self, state: &mut State);
@@ -281,7 +286,11 @@ impl Child {
 
     fn sweep_children(&mut self, runtime: &mut Runtime) -> Result<()> {
         let mut first = Ok(());
-        for child in self.node.children() {
+        let children = match self.node.as_finally() {
+            Some(finally) => finally.attached(),
+            None => self.node.children(),
+        };
+        for child in children {
             first = first.and(child.sweep(runtime));
         }
         first

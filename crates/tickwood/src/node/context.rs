@@ -10,7 +10,7 @@ use std::{
 use super::branch::BranchHooks;
 use crate::{
     Blackboard, Error, ErrorKind, Handle, JournalMark, NodeId, NodeInfo, Note, Status,
-    observer::Observers, shared::Share, state::Pause, structure::Structure,
+    clean_up::CleanUps, observer::Observers, shared::Share, state::Pause, structure::Structure,
 };
 
 /// What the nodes of one tree share.
@@ -30,6 +30,7 @@ pub(crate) struct Runtime {
     /// The writes with which the next run begins.
     pub(crate) resets: Vec<(crate::EntryId, crate::Value)>,
     pub(crate) branch_hooks: BranchHooks,
+    pub(crate) clean_ups: CleanUps,
     /// Its leaves heed an interrupt inside their wrappers, which see that as the leaf's error.
     pub(crate) is_wrapped: bool,
     pub(crate) observers: Observers,
@@ -53,6 +54,7 @@ impl Runtime {
             pause: Pause::None,
             resets: Vec::new(),
             branch_hooks: BranchHooks::default(),
+            clean_ups: CleanUps::default(),
             is_wrapped: false,
             observers: Observers::default(),
             told: JournalMark::default(),
@@ -85,7 +87,7 @@ impl Runtime {
     #[inline]
     pub(crate) fn stop_branch(&mut self, node: NodeId) {
         if self.branch_hooks.len() > 0 {
-            self.branch_hooks.run(self.structure.info(node));
+            self.branch_hooks.run(self.structure.info(node), &self.clean_ups.pending);
         }
     }
 

@@ -13,12 +13,13 @@ mod tracked;
 use std::task::Poll;
 
 pub(crate) use adapters::{
-    ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Stateful, Wrapped,
+    ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Stateful, Wrapped, call,
+    call_tick,
 };
 pub use child::Child;
 pub(crate) use child::{Node, contain};
 pub use context::Context;
-pub(crate) use context::Runtime;
+pub(crate) use context::{Header, Runtime};
 pub(crate) use lend::lend;
 pub use lend::{Held, Lent};
 pub(crate) use tracked::track;

@@ -1,7 +1,7 @@
 //! Tells other threads which node the tick thread is in, and lets them cut a tick short.
 
 use super::{Child, Node, Runtime, context::Header};
-use crate::{Result, State, Status};
+use crate::{Result, State, Status, builtin::finally::Finally};
 
 /// A node of a tree that [tracks its activity](crate::Tree::track_activity).
 struct Tracked {
@@ -39,6 +39,10 @@ impl Node for Tracked {
 
     fn children(&mut self) -> &mut [Child] {
         self.node.as_mut().map_or(&mut [], |node| node.children())
+    }
+
+    fn as_finally(&mut self) -> Option<&mut Finally> {
+        self.node.as_mut()?.as_finally()
     }
 
     fn state(&mut self, state: &mut State) {

@@ -19,9 +19,11 @@ fn nav2_rig(xml: &str) -> Rig {
 
 #[test]
 fn all_nodes_of_the_peer_are_there_and_described() {
-    let models: Vec<_> = Registry::new().models().collect();
-    // `SubTree` is the forty-second.
-    assert_eq!(models.len(), 41);
+    let registry = Registry::new();
+    let models: Vec<_> = registry.models().collect();
+    // `SubTree` is the peer's forty-second. Our own additions give way to a team's.
+    let of_peer = models.iter().filter(|it| !registry.get(&it.id).unwrap().is_giving_way());
+    assert_eq!(of_peer.count(), 41);
     for model in models {
         assert!(!model.description.is_empty(), "{}", model.id);
         assert!(model.ports.iter().all(|port| !port.description.is_empty()), "{}", model.id);

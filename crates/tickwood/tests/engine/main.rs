@@ -3,6 +3,7 @@
 mod blackboard;
 mod branches;
 mod builtin;
+mod clean_ups;
 mod conformance;
 mod construction;
 mod errors;

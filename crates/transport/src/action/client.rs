@@ -33,8 +33,13 @@ impl<A: Action> ActionClient<A> {
     /// Sends a goal, exactly once, as soon as there is a server and the goals that were cancelled
     /// earlier have ended, so that a server of one goal at a time does not refuse it as busy.
     pub fn send(&self, goal: &A::Goal) -> Result<Goal<A>, Error> {
+        self.send_as(goal, false)
+    }
+
+    /// The same. If the goal `is_clean_up`, [`Bus::cancel_work`](crate::Bus::cancel_work) spares it.
+    pub fn send_as(&self, goal: &A::Goal, is_clean_up: bool) -> Result<Goal<A>, Error> {
         let id = reason::asking(GoalId::random());
-        let key = self.tracker.add(id, cdr::after(&id.0, goal)?);
+        let key = self.tracker.add(id, cdr::after(&id.0, goal)?, is_clean_up);
         Ok(Goal { client: self.clone(), key, id })
     }
 }

@@ -38,6 +38,7 @@ pub(super) struct Record {
     /// Empty once sent.
     request: Vec<u8>,
     pub(super) skips_queue: bool,
+    pub(super) is_clean_up: bool,
     is_result_requested: bool,
     pub(super) is_abandoned: bool,
     pub(super) feedback: Option<Body>,
@@ -55,6 +56,7 @@ impl Record {
             cancel: Cancel::Unwanted,
             request,
             skips_queue: false,
+            is_clean_up: false,
             is_result_requested: false,
             is_abandoned: false,
             feedback: None,

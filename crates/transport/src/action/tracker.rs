@@ -87,11 +87,13 @@ impl Tracker {
         each.find(|part| *part != Availability::Ready).unwrap_or(Availability::Ready)
     }
 
-    pub(super) fn add(self: &Arc<Self>, id: GoalId, request: Vec<u8>) -> u64 {
+    pub(super) fn add(self: &Arc<Self>, id: GoalId, request: Vec<u8>, is_clean_up: bool) -> u64 {
+        let mut goal = Record::new(id, request);
+        goal.is_clean_up = is_clean_up;
         self.change(|state| {
             state.last_key += 1;
             state.last_added = Moment::now();
-            state.goals.insert(state.last_key, Record::new(id, request));
+            state.goals.insert(state.last_key, goal);
             state.last_key
         })
     }
@@ -128,6 +130,12 @@ impl Tracker {
 
     pub(crate) fn cancel_all(self: &Arc<Self>) {
         self.change(|state| state.goals.values_mut().for_each(Record::want_cancel));
+    }
+
+    pub(crate) fn cancel_work(self: &Arc<Self>) {
+        self.change(|state| {
+            state.goals.values_mut().filter(|goal| !goal.is_clean_up).for_each(Record::want_cancel)
+        });
     }
 
     pub(crate) fn unconfirmed(&self) -> Vec<Unconfirmed> {

@@ -324,3 +324,25 @@ fn a_write_through_a_ports_default_is_not_overlooked() {
     let verdict = verify(&registry, &document, &options, |_| true).unwrap().verdict;
     assert!(matches!(verdict, Verdict::Inconclusive(Doubt::Unexplored(_))), "{verdict:?}");
 }
+
+#[test]
+fn a_clean_up_may_overlap_with_what_follows_its_halt_but_not_with_its_own_work() {
+    let xml =
+        "<Fallback><Timeout msec='50'><Finally><Pick/><Stow/></Finally></Timeout><Go/></Fallback>";
+    let exclusive = |pair| verdict(xml, |options| options.exclusive = vec![names(pair)]);
+    assert!(matches!(exclusive(["Pick", "Stow"]), Verdict::Holds));
+    assert!(matches!(exclusive(["Go", "Stow"]), Verdict::Violated(_)));
+    assert_eq!(warnings(xml), [""; 0]);
+}
+
+#[test]
+fn the_clean_ups_after_a_halt_of_the_whole_tree_are_explored() {
+    let xml = r#"<Finally><Sequence><Script code="held := 1"/><Pick _post="held := 0"/></Sequence>
+                   <Sequence><Stow/><Script code="dropped := held"/></Sequence></Finally>"#;
+    let Verdict::Violated(found) = verdict(xml, |it| it.invariants = names(["dropped == 0"]))
+    else {
+        panic!("only a halt skips `_post`");
+    };
+    assert!(found.to_string().contains("the tree is halted"), "{found}");
+    assert_eq!(crate::replay(xml, &found).last().unwrap().blackboard["dropped"], 1.0);
+}

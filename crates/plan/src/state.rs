@@ -37,11 +37,6 @@ impl State {
         self.values.get(fluent).copied()
     }
 
-    /// The true facts, in alphabetical order.
-    pub fn facts(&self) -> impl Iterator<Item = &str> {
-        self.facts.iter().map(Atom::as_str)
-    }
-
     pub(crate) fn defined(&self, fluent: &Atom) -> Result<f64, String> {
         self.value(fluent.as_str()).ok_or_else(|| format!("{fluent} has no value"))
     }

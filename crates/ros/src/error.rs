@@ -32,3 +32,8 @@ impl From<tickwood_transport::Error> for Error {
         Self::Network(error.to_string())
     }
 }
+
+/// Why the DDS library, or a rule for names, refused an endpoint.
+pub(crate) fn refusal(reason: impl std::fmt::Display) -> tickwood_transport::Error {
+    tickwood_transport::Error::Transport(reason.to_string())
+}

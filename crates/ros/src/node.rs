@@ -53,7 +53,7 @@ impl Node {
         let parameters = Parameters::new(args.parameters(&names));
         let use_sim_time = Parameter::new("use_sim_time", false).description("Follow /clock");
         let clock = RosClock::new(parameters.declare(use_sim_time.read_only())? == true.into());
-        let dds = Dds::start(names.clone(), network).map_err(|e| Error::Network(e.to_string()))?;
+        let dds = Dds::start(names.clone(), network)?;
         let transport =
             DdsTransport { dds: dds.clone(), names: names.clone(), clock: clock.clone() };
         let bus = Bus::new(Arc::new(transport));

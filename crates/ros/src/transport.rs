@@ -1,16 +1,15 @@
 //! The transport traits, over DDS.
 
-use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwood_transport::cdr::Reader;
 use tickwood_transport::raw::{
     Availability, Client, Guard, OnChange, OnMessage, OnReply, OnRequest, Publisher, Qos, Transport,
 };
 use tickwood_transport::{Error, Peer};
 
-use crate::dds::{self, Body, Dds};
+use crate::dds::{self, Dds};
+use crate::error::refusal;
 use crate::{Names, RosClock};
 
 pub(crate) struct DdsTransport {
@@ -27,7 +26,7 @@ impl Transport for DdsTransport {
         qos: Qos,
     ) -> Result<Box<dyn Publisher>, Error> {
         let name = self.names.topic(topic).map_err(refusal)?;
-        let id = self.dds.advertise(&name, ros_type, qos).map_err(refusal)?;
+        let id = self.dds.advertise(&name, ros_type, qos)?;
         Ok(Box::new(DdsPublisher { dds: self.dds.clone(), id }))
     }
 
@@ -40,8 +39,7 @@ impl Transport for DdsTransport {
     ) -> Result<Guard, Error> {
         let name = self.names.topic(topic).map_err(refusal)?;
         let (dds, id) = (self.dds.clone(), self.dds.new_id());
-        let listener: dds::OnMessage = Arc::new(move |body, from| on_message(reader(body), from));
-        dds.subscribe(id, &name, ros_type, qos, &listener).map_err(refusal)?;
+        dds.subscribe(id, &name, ros_type, qos, &on_message)?;
         Ok(Guard::new(move || dds.unsubscribe(id)))
     }
 
@@ -64,7 +62,7 @@ impl Transport for DdsTransport {
         on_change: OnChange,
     ) -> Result<Box<dyn Client>, Error> {
         let name = self.names.service(service).map_err(refusal)?;
-        let index = self.dds.connect(&name, ros_type).map_err(refusal)?;
+        let index = self.dds.connect(&name, ros_type)?;
         let watcher = self.dds.new_id();
         self.dds.watch(index, watcher, &on_change);
         Ok(Box::new(DdsClient { dds: self.dds.clone(), index, watcher }))
@@ -76,10 +74,10 @@ impl Transport for DdsTransport {
         let answering = dds.clone();
         let handler: dds::OnRequest = Arc::new(move |body, requester, client: &Peer| {
             let dds = answering.clone();
-            let respond = move |reply: &[u8]| dds.reply(id, requester, reply).map_err(refusal);
-            on_request(reader(&body), Box::new(respond), client);
+            let respond = move |reply: &[u8]| dds.reply(id, requester, reply);
+            on_request(body.reader(), Box::new(respond), client);
         });
-        dds.serve(id, &name, ros_type, &handler).map_err(refusal)?;
+        dds.serve(id, &name, ros_type, &handler)?;
         Ok(Guard::new(move || dds.retire(id)))
     }
 
@@ -99,7 +97,7 @@ struct DdsPublisher {
 
 impl Publisher for DdsPublisher {
     fn publish(&self, body: &[u8]) -> Result<(), Error> {
-        self.dds.publish(self.id, body).map_err(refusal)
+        self.dds.publish(self.id, body)
     }
 
     fn retire(&self) {
@@ -126,9 +124,7 @@ impl Client for DdsClient {
 
     fn call(&self, body: &[u8], on_reply: OnReply) -> Result<Guard, Error> {
         let (dds, index, id) = (self.dds.clone(), self.index, self.dds.new_id());
-        let handler: dds::OnReply =
-            Arc::new(move |reply| on_reply(reply.as_ref().map(reader).map_err(String::clone)));
-        dds.call(index, id, body, &handler).map_err(refusal)?;
+        dds.call(index, id, body, &on_reply)?;
         Ok(Guard::new(move || dds.forget(index, id)))
     }
 }
@@ -137,12 +133,4 @@ impl Drop for DdsClient {
     fn drop(&mut self) {
         self.dds.unwatch(self.index, self.watcher);
     }
-}
-
-fn reader(body: &Body) -> Reader<'_> {
-    Reader::new(&body.bytes, body.big_endian)
-}
-
-fn refusal(reason: impl Display) -> Error {
-    Error::Transport(reason.to_string())
 }

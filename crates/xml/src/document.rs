@@ -9,7 +9,7 @@ use crate::v3::comparison;
 use crate::{Diagnostic, Diagnostics, NodeKind, NodeModel, Span, TreeDef};
 
 /// Items in the order of their first definition. A later one replaces its namesake.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct ById<T> {
     items: Vec<Arc<T>>,
     positions: HashMap<String, usize>,
@@ -32,12 +32,6 @@ impl<T> ById<T> {
 impl<T> Default for ById<T> {
     fn default() -> Self {
         Self { items: Vec::new(), positions: HashMap::new() }
-    }
-}
-
-impl<T> Clone for ById<T> {
-    fn clone(&self) -> Self {
-        Self { items: self.items.clone(), positions: self.positions.clone() }
     }
 }
 

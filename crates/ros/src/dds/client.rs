@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwood_transport::raw::{Availability, OnChange};
+use tickwood_transport::Error;
+use tickwood_transport::raw::{Availability, OnChange, OnReply};
 use zerodds_dcps::sample_bytes::SampleBytes;
 
 use super::channel::{Channel, SERVICE_QOS};
-use super::error::DdsError;
 use super::guid::Guid;
 use super::identity::{RequestId, mapping_of, with_cyclone_header};
 use super::participant::Participant;
-use super::reader::{Body, Reader};
+use super::reader::Reader;
 use super::turn::Turn;
 use super::writer::{Address, Prove, Writer};
 use crate::network::ServiceMapping;
@@ -22,9 +22,6 @@ use crate::network::ServiceMapping;
 const SETTLE: Duration = Duration::from_millis(50);
 /// What a request names in its inline QoS in place of its own sequence number.
 const UNKNOWN_SEQUENCE: i64 = -1 << 32;
-
-/// Gets the reply, or the reason why none will come.
-pub(crate) type OnReply = Arc<dyn Fn(Result<Body, String>) + Send + Sync>;
 
 struct Call {
     /// Each server's request reader, and the identity by which that server will answer.
@@ -51,7 +48,7 @@ impl Client {
         participant: &Arc<Participant>,
         [requests, replies]: [Channel; 2],
         forced: Option<ServiceMapping>,
-    ) -> Result<Self, DdsError> {
+    ) -> Result<Self, Error> {
         let reader = Reader::new(participant, replies, SERVICE_QOS)?;
         let writer = Writer::new(participant, requests, SERVICE_QOS, Prove::Each, SETTLE)?;
         // The GUID's random part, folded together with the part that counts endpoints.
@@ -87,10 +84,10 @@ impl Client {
         ticket: u64,
         body: &SampleBytes,
         on_reply: OnReply,
-    ) -> Result<(), DdsError> {
+    ) -> Result<(), Error> {
         if self.servers.is_empty() {
             let name = self.writer.matches.channel.display_name();
-            return Err(DdsError(format!("`{name}` has no server")));
+            return Err(Error::Transport(format!("`{name}` has no server")));
         }
         let mut sent = Vec::new();
         let is_fast = |server: &Guid| mapping_of(*server, self.forced) == ServiceMapping::FastDds;
@@ -160,7 +157,7 @@ impl Client {
             // Every client of a service sees all of its replies.
             let is_answered = |_: &u64, call: &mut Call| call.sent.iter().any(|sent| sent.1 == id);
             if let Some((_, call)) = self.calls.extract_if(.., is_answered).next() {
-                turn.defer(move || (call.on_reply)(Ok(body)));
+                turn.defer(move || (call.on_reply)(Ok(body.reader())));
             }
         }
     }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use tickwood_transport::Error;
+
 use super::client::Client;
 use super::discovery::Discovery;
-use super::error::DdsError;
 use super::graph::Graph;
 use super::heartbeat::Heartbeat;
 use super::matches::Matches;
@@ -41,7 +42,7 @@ impl Endpoints {
         participant: Participant,
         names: Names,
         network: &Network,
-    ) -> Result<Self, DdsError> {
+    ) -> Result<Self, Error> {
         let participant = Arc::new(participant);
         Ok(Self {
             // Peers meet endpoints in order, so one that can send us a goal sends us its beats too.

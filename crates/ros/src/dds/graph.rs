@@ -7,11 +7,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tickwood_transport::Qos;
+use tickwood_transport::{Error, Qos};
 use zerodds_rtps::wire_types::EntityId;
 
 use super::channel::Channel;
-use super::error::DdsError;
 use super::guid::Guid;
 use super::participant::Participant;
 use super::reader::Reader;
@@ -53,7 +52,7 @@ impl Graph {
         participant: &Arc<Participant>,
         names: Names,
         is_iron_or_later: bool,
-    ) -> Result<Self, DdsError> {
+    ) -> Result<Self, Error> {
         let ros_type = "rmw_dds_common/msg/ParticipantEntitiesInfo";
         let channel = Channel::topic("ros_discovery_info", ros_type);
         let qos = Qos::LATCHED;

@@ -6,10 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tickwood_transport::Qos;
+use tickwood_transport::{Error, Qos};
 
 use super::channel::Channel;
-use super::error::DdsError;
 use super::guid::Prefix;
 use super::participant::Participant;
 use super::reader::Reader;
@@ -30,7 +29,7 @@ pub(super) struct Heartbeat {
 }
 
 impl Heartbeat {
-    pub(super) fn new(participant: &Arc<Participant>) -> Result<Self, DdsError> {
+    pub(super) fn new(participant: &Arc<Participant>) -> Result<Self, Error> {
         let channel = Channel::topic("tickwood_heartbeat", "std_msgs/msg/Empty");
         let qos = Qos::BEST_EFFORT;
         Ok(Self {

@@ -7,7 +7,6 @@ mod channel;
 mod client;
 mod discovery;
 mod endpoints;
-mod error;
 mod graph;
 mod guid;
 mod heartbeat;
@@ -22,8 +21,5 @@ mod topics;
 mod turn;
 mod writer;
 
-pub(crate) use self::client::OnReply;
-pub(crate) use self::reader::Body;
 pub(crate) use self::server::OnRequest;
 pub(crate) use self::thread::Dds;
-pub(crate) use self::topics::OnMessage;

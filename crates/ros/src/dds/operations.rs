@@ -3,17 +3,16 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use tickwood_transport::raw::OnChange;
-use tickwood_transport::{Availability, Peer, Qos};
+use tickwood_transport::raw::{OnChange, OnMessage, OnReply};
+use tickwood_transport::{Availability, Error, Peer, Qos};
 use zerodds_dcps::sample_bytes::SampleBytes;
 
 use super::channel::{Channel, dds_topic, display_type};
-use super::client::{Client, OnReply};
-use super::error::DdsError;
+use super::client::Client;
 use super::reader::Body;
 use super::server::{OnRequest, Requester, Server};
 use super::thread::Dds;
-use super::topics::{OnMessage, Publication, Subscription};
+use super::topics::{Publication, Subscription};
 use crate::limits::MAX_MESSAGE_BYTES;
 use crate::lock;
 
@@ -26,7 +25,7 @@ const UNAWAITED_TOPICS: [&str; 2] = ["/rosout", "/parameter_events"];
 
 impl Dds {
     /// Returns the publication's ID, which stays valid until it is released.
-    pub(crate) fn advertise(&self, name: &str, ros_type: &str, qos: Qos) -> Result<u64, DdsError> {
+    pub(crate) fn advertise(&self, name: &str, ros_type: &str, qos: Qos) -> Result<u64, Error> {
         let channel = self.hashed(Channel::topic(name, ros_type));
         let discovery_ends = match UNAWAITED_TOPICS.contains(&name) {
             true => Instant::now(),
@@ -55,7 +54,7 @@ impl Dds {
         drop(self.change(|all| Ok(all.publications.get_mut(&id).map(|it| it.holders -= 1))));
     }
 
-    pub(crate) fn publish(&self, id: u64, body: &[u8]) -> Result<(), DdsError> {
+    pub(crate) fn publish(&self, id: u64, body: &[u8]) -> Result<(), Error> {
         let body = sendable(body)?;
         self.change(|all| {
             let Some(publication) = all.publications.get_mut(&id) else { return Ok(()) };
@@ -74,7 +73,7 @@ impl Dds {
         ros_type: &str,
         qos: Qos,
         listener: &OnMessage,
-    ) -> Result<(), DdsError> {
+    ) -> Result<(), Error> {
         let channel = self.hashed(Channel::topic(name, ros_type));
         self.extend(|all| {
             let create = || {
@@ -127,7 +126,7 @@ impl Dds {
     }
 
     /// Returns the client's index.
-    pub(crate) fn connect(&self, name: &str, ros_type: &str) -> Result<usize, DdsError> {
+    pub(crate) fn connect(&self, name: &str, ros_type: &str) -> Result<usize, Error> {
         let channels = Channel::service(name, ros_type).map(|it| self.hashed(it));
         self.extend(|all| {
             find_or_add(
@@ -158,7 +157,7 @@ impl Dds {
         id: u64,
         body: &[u8],
         on_reply: &OnReply,
-    ) -> Result<(), DdsError> {
+    ) -> Result<(), Error> {
         let body = sendable(body)?;
         self.change(|all| all.clients[client].call(id, &body, on_reply.clone()))
     }
@@ -173,7 +172,7 @@ impl Dds {
         name: &str,
         ros_type: &str,
         on_request: &OnRequest,
-    ) -> Result<(), DdsError> {
+    ) -> Result<(), Error> {
         self.extend(|all| {
             let (channels, forced) = (
                 Channel::service(name, ros_type).map(|it| self.hashed(it)),
@@ -185,7 +184,7 @@ impl Dds {
         })
     }
 
-    pub(crate) fn reply(&self, server: u64, to: Requester, body: &[u8]) -> Result<(), DdsError> {
+    pub(crate) fn reply(&self, server: u64, to: Requester, body: &[u8]) -> Result<(), Error> {
         let body = sendable(body)?;
         self.change(|all| {
             if let Some(server) = all.servers.get_mut(&server) {
@@ -210,9 +209,9 @@ impl Dds {
     }
 }
 
-fn sendable(body: &[u8]) -> Result<SampleBytes, DdsError> {
+fn sendable(body: &[u8]) -> Result<SampleBytes, Error> {
     if body.len() > MAX_MESSAGE_BYTES {
-        return Err(DdsError(format!(
+        return Err(Error::Transport(format!(
             "a message of {} bytes is over the limit of {MAX_MESSAGE_BYTES}",
             body.len()
         )));
@@ -227,8 +226,8 @@ fn own_message(body: &SampleBytes) -> Body {
 fn find_or_add<T>(
     items: &mut Vec<T>,
     is_wanted: impl Fn(&T) -> bool,
-    create: impl FnOnce() -> Result<T, DdsError>,
-) -> Result<usize, DdsError> {
+    create: impl FnOnce() -> Result<T, Error>,
+) -> Result<usize, Error> {
     if let Some(index) = items.iter().position(is_wanted) {
         return Ok(index);
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
+use tickwood_transport::Error;
 use zerodds_dcps::runtime::{DcpsRuntime, RuntimeConfig};
 use zerodds_discovery::sedp::{CacheCaps, DiscoveredEndpointsCache};
 use zerodds_foundation::observability::{Event, Sink};
@@ -12,8 +13,8 @@ use zerodds_rtps::dialect::DirectedAddressing;
 use zerodds_rtps::publication_data::data_representation::XCDR;
 use zerodds_rtps::wire_types::{GuidPrefix, Locator, VendorId, spdp_unicast_port};
 
-use super::error::DdsError;
 use super::guid::{KNOWN_VENDORS, Prefix};
+use crate::error::refusal;
 use crate::limits::MAX_MESSAGE_BYTES;
 use crate::lock;
 use crate::network::Network;
@@ -43,10 +44,11 @@ pub(super) struct Participant {
 }
 
 impl Participant {
-    pub(super) fn open(network: &Network, waker: Waker) -> Result<Self, DdsError> {
+    pub(super) fn open(network: &Network, waker: Waker) -> Result<Self, Error> {
         let prefix = Prefix::random();
         let runtime =
-            DcpsRuntime::start(network.domain.into(), GuidPrefix(prefix.0), config(network))?;
+            DcpsRuntime::start(network.domain.into(), GuidPrefix(prefix.0), config(network))
+                .map_err(refusal)?;
         *lock(&runtime.sedp).cache_mut() = DiscoveredEndpointsCache::new(CacheCaps {
             max_publications_per_participant: ENDPOINTS_PER_PEER,
             max_subscriptions_per_participant: ENDPOINTS_PER_PEER,

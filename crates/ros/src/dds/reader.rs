@@ -5,18 +5,18 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant, SystemTime};
 
-use tickwood_transport::{Peer, Qos};
+use tickwood_transport::{Error, Peer, Qos, cdr};
 use zerodds_dcps::runtime::{UserReaderConfig, UserSample};
 use zerodds_dcps::sample_bytes::SampleBytes;
 use zerodds_rtps::header_extension::HeTimestamp;
 
 use super::channel::Channel;
-use super::error::DdsError;
 use super::guid::{Guid, Prefix};
 use super::matches::Matches;
 use super::participant::Participant;
 use super::turn::Turn;
 use super::writer::durability;
+use crate::error::refusal;
 
 /// A latched writer may leave it to a volatile reader to skip its history, which the library does
 /// not do. Only the writer's stamp tells history from news. Its clock may be behind ours, so the
@@ -28,6 +28,12 @@ const HISTORY_ARRIVES_WITHIN: Duration = Duration::from_secs(3);
 pub(crate) struct Body {
     pub(crate) bytes: SampleBytes,
     pub(crate) big_endian: bool,
+}
+
+impl Body {
+    pub(crate) fn reader(&self) -> cdr::Reader<'_> {
+        cdr::Reader::new(&self.bytes, self.big_endian)
+    }
 }
 
 pub(super) struct Sample {
@@ -55,7 +61,7 @@ impl Reader {
         participant: &Arc<Participant>,
         channel: Channel,
         qos: Qos,
-    ) -> Result<Self, DdsError> {
+    ) -> Result<Self, Error> {
         let (created, history_ends) = (SystemTime::now(), Instant::now() + HISTORY_ARRIVES_WITHIN);
         let config = UserReaderConfig {
             topic_name: channel.topic.clone(),
@@ -65,7 +71,8 @@ impl Reader {
             durability: durability(qos),
             ..UserReaderConfig::default()
         };
-        let (entity, arrivals) = participant.runtime.register_user_reader_kind(config, false)?;
+        let (entity, arrivals) =
+            participant.runtime.register_user_reader_kind(config, false).map_err(refusal)?;
         let waker = participant.waker.clone();
         let on_arrival = Arc::new(move || waker.wake_by_ref());
         participant.runtime.set_user_reader_arrival_hook(entity, Some(on_arrival));

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tickwood_transport::Peer;
+use tickwood_transport::{Error, Peer};
 use zerodds_dcps::sample_bytes::SampleBytes;
 
 use super::channel::{Channel, SERVICE_QOS};
-use super::error::DdsError;
 use super::guid::Guid;
 use super::identity::{RequestId, mapping_of, with_cyclone_header};
 use super::participant::Participant;
@@ -60,7 +59,7 @@ impl Server {
         [requests, replies]: [Channel; 2],
         forced: Option<ServiceMapping>,
         on_request: OnRequest,
-    ) -> Result<Self, DdsError> {
+    ) -> Result<Self, Error> {
         let writer = Writer::new(participant, replies, SERVICE_QOS, Prove::Each, Duration::ZERO)?;
         let reader = Reader::new(participant, requests, SERVICE_QOS)?;
         Ok(Self { reader, writer, on_request: Some(on_request), forced, held: Vec::new() })

@@ -7,12 +7,12 @@ use std::task::{Wake, Waker};
 use std::time::{Duration, Instant};
 
 use tickwood_msg::Interfaces;
-use tickwood_transport::Peer;
+use tickwood_transport::{Error, Peer};
 
 use super::endpoints::Endpoints;
-use super::error::DdsError;
 use super::participant::Participant;
 use super::turn::{Drops, Turn};
+use crate::error::refusal;
 use crate::lock;
 use crate::names::Names;
 use crate::network::Network;
@@ -64,7 +64,7 @@ pub(crate) struct Dds {
 }
 
 impl Dds {
-    pub(crate) fn start(names: Names, network: Network) -> Result<Arc<Self>, DdsError> {
+    pub(crate) fn start(names: Names, network: Network) -> Result<Arc<Self>, Error> {
         let bell = Arc::new(Bell::default());
         let waker = Waker::from(bell.clone());
         let endpoints =
@@ -83,7 +83,7 @@ impl Dds {
         });
         let spinning = dds.clone();
         let thread = std::thread::Builder::new().name("tickwood-ros".into());
-        thread.spawn(move || spinning.spin(&bell)).map_err(|error| DdsError(error.to_string()))?;
+        thread.spawn(move || spinning.spin(&bell)).map_err(refusal)?;
         Ok(dds)
     }
 
@@ -133,16 +133,16 @@ impl Dds {
         }
     }
 
-    pub(super) fn with<T>(&self, visit: impl FnOnce(&mut Endpoints) -> T) -> Result<T, DdsError> {
+    pub(super) fn with<T>(&self, visit: impl FnOnce(&mut Endpoints) -> T) -> Result<T, Error> {
         let mut endpoints = lock(&self.endpoints);
-        endpoints.as_mut().map(visit).ok_or_else(|| DdsError("the node has shut down".into()))
+        endpoints.as_mut().map(visit).ok_or_else(|| refusal("the node has shut down"))
     }
 
     /// Changes the endpoints, and has the network thread look at the result.
     pub(super) fn change<T>(
         &self,
-        change: impl FnOnce(&mut Endpoints) -> Result<T, DdsError>,
-    ) -> Result<T, DdsError> {
+        change: impl FnOnce(&mut Endpoints) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let changed = self.with(change)?;
         self.waker.wake_by_ref();
         changed
@@ -151,8 +151,8 @@ impl Dds {
     /// Like [`change`](Self::change), for a change that may add endpoints.
     pub(super) fn extend<T>(
         &self,
-        change: impl FnOnce(&mut Endpoints) -> Result<T, DdsError>,
-    ) -> Result<T, DdsError> {
+        change: impl FnOnce(&mut Endpoints) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         self.change(|all| {
             all.have_changed = true;
             change(all)

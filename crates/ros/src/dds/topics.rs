@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tickwood_transport::{Peer, Qos};
+use tickwood_transport::raw::OnMessage;
+use tickwood_transport::{Error, Peer, Qos};
 use zerodds_dcps::sample_bytes::SampleBytes;
 
 use super::channel::Channel;
-use super::error::DdsError;
 use super::guid::Guid;
 use super::participant::Participant;
 use super::reader::{Body, Reader};
@@ -20,8 +20,6 @@ const SETTLE: Duration = Duration::from_millis(100);
 /// A burst that is published during discovery, or between two passes of the network thread, is
 /// kept whole up to this length, whatever the depth.
 const MIN_HELD: usize = 64;
-
-pub(crate) type OnMessage = Arc<dyn Fn(&Body, &Peer) + Send + Sync>;
 
 /// A writer that holds its first messages back until a subscriber can hear them.
 pub(super) struct Publication {
@@ -42,7 +40,7 @@ impl Publication {
         channel: Channel,
         qos: Qos,
         discovery_ends: Instant,
-    ) -> Result<Self, DdsError> {
+    ) -> Result<Self, Error> {
         let writer = Writer::new(participant, channel, qos, Prove::First, SETTLE)?;
         Ok(Self {
             writer,
@@ -113,7 +111,7 @@ impl Subscription {
         participant: &Arc<Participant>,
         channel: Channel,
         qos: Qos,
-    ) -> Result<Self, DdsError> {
+    ) -> Result<Self, Error> {
         let reader = Reader::new(participant, channel, qos)?;
         Ok(Self { reader, qos, listeners: Vec::new(), recent: VecDeque::new(), queued: Vec::new() })
     }
@@ -149,7 +147,7 @@ impl Subscription {
             }
         }
         for (body, listener) in self.queued.drain(..) {
-            turn.defer(move || listener(&body.0, &body.1));
+            turn.defer(move || listener(body.0.reader(), &body.1));
         }
     }
 }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tickwood_transport::Qos;
+use tickwood_transport::{Error, Qos};
 use zerodds_dcps::runtime::UserWriterConfig;
 use zerodds_dcps::sample_bytes::SampleBytes;
 use zerodds_qos::{DurabilityKind, ResourceLimitsQosPolicy};
@@ -17,11 +17,11 @@ use zerodds_rtps::inline_qos::SampleIdentityBytes;
 use zerodds_rtps::wire_types;
 
 use super::channel::Channel;
-use super::error::DdsError;
 use super::guid::Guid;
 use super::matches::Matches;
 use super::participant::Participant;
 use super::turn::Turn;
+use crate::error::refusal;
 
 /// Acknowledgements can only be awaited from all readers at once, and a dead reader stays matched
 /// until its lease ends. Among several, a reader therefore counts as reachable after this long.
@@ -77,7 +77,7 @@ impl Writer {
         qos: Qos,
         prove: Prove,
         settle: Duration,
-    ) -> Result<Self, DdsError> {
+    ) -> Result<Self, Error> {
         let config = UserWriterConfig {
             topic_name: channel.topic.clone(),
             type_name: channel.dds_type.clone(),
@@ -87,11 +87,11 @@ impl Writer {
             ..UserWriterConfig::default()
         };
         let runtime = &participant.runtime;
-        let entity = runtime.register_user_writer_kind(config, false)?;
-        runtime.set_user_writer_history_depth(entity, qos.depth)?;
+        let entity = runtime.register_user_writer_kind(config, false).map_err(refusal)?;
+        runtime.set_user_writer_history_depth(entity, qos.depth).map_err(refusal)?;
         let (unlimited, no_wait) =
             (ResourceLimitsQosPolicy::default(), zerodds_qos::Duration::ZERO);
-        runtime.set_user_writer_resource_limits(entity, unlimited, no_wait)?;
+        runtime.set_user_writer_resource_limits(entity, unlimited, no_wait).map_err(refusal)?;
         Ok(Self {
             matches: Matches::new(participant.prefix.with(entity), channel, qos),
             participant: participant.clone(),

@@ -1,5 +1,7 @@
 //! Which column holds what, and in which unit.
 
+use tickwood_transport::msgs::Quaternion;
+
 use super::MAX_COORDINATE;
 use super::cells::{excerpt, number};
 use super::words::{Field, Name, Unit, is_undecoded, unit, words};
@@ -133,5 +135,5 @@ fn yaw([x, y, z, w]: [f64; 4]) -> Result<f64, Problem> {
     if (length - 1.0).abs() > 0.1 {
         return Err(Problem::NotAQuaternion(length));
     }
-    Ok((2.0 * (w * z + x * y)).atan2(w * w + x * x - y * y - z * z))
+    Ok(Quaternion { x, y, z, w }.yaw())
 }

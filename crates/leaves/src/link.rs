@@ -3,10 +3,7 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use tickwood::{
-    Context, Error, Input, OrFail, Outcome, Output, Port, PortValue, Ports, Result, ScopeId, Setup,
-    Value,
-};
+use tickwood::{Context, Input, OrFail, Outcome, Output, Port, PortValue, Ports, Result, Setup};
 
 use crate::endpoint::Endpoint;
 
@@ -162,15 +159,5 @@ fn timeout(
     key: &str,
     cx: &Context,
 ) -> Result<Option<Duration>> {
-    let shared = cx.blackboard().find(ScopeId::ROOT, key).filter(|entry| entry.value().is_some());
-    match (optional(port, cx)?, shared) {
-        // A real number that no port has typed is read as it was written: without a unit.
-        (None, Some(entry)) => match (entry.value(), entry.type_name()) {
-            (Some(Value::Real(number)), None) => Duration::parse(&format!("{number:?}"))
-                .map(Some)
-                .map_err(|why| Error::other(format!("the entry `{key}`: {why}"))),
-            _ => cx.blackboard().get(key).map(Some),
-        },
-        (own, _) => Ok(own),
-    }
+    optional(port, cx)?.map_or_else(|| cx.blackboard().timeout(key), |own| Ok(Some(own)))
 }

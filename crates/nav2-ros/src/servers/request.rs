@@ -38,12 +38,11 @@ pub(super) fn read(io: &Io, cx: &Context) -> Result<Result<Json, &'static str>> 
 
 /// The port's value, else the root entry of that name, else the stack's.
 pub(super) fn server_timeout(io: &Io, cx: &Context) -> Result<Duration> {
-    let entry = cx.blackboard().find(ScopeId::ROOT, SERVER_TIMEOUT.name);
-    let shared = entry.and_then(|entry| entry.value()?.to().ok());
-    Ok(io
-        .try_get(SERVER_TIMEOUT.name, cx)?
-        .or(shared)
-        .unwrap_or(io.stack.settings().server_timeout))
+    if let Some(own) = io.try_get(SERVER_TIMEOUT.name, cx)? {
+        return Ok(own);
+    }
+    let shared = cx.blackboard().timeout(SERVER_TIMEOUT.name)?;
+    Ok(shared.unwrap_or(io.stack.settings().server_timeout))
 }
 
 /// Counts a recovery, unless the node's `is_recovery` says that it is none.

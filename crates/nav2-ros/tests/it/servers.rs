@@ -314,3 +314,14 @@ fn a_question_guards_a_sibling_without_restarting_it_while_answers_are_fresh() {
     assert_eq!(after(&mut rig, [201], |rig, it| rig.advance(ms(it))), "R");
     assert_eq!(rig.halted(), ["Hang"]);
 }
+
+#[test]
+fn a_shared_timeout_that_may_mean_seconds_is_refused() {
+    for (timeout, is_refused) in [("5.0", true), ("5000", false)] {
+        let robot = Robot::new(Jazzy);
+        let _server = Server::new(&robot, "spin", "Spin");
+        let mut rig = robot.rig("<Spin/>");
+        rig.tree_mut().blackboard_mut().set_text("server_timeout", timeout).unwrap();
+        assert_eq!(rig.tree_mut().tick().is_err(), is_refused, "{timeout}");
+    }
+}

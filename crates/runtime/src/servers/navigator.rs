@@ -1,7 +1,7 @@
 //! `tickwood navigator`: Nav2's `bt_navigator`.
 
 use anyhow::Context;
-use tickwood::{Error, PortValue, Registry, Value};
+use tickwood::{Error, Registry, Value};
 use tickwood_msg::Interfaces;
 use tickwood_nav2::Distro;
 use tickwood_nav2_ros::Stack;
@@ -82,7 +82,8 @@ impl NavigatorNode {
             ("server_timeout", stack.server_timeout),
             ("wait_for_service_timeout", stack.wait_for_service_timeout),
         ];
-        let times = times.map(|(key, time)| (key.to_owned(), time.into_value()));
+        // Whole numbers, since the leaves refuse a real one without its unit.
+        let times = times.map(|(key, time)| (key.to_owned(), Value::Int(time.as_millis() as i64)));
         let mut options = host.options.clone();
         (options.period, options.abort_on_client_loss) = (period, abort_on_client_loss);
         options.entries = entries.iter().cloned().chain(times).collect();

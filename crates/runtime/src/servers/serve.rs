@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use tickwood::{PortValue, Registry};
+use tickwood::{Registry, Value};
 use tickwood_msg::Interfaces;
 use tickwood_nav2_ros::Stack;
 use tickwood_server::{ExecuteTree, Library, Mapped, Mapping, TreeServer, WhenBusy};
@@ -89,7 +89,9 @@ impl ServeNode {
         options.entries = it.leftovers(&[])?;
         if it.given().any(|name| name == "ros_plugins_timeout") {
             let keys = ["server_timeout", "wait_for_service_timeout"];
-            options.entries.extend(keys.map(|key| (key.to_owned(), timeout.into_value())));
+            // A whole number, since the leaves refuse a real one without its unit.
+            let millis = Value::Int(timeout.as_millis() as i64);
+            options.entries.extend(keys.map(|key| (key.to_owned(), millis.clone())));
         }
 
         let mut server = TreeServer::new(node.bus(), options);

@@ -240,6 +240,21 @@ impl Blackboard {
         self.overwrite(entry, &value)
     }
 
+    /// The root entry `key` as a time, if it has a value.
+    ///
+    /// # Errors
+    /// It is no time, or it is a real number that no port has typed, and so may mean seconds.
+    pub fn timeout(&self, key: &str) -> Result<Option<Duration>> {
+        let Some(entry) = self.find(ScopeId::ROOT, key) else { return Ok(None) };
+        match (entry.value(), entry.type_name()) {
+            (None, _) => Ok(None),
+            (Some(Value::Real(number)), None) => Duration::parse(&format!("{number:?}"))
+                .map(Some)
+                .map_err(|why| Error::other(format!("the entry `{key}`: {why}"))),
+            _ => self.get(key).map(Some),
+        }
+    }
+
     /// Like [`set_json`](Self::set_json), for a root entry that a user's file gives. As in a tree, a
     /// time with a decimal point needs its unit.
     ///
@@ -247,9 +262,7 @@ impl Blackboard {
     /// The JSON is not of the entry's type.
     pub fn set_from_file(&mut self, key: &str, json: &Json) -> Result<()> {
         let entry = self.entry_id(ScopeId::ROOT, key);
-        match json.is_f64()
-            && self.slot_mut(entry)?.demands() == Some(Type::of::<std::time::Duration>())
-        {
+        match json.is_f64() && self.slot_mut(entry)?.demands() == Some(Type::of::<Duration>()) {
             true => self.set_text(key, &json.to_string()),
             false => self.set_json(entry, json),
         }

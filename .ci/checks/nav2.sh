@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # For each of Nav2's releases: `models` has every node and port of its own models, our layouts are
-# those of its interface files, and its trees load, drive the simulated robot and are verified.
+# those of its interface files, and its trees load, drive the simulated robot, replay and are verified.
 set -euo pipefail
 unset ROS_DISTRO AMENT_PREFIX_PATH
 
@@ -53,15 +53,18 @@ PY
     esac
     status=0
     "$TICKWOOD" run "$tree" --distro "$distro" "${goals[@]}" --fast --time-limit $limit \
-      --poses "$scratch/poses.csv" >"$scratch/run.txt" 2>&1 || status=$?
+      --poses "$scratch/poses.csv" --record "$scratch/run.rec" >"$scratch/run.txt" 2>&1 || status=$?
     [[ $expected == timeout ]] && grep -qi 'time limit' "$scratch/run.txt" && status=timeout
     [[ $status == "$expected" ]] || fail "$name: run exits $status"
     tail -1 "$scratch/poses.csv" | awk -F, -v end="$end" \
       'BEGIN { split(end, e, " ") } { exit !(($2 - e[1]) ^ 2 + ($3 - e[2]) ^ 2 <= e[3] ^ 2) }' ||
       fail "$name: the robot ends at $(tail -1 "$scratch/poses.csv")"
 
-    report=$("$TICKWOOD" verify "$tree" --distro "$distro" --max-states 1 2>&1) || true
-    [[ $report != *unknown-node* ]] || fail "$name: verify meets an unknown node"
+    report=$("$TICKWOOD" replay "$scratch/run.rec" 2>&1) || fail "$name: replay: $report"
+
+    status=0
+    report=$("$TICKWOOD" verify "$tree" --distro "$distro" --max-states 100 2>&1) || status=$?
+    ((status == 0 || status == 4)) || fail "$name: verify exits $status: $report"
   done
 
   for default in to_pose through_poses; do
@@ -72,8 +75,6 @@ PY
 done
 
 "$TICKWOOD" test examples/nav2 --distro jazzy
-"$TICKWOOD" run examples/nav2/navigate.xml --distro jazzy --goal '-1;1;0' --fast --record "$scratch/run.rec" >/dev/null
-"$TICKWOOD" replay "$scratch/run.rec"
 
 echo "$trees trees and $layouts layouts; $failures failures"
 ((trees > 40 && layouts > 70 && failures == 0))

@@ -8,6 +8,7 @@ mod distro;
 mod folders;
 mod models;
 mod monitoring;
+mod nav2;
 mod outputs;
 mod plan;
 mod plan_trees;

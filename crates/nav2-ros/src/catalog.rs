@@ -1,6 +1,6 @@
 //! Puts the nodes of one release into a registry.
 
-use tickwood::{Definition, Registry};
+use tickwood::{Definition, NodeKind, Registry};
 
 use crate::nodes::Nodes;
 use crate::{Stack, nodes, servers};
@@ -22,6 +22,10 @@ impl Stack {
                     && it.model(id).ports.iter().any(|port| port.name == "path_index")
             };
             if namesake.as_ref().is_none_or(|it| it.is_giving_way() || is_missions(it)) {
+                // A recording then names the release, whose controls and decorators a replay needs.
+                if matches!(definition.model(id).kind, NodeKind::Control | NodeKind::Decorator) {
+                    definition.by_distro(|_, _| Vec::new());
+                }
                 definition.gives_way(namesake);
                 registry.add(id, definition);
             }

@@ -76,6 +76,11 @@ pub(crate) fn is_recorded(node: NodeInfo<'_>) -> bool {
     (!node.is_pure() || node.is_substituted()) && node.children().next().is_none()
 }
 
+/// Whether a recording has calls of the node: its own, or its sensor's.
+pub(crate) fn has_calls(node: NodeInfo<'_>) -> bool {
+    is_recorded(node) || node.sensor_answers().is_some()
+}
+
 /// A tick, a halt of the whole tree, a tick with the halt that its error caused, or the end.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -12,7 +12,7 @@ use tickwood::{
 };
 
 use crate::entries::{InputReader, Watch};
-use crate::format::{Answer, Call, Event, Frame, Header, Hook, is_recorded, nanos};
+use crate::format::{Answer, Call, Event, Frame, Header, Hook, has_calls, is_recorded, nanos};
 use crate::writer::Writer;
 use crate::{Error, lock};
 
@@ -78,7 +78,7 @@ impl Recorder {
     ) -> tickwood::Result<Option<Box<dyn Leaf>>> {
         // From the first leaf on, since a constructor may write entries too.
         setup.blackboard_mut().keep_journal();
-        if !is_recorded(setup.node()) {
+        if !has_calls(setup.node()) {
             return Ok(None);
         }
         let (leaf, tape) = (usual.build_leaf(setup)?, self.tape.clone());

@@ -10,7 +10,7 @@ use tickwood::{
     Blueprint, Context, Definition, Document, Leaf, NodeKind, Port, Registry, Status, Tree,
 };
 
-use crate::format::{Answer, Event, Frame, Header, Node, is_recorded};
+use crate::format::{Answer, Event, Frame, Header, Node, has_calls};
 use crate::recording::Next;
 use crate::stand_in::{Playback, Shared, StandIn};
 use crate::verdict::{describe_answer, describe_event};
@@ -68,7 +68,7 @@ impl Replay {
         let playback = Playback::new(recorded_nodes, nodes, blueprint.scopes().collect(), origin);
         let playback = Shared(Arc::new(Mutex::new(playback)));
         let tree = blueprint.instantiate_with(|setup, _| {
-            Ok(is_recorded(setup.node()).then(|| Box::new(StandIn::new(playback.clone())) as _))
+            Ok(has_calls(setup.node()).then(|| Box::new(StandIn::new(playback.clone())) as _))
         })?;
         let mut tree = tree.with_clock(playback.clone());
         tree.observe(playback.clone());

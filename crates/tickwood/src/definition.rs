@@ -14,6 +14,7 @@ use crate::{
     node::{
         ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Node, Stateful, Wrapped,
     },
+    sensor::Sensing,
     structure::Properties,
 };
 
@@ -59,6 +60,7 @@ pub struct Definition {
     pub(crate) properties: Properties,
     pub(crate) promises: Vec<(Promise, Applies)>,
     pub(crate) distro_check: Option<DistroCheck>,
+    pub(crate) sensing: Option<Sensing>,
 }
 
 impl Definition {
@@ -84,6 +86,7 @@ impl Definition {
             namesake: None,
             promises: Vec::new(),
             distro_check: None,
+            sensing: None,
             properties: Properties { known: true, ..Properties::default() },
         }
     }
@@ -168,9 +171,7 @@ impl Definition {
         build: impl Fn(&mut Setup) -> Result<D> + Send + Sync + 'static,
     ) -> Self {
         Self::new(NodeKind::Decorator, ports, move |setup| {
-            let Some(child) = setup.node.children().next() else { return Ok(unbuilt()) };
-            let child = Child::new(child.uid(), Box::new(ActionNode(Unknown)), None);
-            Ok(Box::new(DecoratorNode { decorator: build(setup)?, child }))
+            build(setup).map(|decorator| decorator_node(setup, decorator))
         })
     }
 
@@ -318,6 +319,13 @@ impl fmt::Debug for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Definition({}, {:?})", self.kind, self.ports)
     }
+}
+
+/// Its child is a placeholder, until it adopts the real one.
+pub(crate) fn decorator_node(setup: &Setup, decorator: impl Decorator) -> Box<dyn Node> {
+    let Some(child) = setup.node.children().next() else { return unbuilt() };
+    let child = Child::new(child.uid(), Box::new(ActionNode(Unknown)), None);
+    Box::new(DecoratorNode { decorator, child })
 }
 
 /// Keeps the place, and the children, of a node that cannot be built.

@@ -28,8 +28,8 @@ impl Blueprint {
         self.instantiate().whole()
     }
 
-    /// A new tree in which `hook` may put a leaf of its own in the place of each leaf. It gets the
-    /// usual leaf's definition, to [build](Definition::build_leaf) and wrap that if it wishes.
+    /// A new tree in which `hook` may put a leaf of its own in the place of each leaf and each
+    /// [`Sensor`](crate::Sensor). It gets the usual leaf's definition, to [build](Definition::build_leaf) and wrap that if it wishes.
     ///
     /// # Errors
     /// As [`Blueprint::try_instantiate`], or the hook's.
@@ -131,6 +131,7 @@ impl Builder<'_, '_> {
         let stand_in = if is_leaf { (self.hook)(&mut setup, definition) } else { Ok(None) };
         let built = stand_in.and_then(|stand_in| match stand_in {
             Some(leaf) => Ok(Box::new(LeafNode::new(leaf)) as _),
+            None if let Some(it) = &definition.sensing => it.build(&mut setup, &mut *self.hook),
             None => (definition.build)(&mut setup),
         });
         built.unwrap_or_else(|error| {

@@ -57,6 +57,7 @@ mod pacer;
 mod port;
 mod registry;
 mod script;
+mod sensor;
 mod shared;
 mod shared_tree;
 mod state;
@@ -95,6 +96,7 @@ pub use port::{
 };
 pub use registry::Registry;
 pub use script::{Assertion, AssertionError, Operand, Script, Truth};
+pub use sensor::Sensor;
 pub use serde_json::Value as Json;
 pub use shared::{BlackboardGuard, SharedBlackboard};
 pub use shared_tree::SharedTree;

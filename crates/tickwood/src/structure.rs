@@ -70,6 +70,8 @@ pub(crate) struct Properties {
     pub(crate) is_finally: bool,
     /// A bit for each [`Promise`] that applies to the element.
     pub(crate) promises: u8,
+    /// Empty for a node without a sensor.
+    pub(crate) sensor_answers: &'static [crate::Status],
 }
 
 /// How the names inside a subtree relate to those outside.

@@ -9,7 +9,7 @@ use crate::{
     Options,
     leaf_model::{LeafModel, Link, Planner, links, listed},
     monitor::Monitor,
-    subject::{is_leaf, is_missing, refusal},
+    subject::{is_leaf, is_missing, reaches_outside, refusal},
     usage::Usage,
 };
 
@@ -90,7 +90,7 @@ impl Environment {
             .map(|node| (place(node), node))
             .collect();
         let outward = || {
-            let leaves = blueprint.nodes().filter(|&node| is_leaf(node) && !node.is_pure());
+            let leaves = blueprint.nodes().filter(|&node| reaches_outside(node));
             leaves.map(|node| (node, originals.get(&place(node)).copied().unwrap_or(node)))
         };
         let all_links = || outward().flat_map(|(node, original)| links(node, original));
@@ -155,7 +155,7 @@ impl Environment {
                         node.name()
                     )));
                 }
-                Some(mock) if !mock.is_plain() => "act as their mocks say".to_owned(),
+                Some(mock) if !mock.is_plain() => "leaves act as their mocks say".to_owned(),
                 mock => {
                     let leaf_model = planner.leaf_model(node, original, mock)?;
                     if mock.is_none() || !is_missing(original) {
@@ -168,14 +168,15 @@ impl Environment {
                         leaf_model.steps.iter().map(|step| step.status).collect();
                     leaf_models[node.uid().index()] = Some(leaf_model);
                     let outputs = if mock.is_some() { ", with their mocks' outputs" } else { "" };
-                    format!("return any of {} on each tick{outputs}", listed(statuses))
+                    let what = if is_leaf(node) { "leaves return" } else { "nodes' sensors give" };
+                    format!("{what} any of {} on each tick{outputs}", listed(statuses))
                 }
             };
             by_results.entry(results).or_default().insert(node.id());
         }
         let leaves = by_results
             .into_iter()
-            .map(|(results, ids)| format!("these leaves {results}: {}", listed(ids)));
+            .map(|(results, ids)| format!("these {results}: {}", listed(ids)));
         let outside: Vec<_> = inputs
             .iter()
             .map(|Input { key, values, .. }| {

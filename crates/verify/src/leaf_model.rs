@@ -317,6 +317,9 @@ fn with_reasons(step: Step, link: &Link<'_>, values: &[Json]) -> Vec<Step> {
 /// What a leaf may return, with the outputs that its mock lists.
 fn results(original: NodeInfo<'_>, mock: Option<&Mock>) -> Vec<Step> {
     let Some(mock) = mock else {
+        if let Some(answers) = original.sensor_answers() {
+            return answers.iter().copied().map(Step::from).collect();
+        }
         let is_instant =
             original.kind() == NodeKind::Condition || original.promises(Promise::NeverRunning);
         let fails = (!original.promises(Promise::NeverFails)).then_some(Status::Failure);

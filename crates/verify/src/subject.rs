@@ -23,6 +23,11 @@ pub(crate) fn is_leaf(node: NodeInfo<'_>) -> bool {
     node.children().next().is_none()
 }
 
+/// Whether the explorer chooses what it, or its sensor, returns.
+pub(crate) fn reaches_outside(node: NodeInfo<'_>) -> bool {
+    is_leaf(node) && !node.is_pure() || node.sensor_answers().is_some()
+}
+
 /// Whether it calls a tree that is not loaded.
 pub(crate) fn is_missing(node: NodeInfo<'_>) -> bool {
     node.kind() == NodeKind::SubTree && !node.is_known()
@@ -73,7 +78,9 @@ impl Subject {
             }
         }
         let (blueprint, _) = load(registry, document, &mocks, options)?;
-        if let Some(node) = blueprint.nodes().find(|&node| !is_leaf(node) && !node.is_pure()) {
+        if let Some(node) =
+            blueprint.nodes().find(|&node| !reaches_outside(node) && !node.is_pure())
+        {
             let message = format!(
                 "`{}` is not registered as pure, so its runs cannot be explored",
                 node.id()

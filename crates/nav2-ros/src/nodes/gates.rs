@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tickwood::{Child, Context, Decorator, Definition, Error, Result, State, Status};
+use tickwood::{Child, Context, Decorator, Definition, Error, Leaf, Result, Sensor, State, Status};
 use tickwood_nav2::Distro;
 use tickwood_transport::msgs::Time;
 
@@ -15,83 +15,116 @@ use crate::ports::{Kind, input, output};
 use crate::topic::Latest;
 use crate::{Goals, Path, PoseStamped};
 
-fn add<'a, D: Decorator>(
-    nodes: &'a mut Nodes,
+/// Adds a decorator whose rule `build` makes around a sensor, which returns one of `answers`.
+fn add<S: Leaf, D: Decorator>(
+    nodes: &mut Nodes,
     row: Row<'_>,
-    build: fn(Io) -> Result<D>,
-) -> Option<&'a mut Definition> {
-    nodes.add(row, |ports, bind| Definition::try_decorator(ports, move |it| build(bind(it)?)))
+    answers: &'static [Status],
+    build: fn(Box<dyn Leaf>) -> D,
+    sensor: fn(Io) -> Result<S>,
+) {
+    nodes.add(row, |ports, bind| {
+        let sensor = Sensor::new(answers, move |setup| sensor(bind(setup)?));
+        Definition::sensing_decorator(ports, sensor, build)
+    });
 }
 
 #[rustfmt::skip]
 pub(super) fn add_to(nodes: &mut Nodes) {
     use Kind::{Pose, Real};
+    use Status::{Failure, Running, Success};
     add(nodes, ("DistanceController", "hjkl", "Runs its child again each time that the robot has moved a distance.", &[
         input("distance", Real, "The distance, in metres.").or("1.0"), GLOBAL_FRAME, BASE_FRAME,
-    ]), |io| Ok(DistanceController { io, start: PoseStamped::default() }));
+    ]), &[Running, Success, Failure], Paced, |io| Ok(Distance { io, start: Default::default(), last: Default::default() }));
     add(nodes, ("SpeedController", "hjkl", "Runs its child again at a rate that grows with the robot's speed.", &[
         input("min_rate", Real, "The lowest rate, in Hz.").or("0.1"),
         input("max_rate", Real, "The highest rate, in Hz.").or("1.0"),
         input("min_speed", Real, "The speed for the lowest rate, in m/s.").or("0.0"),
         input("max_speed", Real, "The speed for the highest rate, in m/s.").or("0.5"),
         GOAL, GOALS,
-    ]), |io| {
+    ]), &[Running, Success], Paced, |io| {
         io.stack.odometer()?;
-        Ok(SpeedController { io, seen: Seen::default(), since: Duration::ZERO, period: 0.0 })
+        Ok(Speed { io, seen: Seen::default(), since: Duration::ZERO, period: 0.0 })
     });
     // With these defaults it reads nothing but its ports, even in Humble, and so can be verified.
-    add(nodes, ("GoalUpdatedController", "hjkl", "Runs its child again whenever the goal changes.", &[
+    nodes.add(("GoalUpdatedController", "hjkl", "Runs its child again whenever the goal changes.", &[
         GOAL.or("{goal}").only("hjkl"), GOALS.or("{goals}").only("hjkl"),
-    ]), |io| Ok(GoalUpdatedController { io, seen: Seen::default() })).map(Definition::pure);
+    ]), |ports, bind| {
+        Definition::try_decorator(ports, move |setup| Ok(GoalUpdatedController { io: bind(setup)?, seen: Seen::default() }))
+    }).map(Definition::pure);
     add(nodes, ("PathLongerOnApproach", "hjkl", "Runs its child if the path grows much longer near the goal; else succeeds.", &[
         input("path", Kind::Path, "The path to watch."),
         input("prox_len", Real, "The old path's length below which the goal is near, in metres.").or("3.0"),
         input("length_factor", Real, "How many times longer the new path must be.").or("2.0"),
-    ]), |io| Ok(PathLongerOnApproach { io, old: Arc::default() }));
+    ]), &[Success, Failure], PathLongerOnApproach, |io| Ok(Detour { io, old: Arc::default(), new: Arc::default() }));
     add(nodes, ("GoalUpdater", "hjkl", "Hands its child the goal, or a newer one from `goal_update`.", &[
         input("input_goal", Pose, "The original goal."),
         input("input_goals", Kind::Goals, "The original goals.").only("kl"),
         output("output_goal", Pose, "The newest goal."),
         output("output_goals", Kind::Goals, "The newest goals, perhaps from `goals_update`.").only("kl"),
-    ]), GoalUpdater::new);
+    ]), &[Success], GoalUpdater, Updates::new);
 }
 
-struct DistanceController {
-    io: Io,
-    start: PoseStamped,
-}
+/// Runs its child at the start, and again whenever its sensor succeeds. It fails if that does.
+/// The sensor is halted each time that the child has succeeded.
+struct Paced(Box<dyn Leaf>);
 
-impl Decorator for DistanceController {
+impl Decorator for Paced {
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
-        let starts = cx.status() == Status::Idle;
-        let Some(robot) = self.io.robot(cx)? else {
-            return child.halt(cx).map(|()| Status::Failure);
-        };
-        if starts {
-            self.start = robot.clone();
+        let (starts, sensed) = (cx.status() == Status::Idle, self.0.tick(cx)?);
+        if sensed == Status::Failure {
+            return child.halt(cx).map(|()| sensed);
         }
         cx.mark_running();
-        let is_due = robot.distance_to(&self.start) >= self.io.real("distance", cx)?;
-        if !(starts || is_due || child.status() == Status::Running) {
+        if !(starts || sensed == Status::Success || child.status() == Status::Running) {
             return Ok(Status::Running);
         }
         let status = child.tick(cx)?;
         if status == Status::Success {
-            self.start = robot;
+            self.0.halt(cx)?;
         }
         Ok(status)
     }
+
+    fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
+    }
 }
 
-struct SpeedController {
+/// Succeeds once the robot is far from where it was at the start or the last halt.
+struct Distance {
+    io: Io,
+    start: PoseStamped,
+    last: PoseStamped,
+}
+
+impl Leaf for Distance {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        let Some(robot) = self.io.robot(cx)? else { return Ok(Status::Failure) };
+        if cx.status() == Status::Idle {
+            self.start = robot.clone();
+        }
+        self.last = robot;
+        let is_due = self.last.distance_to(&self.start) >= self.io.real("distance", cx)?;
+        Ok(if is_due { Status::Success } else { Status::Running })
+    }
+
+    fn halt(&mut self, _: &mut Context) -> Result<()> {
+        self.start = self.last.clone();
+        Ok(())
+    }
+}
+
+/// Succeeds once a period, which shrinks as the robot speeds up, and for each new goal.
+struct Speed {
     io: Io,
     seen: Seen,
     since: Duration,
     period: f64,
 }
 
-impl Decorator for SpeedController {
-    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+impl Leaf for Speed {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
         let (least, most) = (self.io.real("min_rate", cx)?, self.io.real("max_rate", cx)?);
         if !(least > 0.0 && most > 0.0) {
             return Err(Error::other("`min_rate` and `max_rate` must be above 0"));
@@ -100,7 +133,6 @@ impl Decorator for SpeedController {
         if starts {
             (self.since, self.period) = (cx.now(), 1.0 / most);
         }
-        cx.mark_running();
         let is_due = cx.now().saturating_sub(self.since).as_secs_f64() >= self.period;
         if is_due {
             let (slow, fast) = (self.io.real("min_speed", cx)?, self.io.real("max_speed", cx)?);
@@ -108,8 +140,7 @@ impl Decorator for SpeedController {
             let rate = (least + share * (most - least)).min(most).max(least);
             (self.since, self.period) = (cx.now(), 1.0 / rate);
         }
-        let runs = starts || is_due || child.status() == Status::Running;
-        if runs { child.tick(cx) } else { Ok(Status::Running) }
+        Ok(if starts || is_due { Status::Success } else { Status::Running })
     }
 }
 
@@ -135,38 +166,74 @@ impl Decorator for GoalUpdatedController {
     }
 }
 
-struct PathLongerOnApproach {
-    io: Io,
-    old: Arc<Path>,
-}
+/// Runs its child while its sensor succeeds, and halts that when it finishes.
+struct PathLongerOnApproach(Box<dyn Leaf>);
 
 impl Decorator for PathLongerOnApproach {
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
-        let (old, new) = (&self.old, self.io.path("path", cx)?);
-        let ends = old.poses.last().zip(new.poses.last());
-        let is_detour = ends.is_some_and(|(old, new)| old.pose == new.pose)
-            && old.poses.len() != new.poses.len()
-            && old.length_from(0) < self.io.real("prox_len", cx)?
-            && new.length_from(0) > self.io.real("length_factor", cx)? * old.length_from(0);
+        let is_detour = self.0.tick(cx)? == Status::Success;
         cx.mark_running();
         let status = if is_detour { child.tick(cx)? } else { Status::Success };
         if status.is_finished() {
-            self.old = new;
+            self.0.halt(cx)?;
             // Nav2 leaves a running child, such as a `Wait`, behind when the short path returns.
             child.halt(cx)?;
         }
         Ok(status)
     }
+
+    fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
+    }
 }
 
-struct GoalUpdater {
+/// Succeeds if the path is much longer than it was at the last halt, and the goal was near then.
+struct Detour {
+    io: Io,
+    old: Arc<Path>,
+    new: Arc<Path>,
+}
+
+impl Leaf for Detour {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
+        self.new = self.io.path("path", cx)?;
+        let Self { io, old, new } = self;
+        let ends = old.poses.last().zip(new.poses.last());
+        let is_detour = ends.is_some_and(|(old, new)| old.pose == new.pose)
+            && old.poses.len() != new.poses.len()
+            && old.length_from(0) < io.real("prox_len", cx)?
+            && new.length_from(0) > io.real("length_factor", cx)? * old.length_from(0);
+        Ok(if is_detour { Status::Success } else { Status::Failure })
+    }
+
+    fn halt(&mut self, _: &mut Context) -> Result<()> {
+        self.old = self.new.clone();
+        Ok(())
+    }
+}
+
+struct GoalUpdater(Box<dyn Leaf>);
+
+impl Decorator for GoalUpdater {
+    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+        self.0.tick(cx)?;
+        child.tick(cx)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        state.has_no_locals();
+    }
+}
+
+/// Writes the newest goals.
+struct Updates {
     io: Io,
     goal: Latest<PoseStamped>,
     /// From Kilted on.
     goals: Option<Latest<Goals>>,
 }
 
-impl GoalUpdater {
+impl Updates {
     fn new(io: Io) -> Result<Self> {
         let settings = io.stack.settings();
         let goal = Latest::from_now_on(&io, &settings.goal_updater_topic, PoseStamped::NAME)?;
@@ -176,8 +243,8 @@ impl GoalUpdater {
     }
 }
 
-impl Decorator for GoalUpdater {
-    fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
+impl Leaf for Updates {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
         let io = &self.io;
         let replaces = |new: Time, old: Time| {
             new != Time::default() && (new > old || new == old && io.distro() >= Distro::Kilted)
@@ -196,6 +263,6 @@ impl Decorator for GoalUpdater {
             let newer = updates.get(io, cx)?.filter(counts);
             io.set_goals("output_goals", cx, newer.unwrap_or(given))?;
         }
-        child.tick(cx)
+        Ok(Status::Success)
     }
 }

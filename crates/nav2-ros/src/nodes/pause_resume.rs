@@ -3,7 +3,7 @@
 
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-use tickwood::{Child, Context, Control, Definition, Result, Status};
+use tickwood::{Child, Context, Control, Definition, Leaf, Result, Sensor, State, Status};
 use tickwood_transport::msgs::{Acknowledgement, Trigger};
 use tickwood_transport::{Guard, Reply};
 
@@ -28,9 +28,20 @@ enum Phase {
 
 type Request = (Phase, Reply<Acknowledgement>);
 
+impl Phase {
+    const ALL: [Self; 4] = [Self::Resumed, Self::Paused, Self::Pausing, Self::Resuming];
+}
+
 struct PauseResume {
-    io: Io,
+    requests: Box<dyn Leaf>,
     phase: Phase,
+}
+
+/// Answers the requests. SUCCESS means to pause, FAILURE to resume, and RUNNING to go on. The node
+/// halts it after each tick that ends paused.
+struct Requests {
+    io: Io,
+    is_paused: bool,
     requests: Receiver<Request>,
     services: [Named<Guard>; 2],
 }
@@ -40,8 +51,11 @@ pub(super) fn add_to(nodes: &mut Nodes) {
     nodes.add(("PauseResumeController", "l", "Runs its first child, which two services pause and resume.", &[
         input(PAUSE, Kind::Text, "The `Trigger` service that pauses it.").required(),
         input(RESUME, Kind::Text, "The `Trigger` service that resumes it.").required(),
-    ]), |ports, bind| Definition::try_control(ports, move |setup| PauseResume::new(bind(setup)?)))
-    .map(|it| it.children(1..=4));
+    ]), |ports, bind| {
+        let answers = &[Status::Running, Status::Success, Status::Failure];
+        let sensor = Sensor::new(answers, move |setup| Requests::new(bind(setup)?));
+        Definition::sensing_control(ports, sensor, |requests| PauseResume { requests, phase: Phase::Resumed })
+    }).map(|it| it.children(1..=4));
 }
 
 fn answer(reply: Reply<Acknowledgement>, refusal: Option<&str>) {
@@ -67,33 +81,55 @@ fn serve(
     })
 }
 
-impl PauseResume {
+impl Requests {
     fn new(io: Io) -> Result<Self> {
         let (queue, requests) = sync_channel(MAX_WAITING);
         let pause = serve(&io, PAUSE, Phase::Pausing, queue.clone())?;
         let services = [pause, serve(&io, RESUME, Phase::Resuming, queue)?];
-        Ok(Self { io, phase: Phase::Resumed, requests, services })
+        Ok(Self { io, is_paused: false, requests, services })
     }
 }
 
-impl Control for PauseResume {
-    fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+impl Leaf for Requests {
+    fn tick(&mut self, cx: &mut Context) -> Result<Status> {
         self.services.iter_mut().try_for_each(|service| service.get(&self.io, cx).map(drop))?;
-        if cx.status() == Status::Idle {
-            self.phase = Phase::Resumed;
-        }
-        cx.mark_running();
+        let mut is_paused = std::mem::take(&mut self.is_paused) && cx.status() != Status::Idle;
+        let mut order = Status::Running;
         while let Ok((wanted, reply)) = self.requests.try_recv() {
-            let refusal = match (wanted, self.phase == Phase::Paused) {
+            let refusal = match (wanted, is_paused) {
                 (Phase::Pausing, true) => Some("it is paused already"),
                 (Phase::Resuming, false) => Some("it is not paused"),
                 _ => None,
             };
             if refusal.is_none() {
-                self.phase = wanted;
-                Child::halt_all(children, cx)?;
+                order = if wanted == Phase::Pausing { Status::Success } else { Status::Failure };
+                is_paused = false;
             }
             answer(reply, refusal);
+        }
+        Ok(order)
+    }
+
+    fn halt(&mut self, _: &mut Context) -> Result<()> {
+        self.is_paused = true;
+        Ok(())
+    }
+}
+
+impl Control for PauseResume {
+    fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+        if cx.status() == Status::Idle {
+            self.phase = Phase::Resumed;
+        }
+        let wanted = match self.requests.tick(cx)? {
+            Status::Success => Some(Phase::Pausing),
+            Status::Failure if self.phase == Phase::Paused => Some(Phase::Resuming),
+            _ => None,
+        };
+        cx.mark_running();
+        if let Some(wanted) = wanted {
+            self.phase = wanted;
+            Child::halt_all(children, cx)?;
         }
         let status = match children.get_mut(self.phase as usize) {
             Some(child) => child.tick(cx)?,
@@ -106,6 +142,16 @@ impl Control for PauseResume {
             (_, Phase::Pausing | Phase::Paused) => Phase::Paused,
             (_, Phase::Resuming) => Phase::Resumed,
         };
+        if self.phase == Phase::Paused {
+            self.requests.halt(cx)?;
+        }
         Ok(Status::Running)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        let mut place = if state.status() == Status::Idle { 0 } else { self.phase as usize };
+        state.field(&mut place);
+        self.phase = Phase::ALL.get(place).copied().unwrap_or(Phase::Resumed);
+        state.has_no_locals();
     }
 }

@@ -149,7 +149,8 @@ impl Leaf for MockLeaf {
 
     fn halt(&mut self, cx: &mut Context) -> Result<()> {
         self.ready_at = None;
-        if self.calls.is_recording() {
+        // A sensor is halted to start it afresh, while its node goes on.
+        if self.calls.is_recording() && cx.node().sensor_answers().is_none() {
             self.calls.push(Call::new(cx.node(), CallKind::Halt));
         }
         Ok(())

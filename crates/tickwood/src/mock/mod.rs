@@ -37,7 +37,7 @@ use crate::{Definition, Diagnostic, Document, NodeKind, Port, Registry, registry
 /// | `Dock` | Those with this ID |
 /// | `name:approach` | Those with this `name` |
 /// | `path:docking/*` | Those whose path matches; `*` is any text and `?` any character |
-/// | `#7` | The one with this number, whose ID must have a mock too |
+/// | `#7` | The one with this number, whose ID must have a mock too; or else its [sensor](crate::Sensor) |
 ///
 /// Of several keys for one node, the one lowest in this table counts.
 #[derive(Clone, Debug, Default)]
@@ -114,6 +114,18 @@ impl Mocks {
                 MockLeaf::new(mock, modelled, calls.clone(), setup)
             })
         };
+
+        for sensing in registry.definitions.values_mut().filter_map(|it| it.sensing.as_mut()) {
+            let (calls, all, usual) = (calls.clone(), Arc::clone(&all), sensing.sensor.clone());
+            sensing.sensor = Arc::new(move |setup| {
+                match all.mocks.get(&Selector::Uid(setup.node().uid().get())) {
+                    Some(mock) => {
+                        Ok(Box::new(MockLeaf::new(mock.clone(), 0, calls.clone(), setup)))
+                    }
+                    None => usual(setup),
+                }
+            });
+        }
 
         let elements = document.trees().flat_map(|tree| tree.root.walk());
         let (leaves, inner): (Vec<_>, Vec<_>) = elements.partition(|element| is_leaf(element));

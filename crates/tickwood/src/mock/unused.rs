@@ -63,6 +63,7 @@ impl Mocks {
             Selector::Id(id) => ids.contains(id.as_str()),
             Selector::Uid(uid) => blueprint.node(*uid).is_some_and(|node| {
                 self.mocks.contains_key(&Selector::Id(node.id().to_owned()))
+                    || node.sensor_answers().is_some()
                     || self.mocks.keys().any(|other| other != selector && other.selects(node))
             }),
             _ => blueprint.nodes().any(|node| selector.selects(node)),

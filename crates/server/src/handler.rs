@@ -36,6 +36,12 @@ pub trait Handler {
         self.start(goal, tree)
     }
 
+    /// Whether a tree that has succeeded never acted on the goal that took it over. That goal then
+    /// gets a new tree.
+    fn is_behind(&self, tree: &Tree) -> bool {
+        false
+    }
+
     /// The feedback to send after a tick, if any.
     fn feedback(&mut self, tree: &Tree) -> Option<Json> {
         None

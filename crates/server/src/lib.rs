@@ -24,6 +24,7 @@
 //! ```
 
 mod bell;
+mod clock;
 mod desk;
 mod execute;
 mod handler;

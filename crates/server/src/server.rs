@@ -12,6 +12,7 @@ use tickwood_nav2_ros::{AnyAction, Layout};
 use tickwood_transport::action::Unconfirmed;
 use tickwood_transport::{Bus, Guard};
 
+use crate::clock::Impatient;
 use crate::desk::{Action, Desk, Goal, MAX_WAITING};
 use crate::{Bell, End, Handler, Refusal};
 
@@ -170,14 +171,18 @@ impl TreeServer {
         turn.settle(&self.bus, &earlier);
         let goal = turn.goal;
         self.last_tree = groot2.map(|groot2| groot2.outlive(&mut tree));
-        self.desk.end(goal, &end, Some(&tree));
+        match end.is_success() && self.desk.actions[goal.action].handler.is_behind(&tree) {
+            true => self.desk.waiting.push_front(goal),
+            false => self.desk.end(goal, &end, Some(&tree)),
+        }
     }
 
     fn build(&mut self, goal: &Goal) -> Result<Tree, Refusal> {
-        let Options { builder, clock, entries, .. } = &self.options;
+        let Options { builder, clock, entries, period, .. } = &self.options;
         let handler = &mut self.desk.actions[goal.action].handler;
         let loaded = handler.load(&goal.fields)?;
-        let build = || builder(&loaded.document, &loaded.blueprint, clock.clone());
+        let clock = Arc::new(Impatient::new(clock.clone(), *period));
+        let build = || builder(&loaded.document, &loaded.blueprint, clock);
         let built = catch_unwind(AssertUnwindSafe(build));
         let built = built.map_err(|_| Refusal::new("a node panicked while the tree was built"))?;
         let mut tree = built.map_err(Refusal::new)?;
@@ -241,7 +246,8 @@ impl World for Turn<'_> {
             return Ok(());
         }
         let end = self.listen();
-        if self.end.is_none() {
+        // A tree that is cleaning up has ended, and can neither be halted nor take a goal.
+        if self.end.is_none() && !tree.is_cleaning_up() {
             let gives_way =
                 || self.desk.must_give_way(&mut self.goal, tree).then_some(End::Preempted);
             self.end = end.or_else(gives_way);

@@ -16,7 +16,7 @@ use tickwood_transport::Qos;
 use self::progress::Progress;
 pub use self::settings::{Destination, NavigatorSettings};
 use self::tree_log::TreeLog;
-use crate::{End, Handler, Loaded, Offer, Refusal, TreeServer, WhenBusy, entry};
+use crate::{End, Handler, Loaded, Offer, Refusal, TreeServer, WhenBusy, entry, writes};
 
 /// The navigator's own error codes, from Kilted on, as offsets from the action's first.
 #[derive(Clone, Copy)]
@@ -42,6 +42,8 @@ pub struct Navigator {
     /// The root entries that the last goal has left, as Nav2 keeps its blackboard.
     inherited: Vec<(String, Value)>,
     progress: Progress,
+    /// If a goal has taken over a tree that had a path, how often that had been written.
+    older_paths: Option<u64>,
 }
 
 impl Navigator {
@@ -56,6 +58,7 @@ impl Navigator {
             loaded: None,
             inherited: vec![("initial_pose_received".to_owned(), false.into_value())],
             progress: Progress::default(),
+            older_paths: None,
         })
     }
 
@@ -220,13 +223,22 @@ impl Handler for Navigator {
             }
         }
         tree.observe(self.log.clone());
-        self.take_over(goal, tree)
+        self.take_over(goal, tree).map(|()| self.older_paths = None)
     }
 
     fn take_over(&mut self, goal: &Json, tree: &mut Tree) -> Result<(), Refusal> {
+        let path = &self.settings.path_entry;
+        let had_path =
+            entry(tree, path).and_then(Path::in_entry).is_some_and(|it| !it.poses.is_empty());
         self.write(self.poses(goal)?, tree).map_err(|why| self.refusal(Fault::Unknown, why))?;
         self.progress = Progress::starting(tree);
+        self.older_paths = (had_path || self.older_paths.is_some()).then(|| writes(tree, path));
         Ok(())
+    }
+
+    /// Trees plan again only so often, and so may reach the older goal first.
+    fn is_behind(&self, tree: &Tree) -> bool {
+        self.older_paths == Some(writes(tree, &self.settings.path_entry))
     }
 
     fn feedback(&mut self, tree: &Tree) -> Option<Json> {

@@ -4,7 +4,12 @@ use tickwood_server::{ExecuteTree, Library, Mapped, Mapping, WhenBusy};
 
 use super::*;
 
-const TREES: [(&str, &str); 6] = [
+const TREES: [(&str, &str); 7] = [
+    (
+        "Tidy",
+        r#"<Finally><Sequence><Script code="works := true"/><Sleep msec="3600000"/></Sequence>
+        <Sequence><Sleep msec="20"/><Script code="is_tidy := true"/></Sequence></Finally>"#,
+    ),
     ("Idle", FOR_EVER),
     ("Greet", r#"<SubTree ID="Say" who="{name}" out_msg="{out_msg}"/>"#),
     ("Say", r#"<Script code="out_msg := 'hello ' .. who"/>"#),
@@ -17,14 +22,18 @@ fn library() -> Library {
     Library::open(vec![folder(&TREES).path().to_owned()], Registry::new()).unwrap()
 }
 
+fn client(bus: &Bus) -> Client {
+    let mut interfaces = Interfaces::new([]);
+    ExecuteTree::add_layouts(&mut interfaces);
+    Client::new(&beside(bus), "run", "btcpp_ros2_interfaces/action/ExecuteTree", &mut interfaces)
+}
+
 fn start(when_busy: WhenBusy) -> (Client, Serving) {
-    let (bus, mut interfaces) = (Bus::local(), Interfaces::new([]));
+    let bus = Bus::local();
     let offer = |it: &mut TreeServer| {
         ExecuteTree::new(&library(), when_busy).offer(it, "run", None).unwrap()
     };
-    ExecuteTree::add_layouts(&mut interfaces);
-    let ros_type = "btcpp_ros2_interfaces/action/ExecuteTree";
-    (Client::new(&beside(&bus), "run", ros_type, &mut interfaces), serve(&bus, offer))
+    (client(&bus), serve(&bus, offer))
 }
 
 impl Client {
@@ -53,7 +62,7 @@ fn a_goal_that_cannot_run_is_aborted_with_the_cause() {
     let (client, _server) = start(WhenBusy::Queue);
     for (tree, payload, cause) in [
         ("Broken", "", "`Unknown`"),
-        ("Gret", "", "the trees are Echo, Greet, Idle, Nap, Say"),
+        ("Gret", "", "the trees are Echo, Greet, Idle, Nap, Say, Tidy"),
         ("Nap", r#"{"time": "long"}"#, "the payload does not fit"),
     ] {
         let (ending, message) = client.said(&client.run(tree, payload));
@@ -133,4 +142,41 @@ fn fields_are_entries_and_the_outcome_fills_what_the_tree_leaves() {
         result,
         json!({ "success": false, "message": "the goal was cancelled", "time": 3_600_000 })
     );
+}
+
+#[test]
+fn a_cancelled_goal_ends_after_its_clean_up() {
+    let (bus, mut interfaces) = (Bus::local(), Interfaces::new([]));
+    let [name, ros_type, tree] = ["tidy", "site/action/Tidy", "Tidy"].map(str::to_owned);
+    interfaces.add_fallback(&ros_type, "---\nbool is_tidy\n---\nbool works".into());
+    let client = Client::new(&beside(&bus), &name, &ros_type, &mut interfaces);
+    let mapping = Mapping { name, ros_type, tree, ..Mapping::default() };
+    let _server = serve(&bus, move |server| {
+        let action = Mapped::new(&library(), WhenBusy::Queue, mapping, &mut interfaces);
+        action.unwrap().offer(server, None).unwrap();
+    });
+    let goal = client.send(json!({}));
+    client.feedback(&goal);
+    goal.cancel();
+    assert_eq!(client.result(&goal), (Ending::Canceled, json!({ "is_tidy": true })));
+}
+
+#[test]
+fn a_tree_is_ticked_while_the_simulator_is_paused() {
+    struct Paused;
+    impl tickwood::Clock for Paused {
+        fn now(&self) -> Duration {
+            Duration::ZERO
+        }
+    }
+    let count = r#"<Sequence><Script code="n := 0"/>
+        <Inverter><KeepRunningUntilFailure><ScriptCondition code="n += 1; n < 5"/></KeepRunningUntilFailure></Inverter></Sequence>"#;
+    let library = Library::open(vec![folder(&[("Count", count)]).path().into()], Registry::new());
+    let (bus, mut options) = (Bus::local(), Options::default());
+    options.clock = Arc::new(Paused);
+    let _server = serve_with(&bus, options, move |server| {
+        ExecuteTree::new(&library.unwrap(), WhenBusy::Queue).offer(server, "run", None).unwrap();
+    });
+    let client = client(&bus);
+    assert_eq!(client.result(&client.run("Count", "")).0, Ending::Succeeded);
 }

@@ -46,7 +46,15 @@ fn folder(trees: &[(&str, &str)]) -> TempDir {
 struct Serving(Arc<AtomicBool>, Bell, Option<JoinHandle<()>>);
 
 fn serve(bus: &Bus, set_up: impl FnOnce(&mut TreeServer) + Send + 'static) -> Serving {
-    let (bus, stop, options) = (bus.clone(), Arc::new(AtomicBool::new(false)), Options::default());
+    serve_with(bus, Options::default(), set_up)
+}
+
+fn serve_with(
+    bus: &Bus,
+    options: Options,
+    set_up: impl FnOnce(&mut TreeServer) + Send + 'static,
+) -> Serving {
+    let (bus, stop) = (bus.clone(), Arc::new(AtomicBool::new(false)));
     let (stops, bell) = (stop.clone(), options.bell.clone());
     let thread = thread::spawn(move || {
         let mut server = TreeServer::new(&bus, options);

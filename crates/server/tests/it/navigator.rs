@@ -11,7 +11,14 @@ const FAIL: &str = r#"<Sequence>
     <Script code="follow_path_error_code := 105; follow_path_error_msg := 'stuck'; compute_path_error_code := 208"/>
     <AlwaysFailure/>
 </Sequence>"#;
-const TREES: [(&str, &str); 5] = [
+/// Plans once, and arrives as soon as the goal changes. With the later goal it fails at once.
+const LATE: &str = r#"<Sequence>
+    <Inverter><ArePosesNear ref_pose="{goal}" target_pose="3;0;0"/></Inverter>
+    <TruncatePath input_path="0;map;0;map;1;0;0;0;0;0;1;0;map;2;0;0;0;0;0;1" output_path="{path}" distance="0"/>
+    <ReactiveFallback><ArePosesNear ref_pose="{goal}" target_pose="3;0;0"/><Sleep msec="3600000"/></ReactiveFallback>
+</Sequence>"#;
+const TREES: [(&str, &str); 6] = [
+    ("Late", LATE),
     ("Drive", FOR_EVER),
     ("Fail", FAIL),
     ("Arrive", r#"<SubTree ID="Check" goal="{goal}"/>"#),
@@ -144,4 +151,14 @@ fn pending_waypoints_end_as_the_goal_does() {
     assert_eq!(states(robot.through.feedback(&tour)), [Some(0); 2]);
     tour.cancel();
     assert_eq!(states(robot.through.result(&tour).1), [Some(3); 2]);
+}
+
+#[test]
+fn reaching_the_older_goal_is_no_success_for_the_one_that_took_over() {
+    for distro in [Jazzy, Lyrical] {
+        let robot = robot(distro, false);
+        let older = robot.go("map", "Late");
+        assert_eq!(robot.to_pose.feedback(&older)["distance_remaining"], 1.0);
+        assert_eq!(robot.to_pose.result(&robot.go("odom", "Late")).0, Ending::Aborted);
+    }
 }

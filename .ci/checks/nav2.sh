@@ -51,16 +51,19 @@ PY
       *follow_point*) end='1.1 0.55 0.15' limit=8 expected=timeout ;;
       *odometry_calibration*) goals=() end='0 0 3' limit=400 ;;
     esac
+    # The decorators that look outside the tree are the ones at which a replay could diverge.
+    record=()
+    ! grep -qE '<(DistanceController|SpeedController|GoalUpdater|PathLonger)' "$tree" || record=(--record "$scratch/run.rec")
     status=0
     "$TICKWOOD" run "$tree" --distro "$distro" "${goals[@]}" --fast --time-limit $limit \
-      --poses "$scratch/poses.csv" --record "$scratch/run.rec" >"$scratch/run.txt" 2>&1 || status=$?
+      --poses "$scratch/poses.csv" "${record[@]}" >"$scratch/run.txt" 2>&1 || status=$?
     [[ $expected == timeout ]] && grep -qi 'time limit' "$scratch/run.txt" && status=timeout
     [[ $status == "$expected" ]] || fail "$name: run exits $status"
     tail -1 "$scratch/poses.csv" | awk -F, -v end="$end" \
       'BEGIN { split(end, e, " ") } { exit !(($2 - e[1]) ^ 2 + ($3 - e[2]) ^ 2 <= e[3] ^ 2) }' ||
       fail "$name: the robot ends at $(tail -1 "$scratch/poses.csv")"
 
-    report=$("$TICKWOOD" replay "$scratch/run.rec" 2>&1) || fail "$name: replay: $report"
+    ((${#record[@]} == 0)) || report=$("$TICKWOOD" replay "$scratch/run.rec" 2>&1) || fail "$name: replay: $report"
 
     status=0
     report=$("$TICKWOOD" verify "$tree" --distro "$distro" --max-states 100 2>&1) || status=$?

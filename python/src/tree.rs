@@ -35,7 +35,7 @@ pub(crate) struct Tree {
     signals: Arc<Signals>,
     clock: Arc<dyn Clock>,
     is_virtual: bool,
-    /// A debugger holds up the tick, and meanwhile its thread needs the GIL to show objects.
+    /// A monitor may hold up the tick while its own thread needs the GIL, to show an object.
     ticks_without_gil: AtomicBool,
     keeper: Keeper,
     blueprint: Py<Blueprint>,
@@ -56,10 +56,7 @@ impl Tree {
         let ros = self.blueprint.get().ros();
         ros.map_or(Ok(()), |ros| ros.check())?;
         let result = self.with_open(|Open { tree, .. }| {
-            let result = match self.ticks_without_gil.load(Relaxed) {
-                true => gil::released(|| ticks(tree)),
-                false => ticks(tree),
-            };
+            let result = self.in_engine(|| ticks(tree));
             Ok(match (result, self.halt_if_asked(tree)) {
                 (Err(error), _) | (_, Err(error)) => Err(error),
                 (Ok(Status::Running), Ok(true)) => Ok(Status::Idle),
@@ -71,12 +68,16 @@ impl Tree {
         status::to_python(py, status)
     }
 
+    fn in_engine<T>(&self, work: impl FnOnce() -> T) -> T {
+        if self.ticks_without_gil.load(Relaxed) { gil::released(work) } else { work() }
+    }
+
     /// The tick that follows such a request only halts.
     fn halt_if_asked(&self, tree: &mut tickwood::Tree) -> tickwood::Result<bool> {
         if !self.signals.handle.is_halt_requested() {
             return Ok(false);
         }
-        self.entries.lend(tree, |tree| tree.tick()).map(|_| true)
+        self.in_engine(|| self.entries.lend(tree, tickwood::Tree::tick)).map(|_| true)
     }
 
     fn conclude<T>(&self, py: Python<'_>, result: tickwood::Result<T>) -> PyResult<T> {
@@ -191,7 +192,7 @@ impl Tree {
         let open =
             self.open.wait().ok_or_else(|| Error::new_err("the tree is being ticked"))?.take();
         let Some(Open { mut tree, viewers, recorder, .. }) = open else { return Ok(()) };
-        let halted = self.entries.lend(&mut tree, tickwood::Tree::halt);
+        let halted = self.in_engine(|| self.entries.lend(&mut tree, tickwood::Tree::halt));
         // Monitors wait for their threads, which may need the GIL.
         let saved = py.detach(|| {
             drop((tree, viewers));

@@ -24,6 +24,10 @@ mod value;
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
     #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "it is Python's name")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
     use crate::{
         child::Child,
         command::main,

@@ -206,7 +206,8 @@ impl Node {
         let outer = IS_HALTING.replace(true);
         let stopped = Python::attach(|py| {
             let closed = self.generator.take().map_or(Ok(()), |generator| {
-                self.call(children, cx, || generator.call_method0(py, "close").map(drop))
+                let close = || generator.call_method0(py, intern!(py, "close")).map(drop);
+                self.call(children, cx, close)
             });
             let halted = (self.halt.clone())
                 .map_or(Ok(()), |halt| self.call(children, cx, || halt.call0(py).map(drop)));

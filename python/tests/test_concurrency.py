@@ -121,3 +121,14 @@ def test_a_halted_worker_writes_nothing_and_the_next_run_waits_for_it(registry, 
     release.set()
     assert tree.run() == Status.SUCCESS
     assert (runs, dict(tree.blackboard)) == ([True, False], {"label": "fresh"})
+
+
+def test_a_run_that_blocks_the_users_loop_does_not_wait_for_it(registry, make, events, xml, tmp_path):
+    (tmp_path / "tree.xml").write_text(xml('<Drive seconds="2"/>'))
+    (tmp_path / "cases.yaml").write_text("{version: 1, tree: tree.xml, scenarios: [{name: ends, limit: 3000}]}")
+
+    async def notebook_cell():
+        assert make('<Drive seconds="2"/>', clock=tw.VirtualClock()).run(time_limit=3) == Status.SUCCESS
+        tw.scenarios(tmp_path / "cases.yaml")[0].run(registry)
+
+    asyncio.run(notebook_cell())

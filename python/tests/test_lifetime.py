@@ -47,6 +47,8 @@ def test_100_000_ticks_with_halts_and_exceptions_leak_nothing(registry, make):
                 tree.halt()
         assert errors == len(range(0, ticks, 7))
         gc.collect()
+        # It keeps the names of the last 4,096 attributes that were looked up.
+        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
         return sys.getallocatedblocks()
 
     before = blocks_after(1000)

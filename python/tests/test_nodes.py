@@ -1,3 +1,4 @@
+import functools
 import threading
 import traceback
 
@@ -274,3 +275,18 @@ def test_a_time_limit_halts_the_tree(make, events):
     tree = make("<Drive/>", clock=tw.VirtualClock())
     assert tree.run(time_limit=3) == Status.IDLE
     assert (tree.now, events[-1]) == (3, "Drive stopped")
+
+
+def test_a_partial_gives_a_class_its_arguments(registry, make):
+    class Dock:
+        def __init__(self, base):
+            self.base = base
+
+        def tick(self, bay: int):
+            self.base.append(bay)
+
+    base = []
+    with pytest.raises(TypeError, match="give it an ID"):
+        registry.action(functools.partial(Dock, base))
+    registry.action("Dock")(functools.partial(Dock, base))
+    assert make('<Dock bay="3"/>').tick() and base == [3]

@@ -2,6 +2,7 @@ import dataclasses
 import enum
 import functools
 import math
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
@@ -224,3 +225,35 @@ def test_a_generator_can_follow_its_inputs(registry, make):
     tree.blackboard["step"] = 10
     tree.tick()
     assert tree.blackboard["total"] == 13
+
+
+def test_a_default_gives_a_port_without_an_annotation_its_type(registry, make):
+    seen = []
+    registry.action("Go")(lambda laps=1, speed=0.5, reverse=True: seen.append((laps, speed, reverse)))
+    make('<Go laps="4" speed="2" reverse="false"/>').tick()
+    assert repr(seen) == "[(4, 2.0, False)]"
+    with pytest.raises(tw.LoadError, match="cannot read `fast`"):
+        make('<Go speed="fast"/>')
+
+
+@dataclasses.dataclass
+class Stop:
+    x: float
+
+
+@dataclasses.dataclass
+class Route:
+    stops: list[Stop]
+    home: Stop | None = None
+
+
+def test_a_literal_is_no_sequence_of_letters_and_dataclasses_nest(registry, make):
+    seen = []
+
+    @registry.action
+    def Go(speeds: Sequence[float], others: Sequence, route: Route):
+        seen.extend([speeds, others, route])
+
+    route = 'json:{"stops": [{"x": 1}], "home": {"x": 2}}'
+    make(f"<Go speeds='1;2' others='[3]' route='{route}'/>").tick()
+    assert seen == [[1.0, 2.0], [3], Route([Stop(1)], Stop(2))]

@@ -1,6 +1,6 @@
 """Behavior trees in BehaviorTree.CPP's XML, with nodes in Python."""
 
-from ._native import Child, Context, InOut, Input, Message, Output, VirtualClock
+from ._native import Child, Context, InOut, Input, Message, Output, VirtualClock, __version__
 from ._registry import Registry
 from ._ros import RosNode
 from ._scenarios import Scenario, scenarios
@@ -28,5 +28,6 @@ __all__ = [
     "Tree",
     "Verification",
     "VirtualClock",
+    "__version__",
     "scenarios",
 ]

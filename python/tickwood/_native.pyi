@@ -24,11 +24,14 @@ __all__ = [
     "Tree",
     "Trees",
     "VirtualClock",
+    "__version__",
     "check",
     "is_halting",
     "main",
     "verify",
 ]
+
+__version__: str
 
 @final
 class Input(Generic[_T]):

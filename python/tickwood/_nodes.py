@@ -1,6 +1,7 @@
 """Makes the native half's description of a node from a function or a class."""
 
 import dataclasses
+import functools
 import inspect
 import typing
 from collections.abc import Callable
@@ -25,8 +26,9 @@ class Node:
 
 
 def node(kind: str, target: Any, thread: bool = False) -> Node:
-    is_class = inspect.isclass(target)
-    hook = getattr(target, "tick", None) if is_class else target
+    cls = target.func if isinstance(target, functools.partial) else target
+    is_class = inspect.isclass(cls)
+    hook = getattr(cls, "tick", None) if is_class else target
     if not callable(hook):
         raise TypeError(f"{target!r} is neither a function nor a class with a method `tick`")
     body = _body(hook)
@@ -40,7 +42,7 @@ def node(kind: str, target: Any, thread: bool = False) -> Node:
         raise TypeError(f"a {kind} cannot be `async def`")
     if yields and kind == "condition":
         raise TypeError("a condition answers within its tick, so it cannot `yield`")
-    if is_class and inspect.iscoroutinefunction(getattr(target, "halt", None)):
+    if is_class and inspect.iscoroutinefunction(getattr(cls, "halt", None)):
         raise TypeError("`halt` cannot be `async def`; await in a `finally` block of `tick`")
 
     given = list(inspect.signature(hook).parameters.values())[is_class:]
@@ -55,12 +57,10 @@ def node(kind: str, target: Any, thread: bool = False) -> Node:
     except NameError as error:
         raise TypeError(f"{error}: annotations are ports, so their types must be known to the module") from error
     description, described = _ports.split_docstring(inspect.cleandoc(body.__doc__ or ""))
-    if is_class and target.__doc__:
-        description, more = _ports.split_docstring(inspect.cleandoc(target.__doc__))
+    if is_class and cls.__doc__:
+        description, more = _ports.split_docstring(inspect.cleandoc(cls.__doc__))
         described |= more
-    parameters = [
-        _ports.parameter(it, hints.get(it.name, Any), described.get(it.name, "")) for it in given[has_children:]
-    ]
+    parameters = [_ports.parameter(it, hints.get(it.name), described.get(it.name, "")) for it in given[has_children:]]
 
     def build() -> tuple[Hook, Hook | None]:
         instance = target() if is_class else None

@@ -7,7 +7,7 @@ import json
 import re
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -49,6 +49,8 @@ def parameter(given: inspect.Parameter, hint: Any, description: str) -> Paramete
     if given.kind in (given.VAR_POSITIONAL, given.VAR_KEYWORD):
         raise TypeError(f"`{given}` cannot be a port")
     port = Parameter(given.name.removesuffix("_"), description=description)
+    if hint is None:
+        hint = type(given.default) if isinstance(given.default, (*_SCALARS, timedelta, enum.Enum)) else Any
     hint = _unwrap(hint, port)
     if (handle := get_origin(hint) or hint) in (Input, Output, InOut, Context):
         port.role = handle.__name__
@@ -88,7 +90,7 @@ def _set_type(hint: Any, port: Parameter) -> None:
         port.native = hint.__name__
     elif hint is timedelta:
         port.native, port.read = "timedelta", lambda it: timedelta(milliseconds=it)
-    elif origin is list and parts and parts[0] in _SCALARS:
+    elif origin in (list, Sequence, Iterable) and parts and parts[0] in _SCALARS:
         port.native = f"list[{parts[0].__name__}]"
     elif origin is Literal:
         port.type_name = "|".join(map(str, parts))
@@ -118,7 +120,8 @@ def _one_of(choices: dict[str, Any]) -> Convert:
 
 def _instance_of(cls: Any) -> Convert:
     def convert(value: Any) -> Any:
-        if isinstance(value, cls):
+        # A text is a sequence too, but of letters.
+        if isinstance(value, cls) and not (isinstance(value, str) and inspect.isabstract(cls)):
             return value
         if isinstance(value, Message) and hasattr(cls, "get_fields_and_field_types"):
             return value
@@ -132,7 +135,7 @@ def _instance_of(cls: Any) -> Convert:
             value = json.loads(value.removeprefix("json:"))
         # Mocks, scenarios and recordings hold JSON.
         if isinstance(value, dict) and dataclasses.is_dataclass(cls):
-            return typing.cast(Any, cls)(**value)
+            return _from_json(cls, value)
         if isinstance(value, list) and cls is tuple:
             return tuple(value)
         if isinstance(value, cls):
@@ -140,6 +143,19 @@ def _instance_of(cls: Any) -> Convert:
         raise TypeError(f"expected {cls.__name__}, not {type(value).__name__}")
 
     return convert
+
+
+def _from_json(hint: Any, value: Any) -> Any:
+    """Builds the dataclasses that `hint` has, at any depth."""
+    parts = [it for it in get_args(hint) if it is not type(None)]
+    if isinstance(value, dict) and isinstance(hint, type) and dataclasses.is_dataclass(hint):
+        hints = typing.get_type_hints(hint)
+        return hint(**{name: _from_json(hints.get(name), it) for name, it in value.items()})
+    if len(parts) == 1 and _is_union(hint):
+        return _from_json(parts[0], value)
+    if len(parts) == 1 and isinstance(value, list):
+        return [_from_json(parts[0], it) for it in value]
+    return value
 
 
 def _literal(default: object, port: Parameter) -> str | None:

@@ -38,6 +38,8 @@ class Registry:
         ros: RosNode | None = None,
     ) -> None:
         libraries = [os.fspath(it) for it in _listed(plugins)]
+        if python := [it for it in libraries if it.endswith(".py")]:
+            raise ValueError(f"`plugins` are shared libraries: import {python[0]}, and use its `registry`")
         folders = [*_listed(interfaces), *(ros._interfaces if ros else ())]
         self._native = _native.Registry(distro, libraries, _listed(ros_nodes), folders, ros._native if ros else None)
         self._ros = ros
@@ -79,7 +81,10 @@ class Registry:
 
     def _add(self, kind: str, id: Any, thread: bool = False) -> Any:
         def add(target: Any) -> Any:
-            self._native.add(id if isinstance(id, str) else target.__name__, _nodes.node(kind, target, thread))
+            name = id if isinstance(id, str) else getattr(target, "__name__", "<lambda>")
+            if name == "<lambda>":
+                raise TypeError(f'this {kind} has no name, so give it an ID: `registry.{kind}("ID")(…)`')
+            self._native.add(name, _nodes.node(kind, target, thread))
             return target
 
         return add(id) if callable(id) else add

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from . import _native
+from . import _native, _tasks
 from ._registry import File, Registry
 
 
@@ -17,7 +17,9 @@ class Scenario:
     def run(self, registry: Registry | None = None) -> None:
         """Runs it on a virtual clock. If it fails, the `AssertionError` has its timeline."""
         __tracebackhide__ = True
-        if report := self._suite.run(self._index, (registry or Registry())._native):
+        with _tasks.blocking():
+            report = self._suite.run(self._index, (registry or Registry())._native)
+        if report:
             raise AssertionError(report)
 
 

@@ -6,7 +6,7 @@ import contextvars
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Generator
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator
 from typing import Any
 
 from ._native import Context
@@ -17,6 +17,7 @@ TURNS_PER_TICK = 8
 CLEAN_UP_LIMIT = 5.0
 
 _started: contextvars.ContextVar[set[asyncio.Task[Any]]] = contextvars.ContextVar("started")
+_blocked: contextvars.ContextVar[asyncio.AbstractEventLoop | None] = contextvars.ContextVar("blocked", default=None)
 _local = threading.local()
 
 
@@ -87,9 +88,20 @@ async def awaited() -> AsyncIterator[None]:
         await _finish(tasks)
 
 
+@contextlib.contextmanager
+def blocking() -> Iterator[None]:
+    """Keeps new tasks off the running loop, such as Jupyter's, which cannot turn meanwhile."""
+    token = _blocked.set(asyncio._get_running_loop())
+    try:
+        yield
+    finally:
+        _blocked.reset(token)
+
+
 def as_generator(function: Callable[..., Coroutine[Any, Any, Any]]) -> Callable[..., Generator[None, None, Any]]:
     def run(cx: Context, *arguments: Any) -> Generator[None, None, Any]:
-        loop = asyncio._get_running_loop() or _own_loop()
+        running = asyncio._get_running_loop()
+        loop = running if running and running is not _blocked.get() else _own_loop()
         own = loop if isinstance(loop, _TickedLoop) else None
         offset = loop.time() - cx.now
         task = loop.create_task(function(*arguments), name=cx.path)

@@ -81,7 +81,7 @@ class Tree:
 
         IDLE means that it was halted: by `halt`, or after `time_limit` seconds on its clock.
         """
-        with _exit.halting_on_signals(self._native, lambda: True):
+        with _exit.halting_on_signals(self._native, lambda: True), _tasks.blocking():
             return self._native.run(period, time_limit)
 
     async def run_async(self, period: float = 0.01, *, time_limit: float | None = None) -> Status:

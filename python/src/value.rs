@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::LazyLock;
 
-use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 use pyo3::{IntoPyObjectExt, intern, prelude::*};
-use tickwood::{ForeignType, Json, Opaque, PortValue, Type, Value};
+use tickwood::{ForeignType, Json, Opaque, PortValue, Query, Type, Value};
 
 use crate::keep::{Keeper, Kept};
 use crate::message::{self, Message};
@@ -14,6 +14,9 @@ use crate::message::{self, Message};
 static OBJECT: LazyLock<Type> = LazyLock::new(|| Type::foreign(Object));
 
 struct Object;
+
+/// An object on the blackboard, and the keeper for those of its parts that get there too.
+struct Held(Kept, Keeper);
 
 impl ForeignType for Object {
     fn name(&self) -> String {
@@ -25,7 +28,7 @@ impl ForeignType for Object {
     }
 
     fn to_json(&self, object: &Opaque) -> Option<Json> {
-        let object = object.get::<Kept>()?;
+        let Held(object, _) = object.get()?;
         Python::try_attach(|py| {
             let text = py.import("tickwood._json")?.call_method1("encode", (object.bind(py),))?;
             text.extract::<String>()
@@ -34,6 +37,37 @@ impl ForeignType for Object {
         .parse()
         .ok()
     }
+
+    fn query(&self, object: &Opaque, query: Query<'_>) -> Option<Result<Value, String>> {
+        let Held(object, keeper) = object.get()?;
+        Python::try_attach(|py| part(object.bind(py), query, keeper))
+    }
+}
+
+/// Finds the parts that the object's JSON has, but keeps them by identity.
+fn part(object: &Bound<'_, PyAny>, query: Query<'_>, keeper: &Keeper) -> Result<Value, String> {
+    let failed = |error: PyErr| error.to_string();
+    if let Query::Whole = query {
+        return Ok(from_python(object, keeper));
+    }
+    if let Ok(message) = object.cast_exact::<Message>() {
+        return message.get().to_entry().query(query);
+    }
+    let json = object.py().import(intern!(object.py(), "tickwood._json")).map_err(failed)?;
+    let parts = json.call_method1(intern!(object.py(), "parts"), (object,)).map_err(failed)?;
+    if let Ok(fields) = parts.cast::<PyDict>() {
+        let fields: Vec<_> = fields.iter().map(|(name, it)| (name.to_string(), it)).collect();
+        let fields = fields.iter().map(|(name, it)| (name.as_str(), it));
+        query.of_fields(fields, |field, rest| part(field, rest, keeper))
+    } else if !parts.is_none() {
+        let item = |place, rest: Query| part(&parts.get_item(place).map_err(failed)?, rest, keeper);
+        query.of_list(parts.len().map_err(failed)?, item)
+    } else if let Some(scalar) = scalar(object) {
+        scalar.query(query)
+    } else {
+        let class = object.get_type().name().map_err(failed)?;
+        Err(format!("a {class} is no dict, dataclass, message, list or array"))
+    }
 }
 
 /// Numbers, texts and lists of them become the engine's own. All else is kept by identity.
@@ -41,7 +75,9 @@ pub(crate) fn from_python(object: &Bound<'_, PyAny>, keeper: &Keeper) -> Value {
     scalar(object)
         .or_else(|| list(object.cast_exact().ok()?))
         .or_else(|| Some(object.cast_exact::<Message>().ok()?.get().to_entry()))
-        .unwrap_or_else(|| Opaque::new(*OBJECT, keeper.keep(object.clone())).into())
+        .unwrap_or_else(|| {
+            Opaque::new(*OBJECT, Held(keeper.keep(object.clone()), keeper.clone())).into()
+        })
 }
 
 fn scalar(object: &Bound<'_, PyAny>) -> Option<Value> {
@@ -92,7 +128,7 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'
 }
 
 fn object_to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
-    if let Some(kept) = value.downcast_ref().and_then(Opaque::get::<Kept>) {
+    if let Some(Held(kept, _)) = value.downcast_ref().and_then(Opaque::get) {
         return Ok(kept.bind(py).clone());
     }
     if let Some(message) = tickwood_msg::Value::in_entry(value) {

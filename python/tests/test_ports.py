@@ -257,3 +257,17 @@ def test_a_literal_is_no_sequence_of_letters_and_dataclasses_nest(registry, make
     route = 'json:{"stops": [{"x": 1}], "home": {"x": 2}}'
     make(f"<Go speeds='1;2' others='[3]' route='{route}'/>").tick()
     assert seen == [[1.0, 2.0], [3], Route([Stop(1)], Stop(2))]
+
+
+def test_scripts_and_for_each_reach_into_objects(registry, make):
+    seen, route = [], Route([Stop(1.5), Stop(4.0)])
+    registry.action("Visit")(lambda stop: seen.append(stop))
+    code = "stops := route.stops; sum := stops[-1].x + len(image) + image[999][2] + order.sizes[0]"
+    loop = '<ForEach items="{stops}" item="{stop}"><Visit stop="{stop}"/></ForEach>'
+    tree = make(f'<Sequence><Script code="{code}"/>{loop}</Sequence>')
+    tree.blackboard.update(route=route, image=np.ones((1000, 1000)), order={"sizes": (7,)})
+    assert tree.run() and tree.blackboard["sum"] == 4 + 1000 + 1 + 7
+    assert [id(it) for it in seen] == [id(it) for it in route.stops]
+    tree.blackboard["order"] = object()
+    with pytest.raises(tw.NodeError, match="entry `order`: .* is no dict"):
+        tree.run()

@@ -13,6 +13,8 @@ pytestmark = pytest.mark.skipif(any(it.split()[0] != "lo" for it in routes), rea
 LEAVES = """
 Say: {publish: /pose, type: geometry_msgs/msg/PoseStamped, latched: true}
 Hear: {subscribe: /pose, type: geometry_msgs/msg/PoseStamped, latched: true}
+Post: {publish: /orders, type: std_msgs/msg/Int32, latched: true, depth: 500}
+Take: {subscribe: /orders, type: std_msgs/msg/Int32, latched: true}
 """
 
 
@@ -42,6 +44,21 @@ def test_an_object_goes_out_and_its_message_is_read_by_attribute(tmp_path, xml):
     assert hear.blackboard["part"] == message.pose
     with pytest.raises(tw.Error, match="closed"):
         hear.tick()
+
+
+def test_a_queue_gets_all_of_a_burst_in_order(tmp_path, xml):
+    (leaves := tmp_path / "leaves.yaml").write_text(LEAVES)
+    taken, orders = [], list(range(500))
+    with tw.RosNode("talker") as talker, tw.RosNode("listener") as listener:
+        registry = tw.Registry(ros=listener, ros_nodes=[leaves])
+        registry.action("Note")(lambda it: taken.append(it))
+        step = '<Take queue_size="500" data="{it}" message_timeout="60s"/><Note it="{it}"/>'
+        take = registry.load_text(xml(f'<Repeat num_cycles="500"><Sequence>{step}</Sequence></Repeat>')).instantiate()
+        body = '<ForEach items="{orders}" item="{it}"><Post data="{it}"/></ForEach>'
+        post = tw.Registry(ros=talker, ros_nodes=[leaves]).load_text(xml(body)).instantiate()
+        post.blackboard["orders"] = orders
+        assert post.run() and take.run()
+    assert taken == orders
 
 
 def test_bt_action_takes_a_python_plugin(start, xml):

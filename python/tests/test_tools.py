@@ -124,7 +124,7 @@ def test_a_log_and_a_recording_that_replays(registry, make, tmp_path):
         yield
         cell.set({"row": 3})
 
-    body = '<Sequence><Look cell="{cell}"/><ScriptCondition code="limit == 2"/></Sequence>'
+    body = '<Sequence><Look cell="{cell}"/><ScriptCondition code="limit + 1 == cell.row"/></Sequence>'
     with make(body, record=tmp_path / "run.twr") as tree:
         tree.log(tmp_path / "run.txt")
         tree.tick()

@@ -5,7 +5,7 @@ import enum
 import json
 import math
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ._native import Message
@@ -46,6 +46,19 @@ def encode(value: object) -> str:
         return json.dumps(plain(value))
     except (OverflowError, RecursionError):
         return json.dumps(f"<{type(value).__name__}>")
+
+
+def parts(value: Any) -> Any:
+    """For scripts: a dict of the value's fields, something that gives its items by index, or `None`."""
+    if (names := _field_names(value)) is not None:
+        return {name: getattr(value, name) for name in names}
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, str):
+        return None
+    if isinstance(value, Sequence) or (hasattr(value, "tolist") and getattr(value, "shape", ())):
+        return value
+    return list(value) if isinstance(value, Collection) and not hasattr(value, "shape") else None
 
 
 def _field_names(item: Any) -> Collection[str] | None:

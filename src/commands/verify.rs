@@ -83,7 +83,12 @@ fn values(text: &str) -> Result<(String, Vec<Json>), &'static str> {
         Ok(Json::Null) | Err(_) => text.trim().into(),
         Ok(json) => json,
     };
-    Ok((key.trim().to_owned(), values.split(',').map(value).collect()))
+    // The commas within a list or an object separate nothing.
+    let values = match serde_json::from_str(&format!("[{values}]")) {
+        Ok(Json::Array(all)) if all.iter().any(|it| it.is_array() || it.is_object()) => all,
+        _ => values.split(',').map(value).collect(),
+    };
+    Ok((key.trim().to_owned(), values))
 }
 
 impl Args {

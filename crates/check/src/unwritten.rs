@@ -44,6 +44,10 @@ impl<'b> Traffic<'b> {
                 }
                 None => drop(self.unpredictable.insert(node.scope())),
             }
+            for entry in port.read_keys().iter().filter_map(|it| blackboard.find(node.scope(), it))
+            {
+                self.note_read(entry.id(), node, port.name());
+            }
             // A loop takes items from its queue, but cannot create it.
             let only_reads =
                 port.direction() == Direction::Input || (node.is_pure() && port.name() == "queue");
@@ -57,7 +61,7 @@ impl<'b> Traffic<'b> {
                     self.note_read(entry, node, port.name());
                     self.unpredictable.insert(node.scope());
                 }
-                Binding::Literal(text) if !node.is_pure() => {
+                Binding::Literal(text) if !node.is_pure() && port.read_keys().is_empty() => {
                     self.mentioned.extend(text.split(|c: char| !c.is_alphanumeric() && c != '_'));
                 }
                 _ => {}
@@ -135,10 +139,18 @@ pub(crate) fn check(
             let written = neighbours.filter(|&other| traffic.is_written(other));
             finding = finding.suggesting(key, written.map(Entry::key));
         }
-        finding.help = missing_remap(entry, node, blackboard, &traffic).or(finding.help);
+        let remedy = missing_remap(entry, node, blackboard, &traffic);
+        finding.help = remedy.or_else(|| part_in_port(entry, blackboard)).or(finding.help);
         findings.push(finding);
     }
     findings
+}
+
+/// The remedy where `{pose.x}` was meant as a part of `pose`.
+fn part_in_port(entry: Entry, blackboard: &Blackboard) -> Option<String> {
+    let key = entry.key();
+    blackboard.find(entry.scope(), key.split_once(['.', '['])?.0)?;
+    Some(format!("a port takes a whole entry: copy the part with `<Script code=\"it := {key}\"/>`"))
 }
 
 /// The remedy where a subtree reads a key that only its caller has.

@@ -28,6 +28,7 @@
 mod action;
 mod endpoint;
 mod link;
+mod mailbox;
 mod publisher;
 mod service;
 mod subscriber;

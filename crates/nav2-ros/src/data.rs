@@ -1,11 +1,12 @@
 //! Poses, goals and paths, and how entries hold them.
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tickwood::{Json, PortValue, Value};
+use tickwood::{Json, PortValue, Query, Value};
 use tickwood_msg::Interfaces;
 use tickwood_nav2::Distro;
 use tickwood_transport::msgs::{Header, Point, Pose, Quaternion};
@@ -186,7 +187,45 @@ impl<T: Clone + Debug + Serialize + Send + Sync + 'static> PortValue for Stored<
     }
 
     fn to_json(&self) -> Json {
-        serde_json::to_value(&*self.0).unwrap_or_default()
+        json_of(&*self.0)
+    }
+
+    /// A path has thousands of poses, so only the one that is asked for becomes JSON.
+    fn query(&self, query: Query<'_>) -> Result<Value, String> {
+        let message: &dyn Any = &*self.0;
+        match query {
+            Query::Whole => Ok(self.clone().into_value()),
+            _ if let Some(Path { header, poses }) = message.downcast_ref() => {
+                query_listing(header, "poses", poses, query)
+            }
+            _ if let Some(Goals { header, goals }) = message.downcast_ref() => {
+                query_listing(header, "goals", goals, query)
+            }
+            _ if let Some(poses) = message.downcast_ref::<Vec<_>>() => query_poses(poses, query),
+            _ => self.to_json().query(query),
+        }
+    }
+}
+
+fn json_of(message: &impl Serialize) -> Json {
+    serde_json::to_value(message).unwrap_or_default()
+}
+
+fn query_listing(
+    header: &Header,
+    name: &str,
+    poses: &[PoseStamped],
+    query: Query<'_>,
+) -> Result<Value, String> {
+    query.of_fields([("header", None), (name, Some(poses))].into_iter(), |poses, rest| {
+        poses.map_or_else(|| json_of(header).query(rest), |poses| query_poses(poses, rest))
+    })
+}
+
+fn query_poses(poses: &[PoseStamped], query: Query<'_>) -> Result<Value, String> {
+    match query {
+        Query::Whole => Ok(Stored::entry(poses.to_vec())),
+        _ => query.of_list(poses.len(), |at, rest| Stored(Arc::new(poses[at].clone())).query(rest)),
     }
 }
 
@@ -202,5 +241,36 @@ pub(crate) fn read_goals(value: &Value) -> Result<Goals, String> {
     match value.downcast_ref::<Stored<Vec<PoseStamped>>>() {
         Some(list) => Ok(Goals { goals: Vec::clone(&list.0), ..Goals::default() }),
         None => read(value).map(Arc::unwrap_or_clone),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tickwood::Query::{Field, Item, Length, Whole};
+
+    use super::*;
+
+    /// A replay has only the JSON.
+    #[test]
+    fn parts_are_those_of_the_json() {
+        let poses: Vec<_> =
+            (0..3).map(|x| PoseStamped::planar("map", x.into(), 0.0, 1.0)).collect();
+        let path = Stored::entry(Path { poses: poses.clone(), ..Path::default() });
+        let goals = Stored::entry(Goals { goals: poses.clone(), ..Goals::default() });
+        let last_x = Item(-1, &Field("pose", &Field("position", &Field("x", &Whole))));
+        let list = Stored::entry(poses);
+        assert_eq!(path.query(Field("poses", &last_x)), Ok(Value::Real(2.0)));
+        for value in [path, goals, list] {
+            for inner in [Whole, Length, Query::Items, last_x, Item(0, &Whole), Item(3, &Whole)] {
+                for query in ["header", "poses", "goals"]
+                    .map(|it| Field(it, &inner))
+                    .into_iter()
+                    .chain([inner])
+                {
+                    let json = |part: Result<Value, String>| part.ok().map(|it| it.to_json());
+                    assert_eq!(json(value.query(query)), json(value.to_json().query(query)));
+                }
+            }
+        }
     }
 }

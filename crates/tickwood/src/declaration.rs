@@ -40,6 +40,7 @@ pub struct Port {
     pub(crate) example: Option<Example>,
     pub(crate) test: Option<Test>,
     pub(crate) written_keys: Option<fn(&str) -> Vec<String>>,
+    pub(crate) read_keys: Option<fn(&str) -> Vec<String>>,
     pub(crate) reserved_name: Option<String>,
 }
 
@@ -62,6 +63,7 @@ impl Port {
             example: None,
             test: None,
             written_keys: None,
+            read_keys: None,
             reserved_name: None,
         }
     }
@@ -162,6 +164,13 @@ impl Port {
     #[must_use]
     pub fn writing_keys(mut self, keys: fn(&str) -> Vec<String>) -> Self {
         self.written_keys = Some(keys);
+        self
+    }
+
+    /// Tells checks that the node reads the entries whose keys `keys` finds in this port's literal.
+    #[must_use]
+    pub fn reading_keys(mut self, keys: fn(&str) -> Vec<String>) -> Self {
+        self.read_keys = Some(keys);
         self
     }
 

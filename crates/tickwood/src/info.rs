@@ -254,6 +254,14 @@ impl<'a> PortInfo<'a> {
         }
     }
 
+    /// The keys that its literal names [for reading](crate::Port::reading_keys).
+    pub fn read_keys(self) -> Vec<String> {
+        match (self.port.read_keys, self.bound) {
+            (Some(keys), Bound::Literal(literal)) => keys(&literal.text),
+            _ => Vec::new(),
+        }
+    }
+
     /// What its attribute, or else its default, gives it.
     pub fn binding(self) -> Binding<'a> {
         match self.bound {

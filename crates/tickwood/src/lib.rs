@@ -95,7 +95,7 @@ pub use port::{
     Ports, Setup,
 };
 pub use registry::Registry;
-pub use script::{Assertion, AssertionError, Operand, Script, Truth};
+pub use script::{Assertion, AssertionError, Operand, PartRead, Script, Truth};
 pub use sensor::Sensor;
 pub use serde_json::Value as Json;
 pub use shared::{BlackboardGuard, SharedBlackboard};
@@ -107,5 +107,5 @@ pub use tickwood_derive::{Inputs, Outputs, Ports};
 pub use tickwood_xml as xml;
 pub use tickwood_xml::{Diagnostic, Diagnostics, Direction, Document, NodeKind};
 pub use tree::Tree;
-pub use value::{ForeignType, Object, Opaque, PortValue, Type, Value};
+pub use value::{ForeignType, Object, Opaque, PortValue, Query, Type, Value};
 pub use world::{TreeBuilder, World};

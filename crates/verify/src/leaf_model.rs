@@ -162,11 +162,12 @@ impl Planner<'_> {
             _ if is_decisive && link.is_bool => vec![false.into(), true.into()],
             _ if is_decisive => {
                 self.guessed.insert(key.to_owned());
-                match self.usage.texts.get(&link.entry) {
-                    Some(texts) => {
+                match (self.usage.shapes.guesses(link.entry), self.usage.texts.get(&link.entry)) {
+                    (Some(with_parts), _) => with_parts,
+                    (None, Some(texts)) => {
                         texts.iter().map(String::as_str).chain([""]).map(Json::from).collect()
                     }
-                    None => vec![0.into(), 1.into()],
+                    (None, None) => vec![0.into(), 1.into()],
                 }
             }
             _ if is_noticed || link.direction.is_some() && self.needed.contains(&link.entry) => {

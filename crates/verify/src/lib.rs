@@ -27,6 +27,7 @@ mod options;
 mod property;
 mod report;
 mod schedule;
+mod shapes;
 mod stand_in;
 mod subject;
 mod usage;

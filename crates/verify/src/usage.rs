@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use tickwood::{Binding, Blackboard, Blueprint, Direction, EntryId, NodeInfo, ScopeId, Script};
 
-use crate::Options;
+use crate::{Options, shapes::Shapes};
 
 #[derive(Default)]
 pub(crate) struct Usage {
@@ -16,6 +16,7 @@ pub(crate) struct Usage {
     pub(crate) written: HashSet<EntryId>,
     /// The texts with which entries are compared.
     pub(crate) texts: HashMap<EntryId, BTreeSet<String>>,
+    pub(crate) shapes: Shapes,
     /// Whether some node takes a key or a script from an entry, and so may read any entry.
     pub(crate) reads_any: bool,
     /// Whether some node takes the key to write from an entry.
@@ -59,6 +60,7 @@ impl Usage {
         let reads: HashMap<_, _> =
             script.reads().into_iter().map(|(entry, key)| (key, entry)).collect();
         self.decisive.extend(reads.values());
+        self.shapes.add_script(script);
         for (key, text) in comparisons_with_text(script.text()) {
             if let Some(&entry) = reads.get(key) {
                 self.texts.entry(entry).or_default().insert(text.to_owned());
@@ -78,8 +80,13 @@ impl Usage {
     }
 
     fn add_ports(&mut self, node: NodeInfo<'_>, copies: &mut Vec<(EntryId, EntryId)>) {
-        let target =
-            node.ports().find(|port| port.name() == "output_key").map(|port| port.binding());
+        let entry_of = |name| match node.ports().find(|port| port.name() == name)?.binding() {
+            Binding::Entry(entry) => Some(entry),
+            _ => None,
+        };
+        if let ("ForEach", Some(list)) = (node.id(), entry_of("items")) {
+            self.shapes.add_loop(list, entry_of("item"));
+        }
         for port in node.ports() {
             match (port.binding(), node.id(), port.name()) {
                 (Binding::Script(script), ..) => self.add_script(script),
@@ -88,9 +95,10 @@ impl Usage {
                     self.reads_any |= port.name() != "output_key";
                 }
                 (Binding::Entry(entry), "SetBlackboard", "value")
-                    if let Some(Binding::Entry(target)) = target =>
+                    if let Some(target) = entry_of("output_key") =>
                 {
                     self.noticed.insert(entry);
+                    self.shapes.add_copy(entry, target);
                     copies.push((entry, target));
                 }
                 (Binding::Entry(entry), "SetBlackboard", "output_key") => {

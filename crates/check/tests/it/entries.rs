@@ -84,3 +84,15 @@ fn only_an_order_of_two_texts_is_reported() {
     assert_eq!(count(r#"<Script code="b := 10"/>"#, "a < b"), 0);
     assert_eq!(count(r#"<Unknown out="{b}"/>"#, "a < b"), 0);
 }
+
+#[test]
+fn parts_are_reads_of_their_entry_and_no_keys() {
+    let main = r#"<ForEach items="{stops}" item="{stop}"><Sequence>
+        <Script code="wait := stop.times[lap]"/><Sleep msec="{stop.wait}"/></Sequence></ForEach>"#;
+    let findings = crate::check(&crate::file(main, "")).to_string();
+    for key in ["stops", "lap", "stop.wait"] {
+        assert!(findings.contains(&format!("`{key}` is read here, but never")), "{findings}");
+    }
+    assert!(findings.contains(r#"<Script code="it := stop.wait"/>"#), "{findings}");
+    assert!(!findings.contains("`stop` is read"), "{findings}");
+}

@@ -117,6 +117,50 @@ fn a_subscriber_can_insist_on_a_fresh_or_a_young_message() {
 }
 
 #[test]
+fn a_queue_gives_each_message_once_and_in_order() {
+    let rig = rig();
+    let mut tree = rig.started(r#"<Hear queue_size="3" max_age="100"/>"#);
+    say(&rig, 0);
+    rig.advance(101);
+    (1..=2).for_each(|n| say(&rig, n));
+    tree.halt().unwrap();
+    for n in 1..=2 {
+        assert_eq!((tick(&mut tree), entry(&tree, "n")), (Success, n), "its publisher is gone");
+    }
+    assert_eq!(tick(&mut tree), Running);
+    say(&rig, 3);
+    assert!(tree.next_wakeup().is_some());
+    assert_eq!((tick(&mut tree), entry(&tree, "n")), (Success, 3));
+}
+
+#[test]
+fn an_overflow_is_an_error_unless_the_tree_counts_it() {
+    let rig = rig();
+    let mut strict = rig.tree(r#"<Hear queue_size="2"/>"#);
+    let mut counting = rig.tree(r#"<Hear queue_size="2" lost_messages="{lost}"/>"#);
+    let mut fresh = rig.tree(r#"<Hear queue_size="2" fresh="true"/>"#);
+    (1..=5).for_each(|n| say(&rig, n));
+    let error = strict.tick().unwrap_err().to_string();
+    assert!(error.contains("the queue of 2 overflowed, and lost 3"), "{error}");
+    for expected in [(4, 3), (5, 0)] {
+        assert_eq!(tick(&mut counting), Success);
+        assert_eq!((entry(&counting, "n"), entry(&counting, "lost")), expected);
+    }
+    assert_eq!(tick(&mut fresh), Running);
+}
+
+#[test]
+fn a_queue_needs_a_literal_size_within_its_limit() {
+    for size in ["0", "2.5", "100001"] {
+        let hear = format!(r#"<Hear queue_size="{size}"/>"#);
+        let xml = format!(r#"<root BTCPP_format="4"><BehaviorTree>{hear}</BehaviorTree></root>"#);
+        assert!(rig().registry.load_text(&xml).unwrap_err().to_string().contains("1 to 100000"));
+    }
+    let error = rig().tree(r#"<Hear queue_size="{size}"/>"#).tick().unwrap_err().to_string();
+    assert!(error.contains("write a number"), "{error}");
+}
+
+#[test]
 fn a_publisher_with_an_unreadable_port_fails_and_sends_nothing() {
     let rig = rig();
     let inbox = rig.bus.inbox::<Int32>("n", Qos::DEFAULT).unwrap();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use tickwood::{Json, PortValue};
+use tickwood::{Json, PortValue, Query};
 
 use crate::types::{Base, Type};
 use crate::{Value, conform};
@@ -34,6 +34,26 @@ impl PortValue for Shared {
             .map(|value| Self(value.into(), None))
             .map_err(|error| error.to_string())
     }
+
+    fn query(&self, query: Query<'_>) -> Result<tickwood::Value, String> {
+        match query {
+            Query::Whole => Ok(self.clone().into_value()),
+            _ => part(&self.0, query),
+        }
+    }
+}
+
+fn part(value: &Value, query: Query<'_>) -> Result<tickwood::Value, String> {
+    match (value, query) {
+        (_, Query::Whole) => Ok(stored_as(value, None)),
+        (Value::Message(fields), _) => {
+            query.of_fields(fields.iter().map(|(name, field)| (&**name, field)), part)
+        }
+        (Value::List(items), _) => query.of_list(items.len(), |at, rest| part(&items[at], rest)),
+        (Value::Bytes(bytes), _) => bytes.query(query),
+        (Value::SignedBytes(bytes), _) => bytes.query(query),
+        _ => stored_as(value, None).query(query),
+    }
 }
 
 impl Value {
@@ -50,6 +70,10 @@ impl Value {
 
 /// Numbers, texts and truth values become the engine's own, so that scripts can use them.
 pub(super) fn stored(value: &Value, ty: &Type) -> tickwood::Value {
+    stored_as(value, Some(ty))
+}
+
+fn stored_as(value: &Value, ty: Option<&Type>) -> tickwood::Value {
     match value {
         Value::Bool(truth) => truth.into_value(),
         Value::Int(int) => {
@@ -57,7 +81,7 @@ pub(super) fn stored(value: &Value, ty: &Type) -> tickwood::Value {
         }
         Value::Float(real) => real.into_value(),
         Value::Text(text) => text.clone().into_value(),
-        _ => Shared(value.clone().into(), Some(ty.clone())).into_value(),
+        _ => Shared(value.clone().into(), ty.cloned()).into_value(),
     }
 }
 

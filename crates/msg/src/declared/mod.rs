@@ -52,10 +52,11 @@ impl Declarations {
         let built_in = Registry::new();
         let declare = |(id, entry): (serde_saphyr::Spanned<String>, Entry)| {
             let (id, line) = (id.value, id.referenced.line());
-            let declared = match built_in.get(&id).is_some() || id == "SubTree" {
-                true => Err("a built-in node has this ID".into()),
-                false => Declaration::new(&id, &entry, interfaces),
-            };
+            let declared =
+                match built_in.get(&id).is_some_and(|it| !it.is_giving_way()) || id == "SubTree" {
+                    true => Err("a built-in node has this ID".into()),
+                    false => Declaration::new(&id, &entry, interfaces),
+                };
             declared.map_err(|why| {
                 Error::new(format!("`{id}`: {why}")).at(format_args!("{file}:{line}"))
             })

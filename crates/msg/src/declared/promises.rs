@@ -31,6 +31,7 @@ pub(super) fn make(definition: &mut Definition, role: &Role, sections: &[Arc<Sec
                     flag(node, "keep_message") == Some(true)
                         && flag(node, "fresh") == Some(false)
                         && matches!(binding(node, "max_age"), Binding::Absent)
+                        && matches!(binding(node, "queue_size"), Binding::Absent)
                         && has_one_topic(node)
                 });
         }

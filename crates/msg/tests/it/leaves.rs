@@ -90,6 +90,26 @@ fn a_whole_message_passes_from_node_to_node() {
 }
 
 #[test]
+fn a_patrol_gets_its_waypoints_from_a_message() {
+    let (_bus, registry, server) = rig();
+    let body = r#"<Go result="{route}"/>
+        <Script code="stops := route.track; sum := len(stops) + route.track[-1].y"/>
+        <ForEach items="{stops}" item="{stop}"><Go target="{stop}" _skipIf="stop.x &lt; 0"/></ForEach>"#;
+    let mut tree = tree(&registry, body);
+    let mut visit = |result| {
+        let request = (0..3).find_map(|_| tree.tick().ok().and_then(|_| server.next_request()));
+        let request = request.unwrap();
+        let target = request.goal().0;
+        request.accept().succeed(&(0, result));
+        target
+    };
+    let stops = [point(1.0, f64::INFINITY), point(-1.0, 0.0), point(3.0, 4.0)];
+    visit(stops.to_vec());
+    assert_eq!([visit(Vec::new()), visit(Vec::new())], [stops[0], stops[2]]);
+    assert_eq!((tree.tick().unwrap(), tree.blackboard().get("sum").unwrap()), (Success, 7.0));
+}
+
+#[test]
 fn a_bad_literal_stops_the_load_and_a_bad_entry_fails_the_node() {
     let (_bus, registry, server) = rig();
     let error = registry.load_text(&xml(r#"<Go gear="FASt"/>"#)).unwrap_err().to_string();

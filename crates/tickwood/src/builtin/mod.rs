@@ -4,6 +4,7 @@ pub(crate) mod blackboard_check;
 mod branch;
 mod entries;
 pub(crate) mod finally;
+mod for_each;
 mod loops;
 mod parallel;
 mod reactive;
@@ -137,6 +138,10 @@ fn register_decorators(registry: &mut Registry) {
             .add(id, definition)
             .description("Runs its child once for each item of a list, until the child fails.");
     }
+    registry
+        .add("ForEach", for_each::definition())
+        .description("Runs its child once for each item of any list, until the child fails.")
+        .gives_way(None);
 }
 
 fn register_leaves(registry: &mut Registry) {

@@ -136,6 +136,11 @@ impl<'a> Linker<'a> {
                 let given = template.attributes.iter().find(|given| given.name == port.model.name);
                 given.map_or(&template.span, |given| &given.value_span)
             };
+            if let (Some(keys), Argument::Literal(literal)) = (port.read_keys, argument) {
+                for name in keys(&literal.text) {
+                    blackboard.key(scope, &name);
+                }
+            }
             let mut key = |name, declares| {
                 let key = blackboard.key(scope, name);
                 if declares {

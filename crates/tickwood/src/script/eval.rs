@@ -5,7 +5,7 @@ use super::{
     expr::{Assignment, Binary, Comparison, Expr, Unary, Variable, number_of, symbol_of},
 };
 use crate::{
-    Blackboard, EntryId, Error, ErrorKind, PortValue, Result, Value, limits, value::number,
+    Blackboard, EntryId, Error, ErrorKind, PortValue, Query, Result, Value, limits, value::number,
 };
 
 pub(super) struct Evaluator<'a> {
@@ -25,6 +25,8 @@ impl Evaluator<'_> {
             Expr::Number { value, whole } => Ok(whole.map_or(Value::Real(*value), Value::Int)),
             Expr::Variable(variable) => self.read(*variable),
             Expr::Text(text) => Ok(Value::Text(self.spare_text() + text)),
+            Expr::Field(..) | Expr::Item(_) => self.query(expr, Query::Whole),
+            Expr::Length(list) => self.query(list, Query::Length),
             Expr::Unary(operator, operand) => self.unary(*operator, operand),
             Expr::Binary(operator, pair) => self.binary(*operator, pair),
             Expr::Compare(comparison, pair) => {
@@ -65,6 +67,41 @@ impl Evaluator<'_> {
             None => return Err(ErrorKind::Unset { key: self.name(variable) }.into()),
         }
         Ok(copy)
+    }
+
+    /// Gathers the whole way first, so that nothing but the part at its end is copied.
+    fn query(&mut self, expr: &Expr, query: Query<'_>) -> Result<Value> {
+        let part = match expr {
+            Expr::Field(whole, name) => return self.query(whole, Query::Field(name, &query)),
+            Expr::Item(pair) => {
+                let index = self.evaluate(&pair[1])?;
+                let step = match (&index, index.as_integer()) {
+                    (Value::Text(name), _) => Query::Field(name, &query),
+                    (_, Some(place)) => Query::Item(place, &query),
+                    (_, None) => return Err(misuse("[]", &[&index])),
+                };
+                let part = self.query(&pair[0], step);
+                self.discard(index);
+                return part;
+            }
+            Expr::Variable(variable) => {
+                let key = || self.name(*variable);
+                let whole = self.blackboard.value(variable.entry(self.entries));
+                let part = whole.ok_or_else(|| ErrorKind::Unset { key: key() })?.query(query);
+                part.map_err(|reason| ErrorKind::Type { key: key(), reason })?
+            }
+            other => {
+                let whole = self.evaluate(other)?;
+                let part = whole.query(query).map_err(ErrorKind::Invalid)?;
+                self.discard(whole);
+                part
+            }
+        };
+        // Each text is discarded in the end, so one that took no spare buffer would add one.
+        Ok(match part {
+            Value::Text(text) => Value::Text(self.spare_text() + &text),
+            other => other,
+        })
     }
 
     /// A number, or a text that spells one, `true`, `false` or an enum.

@@ -22,6 +22,12 @@ pub(super) enum Expr {
     },
     Variable(Variable),
     Text(Box<str>),
+    /// `pose.x`
+    Field(Box<Expr>, Box<str>),
+    /// `goals[0]` or `order['id']`: the whole, and the index.
+    Item(Box<[Expr; 2]>),
+    /// `len(goals)`
+    Length(Box<Expr>),
     Unary(Unary, Box<Expr>),
     Binary(Binary, Box<[Expr; 2]>),
     Compare(Comparison, Box<[Expr; 2]>),
@@ -196,8 +202,11 @@ impl Expr {
         visit(self);
         match self {
             Self::Number { .. } | Self::Variable(_) | Self::Text(_) => {}
-            Self::Unary(_, operand) | Self::Assign(_, _, operand) => operand.walk(visit),
-            Self::Binary(_, pair) | Self::Compare(_, pair) => {
+            Self::Field(operand, _)
+            | Self::Length(operand)
+            | Self::Unary(_, operand)
+            | Self::Assign(_, _, operand) => operand.walk(visit),
+            Self::Item(pair) | Self::Binary(_, pair) | Self::Compare(_, pair) => {
                 pair.iter().for_each(|part| part.walk(visit))
             }
             Self::Choice(parts) => parts.iter().for_each(|part| part.walk(visit)),

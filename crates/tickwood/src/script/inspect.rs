@@ -4,7 +4,7 @@ use super::{
     Script,
     expr::{Assignment, Binary, Comparison, Expr},
 };
-use crate::EntryId;
+use crate::{EntryId, Json};
 
 /// What is known of an expression's value without running it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +36,49 @@ impl Operand {
             Expr::Choice(parts) => {
                 Some(of(&parts[1])).filter(|&then| then == of(&parts[2])).unwrap_or(Self::Unknown)
             }
+            Expr::Field(..) | Expr::Item(_) => Self::Unknown,
             _ => Self::Number,
+        }
+    }
+}
+
+/// What a script needs an entry to be like.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PartRead {
+    /// The entry.
+    pub entry: EntryId,
+    /// The way to the part, which is `null`: `goals[2].x` gives `[{"x": null}]`. A part is `[]` if
+    /// its length is read, and the text with which it is compared if there is one.
+    pub shape: Json,
+    /// How many items its outermost list needs, as far as a literal index tells.
+    pub least_items: usize,
+    /// The entry to which the part is assigned.
+    pub copied_to: Option<EntryId>,
+}
+
+impl PartRead {
+    fn of(mut expr: &Expr, mut shape: Json, entries: &[EntryId]) -> Option<Self> {
+        let mut least_items = 0;
+        loop {
+            (expr, shape) = match expr {
+                Expr::Variable(variable) => {
+                    let entry = variable.entry(entries);
+                    return Some(Self { entry, shape, least_items, copied_to: None });
+                }
+                Expr::Field(whole, name) => (&**whole, Json::from_iter([(&**name, shape)])),
+                Expr::Item(pair) => match &pair[1] {
+                    Expr::Text(name) => (&pair[0], Json::from_iter([(&**name, shape)])),
+                    index => {
+                        least_items = match index {
+                            Expr::Number { value, .. } => (value + 1.0) as usize,
+                            _ => 1,
+                        };
+                        (&pair[0], Json::Array(vec![shape]))
+                    }
+                },
+                _ => return None,
+            };
         }
     }
 }
@@ -87,6 +129,27 @@ impl Script {
             {
                 found.push((target.entry(&self.0.entries), value));
             }
+        })
+    }
+
+    /// Each read of a field, an item or a length, each copy of an entry, and each comparison of one
+    /// with a text.
+    pub fn part_reads(&self) -> Vec<PartRead> {
+        let entries = &self.0.entries;
+        self.gather(|expr, found| {
+            found.extend(match expr {
+                Expr::Field(..) | Expr::Item(_) => PartRead::of(expr, Json::Null, entries),
+                Expr::Length(list) => PartRead::of(list, Json::Array(Vec::new()), entries),
+                Expr::Assign(_, target, value) => PartRead::of(value, Json::Null, entries)
+                    .map(|read| PartRead { copied_to: Some(target.entry(entries)), ..read }),
+                Expr::Compare(_, pair) => match &**pair {
+                    [part, Expr::Text(text)] | [Expr::Text(text), part] => {
+                        PartRead::of(part, (**text).into(), entries)
+                    }
+                    _ => None,
+                },
+                _ => None,
+            });
         })
     }
 

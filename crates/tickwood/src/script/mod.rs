@@ -14,7 +14,7 @@ pub use assertion::{Assertion, AssertionError, Truth};
 use eval::Evaluator;
 use expr::Expr;
 pub(crate) use expr::are_equal;
-pub use inspect::Operand;
+pub use inspect::{Operand, PartRead};
 use quick::Quick;
 
 use crate::{Blackboard, EntryId, Result, ScopeId, SyntaxError, Value, blackboard::Enums};

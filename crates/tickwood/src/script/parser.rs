@@ -190,9 +190,11 @@ impl<'a> Parser<'a> {
 
     fn assignment(&mut self, target: &Expr, assignment: Assignment) -> Parse<Subtree> {
         let Expr::Variable(variable) = *target else {
-            return Err(
-                self.error("only an entry can be assigned to; to compare, write `==`".into())
-            );
+            let what = match target {
+                Expr::Field(..) | Expr::Item(_) => "fields and items can only be read",
+                _ => "only an entry can be assigned to",
+            };
+            return Err(self.error(format!("{what}; to compare, write `==`")));
         };
         self.advance()?;
         self.assignments += 1;
@@ -206,12 +208,42 @@ impl<'a> Parser<'a> {
             let Subtree(operand, height) = self.expression(Level::Prefix)?;
             return Ok(Subtree(Expr::Unary(operator, Box::new(operand)), height + 1));
         }
-        if self.accept("(")? {
-            let inner = self.expression(Level::Assignment)?;
-            return self.expect(")").map(|()| inner);
+        let whole = self.primary()?;
+        self.parts(whole)
+    }
+
+    fn primary(&mut self) -> Parse<Subtree> {
+        // Anywhere else, `len` is an entry like any other.
+        let is_length =
+            self.token == Token::Name("len") && self.script[self.range.end..].starts_with('(');
+        if is_length {
+            self.advance()?;
         }
-        let atom = self.atom()?;
-        self.advance().map(|()| Subtree(atom, 1))
+        if !self.accept("(")? {
+            let atom = self.atom()?;
+            return self.advance().map(|()| Subtree(atom, 1));
+        }
+        let inner = self.expression(Level::Assignment)?;
+        self.expect(")")?;
+        Ok(if is_length { Subtree(Expr::Length(Box::new(inner.0)), inner.1 + 1) } else { inner })
+    }
+
+    /// `whole`, with the `.field`s and `[item]`s that follow it.
+    fn parts(&mut self, Subtree(mut whole, mut height): Subtree) -> Parse<Subtree> {
+        loop {
+            if self.accept(".")? {
+                let Token::Name(name) = self.token else { return Err(self.expected("a field")) };
+                self.advance()?;
+                whole = Expr::Field(Box::new(whole), name.into());
+            } else if self.accept("[")? {
+                let index = self.expression(Level::Assignment)?;
+                self.expect("]")?;
+                (whole, height) = (Expr::Item(Box::new([whole, index.0])), height.max(index.1));
+            } else {
+                return Ok(Subtree(whole, height));
+            }
+            height = self.within_limit(height + 1)?;
+        }
     }
 
     fn atom(&mut self) -> Parse<Expr> {

@@ -113,7 +113,12 @@ fn term(expr: &Expr, entries: &[EntryId]) -> Term {
                 if_known(condition.number(slots), choose)
             })
         }
-        Expr::Text(_) | Expr::Chain(..) | Expr::Assign(..) => Term::Number(UNKNOWN),
+        Expr::Text(_)
+        | Expr::Chain(..)
+        | Expr::Assign(..)
+        | Expr::Field(..)
+        | Expr::Item(_)
+        | Expr::Length(_) => Term::Number(UNKNOWN),
     }
 }
 

@@ -2,12 +2,14 @@
 
 pub(crate) mod number;
 mod port_value;
+mod query;
 mod standard;
 mod types;
 
 use std::{any::Any, fmt, fmt::Write};
 
 pub use port_value::PortValue;
+pub use query::Query;
 pub use types::{ForeignType, Opaque, Type};
 
 use crate::{Json, error::excerpt};
@@ -196,6 +198,7 @@ impl PartialEq for Object {
 trait Erased: Any + fmt::Debug + Send + Sync {
     fn name(&self) -> String;
     fn json(&self) -> Json;
+    fn answer(&self, query: Query<'_>) -> Result<Value, String>;
     fn copy(&self) -> Object;
     fn copy_into(&self, target: &mut Object);
 
@@ -211,6 +214,10 @@ impl<T: PortValue> Erased for T {
 
     fn json(&self) -> Json {
         self.to_json()
+    }
+
+    fn answer(&self, query: Query<'_>) -> Result<Value, String> {
+        self.query(query)
     }
 
     fn copy(&self) -> Object {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Object, Value};
+use super::{Object, Query, Value};
 use crate::Json;
 
 /// A type that ports and blackboard entries can carry. Only [`PortValue::parse`] is required.
@@ -52,6 +52,18 @@ pub trait PortValue: Clone + fmt::Debug + Send + Sync + 'static {
                 Err(format!("cannot read {json} as {}", Self::type_name()))
             }
             scalar => Value::from_json(scalar)?.to(),
+        }
+    }
+
+    /// Gives scripts and `ForEach` a field, an item or a length: by default, that of
+    /// [`PortValue::to_json`]. A large value should find the same without building its JSON.
+    ///
+    /// # Errors
+    /// Says which part is missing.
+    fn query(&self, query: Query<'_>) -> Result<Value, String> {
+        match query {
+            Query::Whole => Ok(self.clone().into_value()),
+            _ => query.of_json(&self.to_json()),
         }
     }
 

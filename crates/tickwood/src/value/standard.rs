@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-use super::{Object, PortValue, Value, number};
+use super::{Object, PortValue, Query, Value, number};
 use crate::{Json, Status};
 
 /// The methods that most standard types share.
@@ -50,7 +50,14 @@ integers!(u32: "unsigned int", i64: "long", u64: "unsigned long");
 macro_rules! reals {
     ($($type:ty: $name:literal),*) => {$(
         impl PortValue for $type {
-            named_with_json!($name);
+            fn type_name() -> String {
+                $name.to_owned()
+            }
+
+            /// JSON has no infinities, of which a laser scan is full. As texts they read back.
+            fn to_json(&self) -> Json {
+                if self.is_finite() { (*self).into() } else { self.to_string().into() }
+            }
 
             fn parse(text: &str) -> Result<Self, String> {
                 Ok(number::leading_real(text).ok_or("expected a number")? as Self)
@@ -191,6 +198,13 @@ macro_rules! lists {
                 self.iter().map(T::to_json).collect()
             }
 
+            fn query(&self, query: Query<'_>) -> Result<Value, String> {
+                match query {
+                    Query::Whole => Ok(self.clone().into_value()),
+                    _ => query.of_list(self.len(), |place, rest| self[place].query(rest)),
+                }
+            }
+
             fn from_json(json: &Json) -> Result<Self, String> {
                 match json {
                     Json::Array(items) => items.iter().map(T::from_json).collect(),
@@ -229,6 +243,13 @@ impl<T: PortValue> PortValue for Arc<T> {
         T::to_json(self)
     }
 
+    fn query(&self, query: Query<'_>) -> Result<Value, String> {
+        match query {
+            Query::Whole => Ok(self.clone().into_value()),
+            _ => T::query(self, query),
+        }
+    }
+
     fn from_json(json: &Json) -> Result<Self, String> {
         T::from_json(json).map(Self::new)
     }
@@ -244,6 +265,10 @@ impl PortValue for Json {
 
     fn from_json(json: &Json) -> Result<Self, String> {
         Ok(json.clone())
+    }
+
+    fn query(&self, query: Query<'_>) -> Result<Value, String> {
+        query.of_json(self)
     }
 
     fn from_value(value: &Value) -> Option<Self> {
@@ -282,6 +307,13 @@ impl PortValue for Value {
             Json::String(text) => Self::Text(text.clone()),
             nested => nested.clone().into_value(),
         })
+    }
+
+    fn query(&self, query: Query<'_>) -> Result<Value, String> {
+        match self {
+            Self::Object(object) => object.0.answer(query),
+            scalar => query.of_scalar(scalar),
+        }
     }
 
     fn into_value(self) -> Value {

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Erased, Object, PortValue, Value, unreadable};
+use super::{Erased, Object, PortValue, Query, Value, unreadable};
 use crate::Json;
 
 /// The type of a port or an entry. Two ports of different types cannot share an entry.
@@ -47,6 +47,11 @@ pub trait ForeignType: Send + Sync + 'static {
     /// The form shown by monitors and written by exports. Without one, they show the type's name.
     /// It may be asked for on any thread.
     fn to_json(&self, object: &Opaque) -> Option<Json> {
+        None
+    }
+
+    /// As [`PortValue::query`], which is never [`Query::Whole`] here. With `None`, the object's JSON answers.
+    fn query(&self, object: &Opaque, query: Query<'_>) -> Option<Result<Value, String>> {
         None
     }
 
@@ -226,6 +231,15 @@ impl Erased for Opaque {
             Descriptor::Rust { .. } => None,
         };
         own.unwrap_or_else(|| format!("<{}>", self.name()).into())
+    }
+
+    fn answer(&self, query: Query<'_>) -> Result<Value, String> {
+        let own = match (query, self.value_type.0) {
+            (Query::Whole, _) => Some(Ok(self.clone().into())),
+            (_, Descriptor::Foreign(foreign)) => foreign.query(self, query),
+            (_, Descriptor::Rust { .. }) => None,
+        };
+        own.unwrap_or_else(|| query.of_json(&self.json()))
     }
 
     fn identity(&self) -> Option<*const ()> {

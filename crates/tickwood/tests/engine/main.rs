@@ -6,6 +6,7 @@ mod builtin;
 mod clean_ups;
 mod conformance;
 mod construction;
+mod data;
 mod errors;
 mod foreign_types;
 mod leaves;

@@ -346,3 +346,29 @@ fn the_clean_ups_after_a_halt_of_the_whole_tree_are_explored() {
     assert!(found.to_string().contains("the tree is halted"), "{found}");
     assert_eq!(crate::replay(xml, &found).last().unwrap().blackboard["dropped"], 1.0);
 }
+
+#[test]
+fn guesses_have_the_fields_and_items_that_the_tree_reads() {
+    let xml = r#"<root BTCPP_format="4"><BehaviorTree><Sequence>
+          <Hear out="{order}"/>
+          <Script code="stops := order.stops; far := order.scan[3] > 1 || order.kind == 'rush'"/>
+          <ForEach items="{stops}" item="{stop}">
+            <Parallel _skipIf="stop.pose.x == 0 || !far"><Drive/><Lift/></Parallel>
+          </ForEach>
+        </Sequence></BehaviorTree>
+        <TreeNodesModel><Action ID="Hear"><output_port name="out"/></Action></TreeNodesModel></root>"#;
+    let verdict = |set: fn(&mut tickwood_verify::Options)| {
+        crate::try_verify(xml, &options(set)).unwrap().verdict
+    };
+    assert!(matches!(verdict(|_| ()), Verdict::Inconclusive(Doubt::GuessedValues(_))));
+    let Verdict::Violated(run) = verdict(|it| it.exclusive.push(names(["Drive", "Lift"]))) else {
+        panic!("both run for a stop that is far");
+    };
+    assert!(run.violation.to_string().contains("`Lift"), "{run}");
+    let declared = verdict(|it| {
+        let order = serde_json::json!({"stops": [{"pose": {"x": 0}}], "scan": [0, 0, 0, 2]});
+        it.outputs.push(("order".into(), vec![order]));
+        it.exclusive.push(names(["Drive", "Lift"]));
+    });
+    assert!(matches!(declared, Verdict::Holds), "{declared:?}");
+}

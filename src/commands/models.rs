@@ -1,7 +1,7 @@
 //! `tickwood models`.
 
-use tickwood::Registry;
 use tickwood::xml::write_models;
+use tickwood::{Definition, Registry};
 use tickwood_runtime::{Exit, Nodes, Result, console, release_models};
 
 #[derive(clap::Args)]
@@ -16,7 +16,9 @@ pub(crate) struct Args {
 pub(crate) fn execute(mut args: Args) -> Result {
     args.nodes.join_project(&[])?;
     let (builtin, mut models) = (Registry::new(), release_models(&args.nodes.registry()?));
-    models.retain(|model| !args.no_builtin || builtin.get(&model.id).is_none());
+    // Those that give way are our own additions, which Groot2 does not know.
+    models
+        .retain(|it| !args.no_builtin || builtin.get(&it.id).is_none_or(Definition::is_giving_way));
     console::print(write_models(&models))?;
     Ok(Exit::Success)
 }

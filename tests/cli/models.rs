@@ -45,7 +45,9 @@ fn table<'m>(title: &str, models: impl Iterator<Item = &'m NodeModel>) -> String
 
 #[test]
 fn the_nodes_page_lists_every_node_and_port() {
-    let (all, others) = (models("models"), models("models --no-builtin"));
+    let (all, mut others) = (models("models"), models("models --no-builtin"));
+    assert!(others.iter().any(|model| model.id == "ForEach"), "Groot2 does not know it");
+    others.retain(|model| tickwood::Registry::new().get(&model.id).is_none());
     let is_builtin = |model: &&NodeModel| others.iter().all(|other| other.id != model.id);
     let builtin = |kinds: &'static [NodeKind]| {
         all.iter().filter(is_builtin).filter(|it| kinds.contains(&it.kind))

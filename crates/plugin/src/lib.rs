@@ -41,7 +41,7 @@ pub fn register(registry: &mut Registry, names: &[impl AsRef<str>]) -> Result<()
         tables.push(table);
         for (id, definition) in host::definitions(table).map_err(refuse)? {
             let clash = |owner| refuse(ErrorKind::Invalid(format!("its node `{id}` is {owner}")));
-            if built_in.get(&id).is_some() {
+            if built_in.get(&id).is_some_and(|it| !it.is_giving_way()) {
                 return Err(clash("built in".to_owned()));
             }
             if let Some((other, _)) = nodes.insert(id.clone(), (name, definition)) {

@@ -55,7 +55,7 @@ fn the_nodes_page_lists_every_node_and_port() {
     let tables = table("Controls", builtin(&[NodeKind::Control]))
         + &table("Decorators", builtin(&[NodeKind::Decorator]))
         + &table("Leaves", builtin(&[NodeKind::Action, NodeKind::Condition]))
-        + &table("Nav2 and mission nodes", others.iter());
+        + &table("Nav2, mission and plan nodes", others.iter());
     let page = std::fs::read_to_string(PAGE).unwrap().replace("\r\n", "\n");
     let (head, listed) = page.split_once(MARK).unwrap();
     if std::env::var_os("UPDATE_DOCS").is_some() {

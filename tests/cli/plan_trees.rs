@@ -125,3 +125,12 @@ fn only_a_schedule_replaces_a_plan_and_only_one_that_it_wrote() {
         assert_eq!(run.code, code, "{output}: {run:?}");
     }
 }
+
+#[test]
+fn check_and_the_domain_find_the_faults_of_a_fact() {
+    let sandbox = moving(r#"<AssertFact fact="(att {ag1})"/>"#);
+    let run = sandbox.run("plan d p --trees trees --dry-run");
+    assert!(run.code == 2 && run.stderr.contains("unknown predicate `att`"), "{run:?}");
+    let run = sandbox.run("check trees/Move.xml --given arg1 --strict");
+    assert!(run.code == 1 && format!("{run:?}").contains("`ag1` is read here"), "{run:?}");
+}

@@ -3,8 +3,8 @@
 import signal
 from dataclasses import replace
 
-from plansys2 import CANCEL, CONFIRM, FINISH, REJECT, REQUEST, RESPONSE, ActionExecution
-from rig import until
+from plansys2 import CANCEL, CONFIRM, FINISH, REJECT, REQUEST, RESPONSE, ActionExecution, AffectNode, Node, Param
+from rig import ros_args, until
 
 DOMAIN = """(define (domain rooms) (:predicates (at ?r) (door ?a ?b))
   (:durative-action move :parameters (?a ?b) :duration (= ?duration 5)
@@ -47,6 +47,26 @@ def test_each_step_is_confirmed_once_and_a_failure_is_replanned(rig, vendor):
     assert [order.arguments for order in hub.said(CONFIRM)] == [["a", "b"], ["b", "c"], ["b", "c"]]
     assert hub.said(REJECT) and hub.said(REQUEST)[0].node_id == "plan_executor"
     assert "reports failure: stuck" in hub.executor.output
+
+
+def test_a_replan_starts_from_what_a_bt_action_found(rig):
+    jammed = '<RetractFact fact="(door {arg0} {arg1})" wait_for_service_timeout="60s" server_timeout="60s"/>'
+    tree = rig.tree(f"""<ForceFailure _successIf="arg0 .. arg1 != 'ac'">{jammed}</ForceFailure>""")
+    rig.tickwood("bt-action", *ros_args("action_name:=move", f"bt_xml_file:={tree}"))
+    problem = PROBLEM.replace("(at a)", "(at a) (door a c)")
+    files = rig.file("domain.pddl", DOMAIN), rig.file("problem.pddl", problem), "--plan", rig.file("plan", "(move a c)")
+    executor = rig.tickwood("plan", *files, "--ros", "--bid-limit", 60, "--silence-limit", 60, "--replan", 1)
+    assert executor.wait() == 0
+    assert "(not (door a c))" in executor.output and "goal reached: 2 steps" in executor.output
+
+
+def test_a_tree_gives_a_value_to_plansys2s_problem_expert(rig):
+    expert = rig.node("cyclone").server("/problem_expert/add_problem_function", AffectNode)
+    run = rig.run('<SetFunction function="(charge r2d2)" value="0.25"/>')
+    request = until("the request", expert.requests)[0]
+    assert request.node == Node(6, 0, 0, 0, [], "charge", [Param("r2d2", "", [])], 0.25, False)
+    expert.reply(request, success=False, error_info="Function not valid")
+    assert run.wait() == 1 and "Function not valid" in run.output
 
 
 def test_a_silent_performer_is_cancelled(rig):

@@ -1,7 +1,7 @@
 """PlanSys2's executor, as far as a performer can tell, and the types that it uses."""
 
 import messages as ros
-from cyclonedds.idl.types import float32, int8, int16, sequence, uint8, uint64
+from cyclonedds.idl.types import float32, float64, int8, int16, sequence, uint8, uint32, uint64
 from rig import call, until
 
 REQUEST, RESPONSE, CONFIRM, REJECT, FEEDBACK, FINISH, CANCEL = range(1, 8)
@@ -25,6 +25,21 @@ ActionPerformerStatus = ros.ros_type(
     specialized_arguments=sequence[str],
     node_name=str,
 )
+
+Param = ros.ros_type("plansys2_msgs/msg/Param", name=str, type=str, sub_types=sequence[str])
+Node = ros.ros_type(
+    "plansys2_msgs/msg/Node",
+    node_type=uint8,
+    expression_type=uint8,
+    modifier_type=uint8,
+    node_id=uint32,
+    children=sequence[uint32],
+    name=str,
+    parameters=sequence[Param],
+    value=float64,
+    negate=bool,
+)
+AffectNode = ros.service_type("plansys2_msgs/srv/AffectNode", {"node": Node}, {"success": bool, "error_info": str})
 
 State = ros.ros_type("lifecycle_msgs/msg/State", id=uint8, label=str)
 Transition = ros.ros_type("lifecycle_msgs/msg/Transition", id=uint8, label=str)

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::event::EventKind;
+use crate::knowledge::Knowledge;
 use crate::order::Lead;
 use crate::pddl::Task;
 use crate::performer::{Performers, Report, StepId};
@@ -42,6 +43,7 @@ pub struct Executor<'a> {
     open: BTreeSet<(Duration, usize, usize)>,
     worst_overrun: Duration,
     step_timeout: Option<Duration>,
+    knowledge: Option<Knowledge>,
     events: Vec<StepEvent>,
     /// Why the running steps have been told to stop.
     stopping: Option<Failure>,
@@ -62,6 +64,7 @@ impl<'a> Executor<'a> {
             open: BTreeSet::new(),
             worst_overrun: Duration::ZERO,
             step_timeout: None,
+            knowledge: None,
             events: Vec::new(),
             stopping: None,
             conclusion: None,
@@ -73,6 +76,22 @@ impl<'a> Executor<'a> {
     #[must_use]
     pub fn step_timeout(self, step_timeout: Option<Duration>) -> Self {
         Self { step_timeout, ..self }
+    }
+
+    /// Takes the findings of `knowledge` into the state, whenever it has polled the performers.
+    #[must_use]
+    pub fn learning(self, knowledge: Option<Knowledge>) -> Self {
+        Self { knowledge, ..self }
+    }
+
+    /// Returns the steps whose invariants the findings may have broken.
+    pub(crate) fn learn(&mut self, now: Duration) -> BTreeSet<usize> {
+        let mut watchers = BTreeSet::new();
+        for finding in self.knowledge.iter().flat_map(Knowledge::take) {
+            watchers.extend(self.world.learn(&finding));
+            self.events.push(StepEvent::Found(finding, now));
+        }
+        watchers
     }
 
     /// The live state.
@@ -165,7 +184,7 @@ impl<'a> Executor<'a> {
             }
         }
         finished.sort_by_key(|&step| self.plan.order.spans[step].1);
-        let mut watchers = BTreeSet::new();
+        let mut watchers = self.learn(now);
         for step in finished {
             match self.end(step, now) {
                 Ok(watching) => watchers.extend(watching),

@@ -28,6 +28,7 @@ mod event;
 mod executor;
 mod formula;
 mod gantt;
+mod knowledge;
 mod mission;
 mod order;
 mod pace;
@@ -48,6 +49,9 @@ mod world;
 pub use auction::{Auction, Patience};
 pub use executor::Executor;
 pub use gantt::Gantt;
+#[cfg(feature = "performers")]
+pub use knowledge::register;
+pub use knowledge::{Finding, InvalidFinding, Knowledge};
 pub use mission::{Debrief, Mission, MissionError, Observer};
 pub use pace::Pace;
 pub use pddl::Task;

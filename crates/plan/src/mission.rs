@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use crate::executor::Executor;
+use crate::knowledge::Knowledge;
 use crate::pace::{Clock, Pace};
 use crate::pddl::Task;
 use crate::performer::Performers;
@@ -75,12 +76,13 @@ pub struct Mission<'a> {
     pace: Pace,
     replans: usize,
     step_timeout: Option<Duration>,
+    knowledge: Option<Knowledge>,
 }
 
 impl<'a> Mission<'a> {
     /// A mission that never plans again and lets steps take any time.
     pub fn new(task: &'a Task, planner: &'a mut dyn Planner, pace: Pace) -> Self {
-        Self { task, planner, pace, replans: 0, step_timeout: None }
+        Self { task, planner, pace, replans: 0, step_timeout: None, knowledge: None }
     }
 
     /// Plans again after a failure, at most this many times.
@@ -93,6 +95,12 @@ impl<'a> Mission<'a> {
     #[must_use]
     pub fn step_timeout(self, step_timeout: Option<Duration>) -> Self {
         Self { step_timeout, ..self }
+    }
+
+    /// Takes the findings of `knowledge` into the state, so that the next plan starts from them.
+    #[must_use]
+    pub fn learning(self, knowledge: Knowledge) -> Self {
+        Self { knowledge: Some(knowledge), ..self }
     }
 
     /// Finds and validates a plan from the state `from`.
@@ -134,9 +142,13 @@ impl<'a> Mission<'a> {
         let mut replans = 0;
         loop {
             observer.executing(&plan);
-            let mut executor = Executor::new(self.task, plan).step_timeout(self.step_timeout);
+            let mut executor = Executor::new(self.task, plan)
+                .step_timeout(self.step_timeout)
+                .learning(self.knowledge.clone());
             let ending = drive(&mut executor, &mut clock, performers, observer, &mut records);
             settle(&mut clock, performers);
+            executor.learn(clock.now());
+            executor.take_events().iter().for_each(|event| observer.step(event));
             let state = executor.state().clone();
             let result = match ending {
                 Ok(()) => Ok(()),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::knowledge::Finding;
 use crate::performer::StepId;
 use crate::plan::Call;
 use crate::schedule::Record;
@@ -45,6 +46,8 @@ pub enum StepEvent {
     Started(StepId, Call, Duration),
     /// Its performer says that this fraction is done.
     Progress(StepId, Call, f32),
+    /// Some performer has found this, and at this time it became part of the state.
+    Found(Finding, Duration),
     /// It is over, one way or another.
     Ended(StepId, Record),
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::atom::Atom;
 use crate::formula::{Change, Effect, GroundAction, Update};
+use crate::knowledge::{Finding, Is};
 use crate::state::{State, Write};
 
 /// Why a step cannot start, go on or end.
@@ -95,6 +96,20 @@ impl World {
             self.state.revert(&open.writes);
         }
         self.close(step);
+    }
+
+    /// Takes a finding into the state, where abandoning a step leaves it. Returns the open steps
+    /// whose invariants read it.
+    pub(crate) fn learn(&mut self, Finding { atom, is }: &Finding) -> BTreeSet<usize> {
+        match *is {
+            Is::Truth(true) => drop(self.state.facts.insert(atom.clone())),
+            Is::Truth(false) => drop(self.state.facts.remove(atom)),
+            Is::Number(value) => drop(self.state.values.insert(atom.clone(), value)),
+        }
+        for open in self.open.values_mut() {
+            open.writes.retain(|write| write.atom() != atom);
+        }
+        self.watchers.get(atom).cloned().unwrap_or_default()
     }
 
     /// The open steps whose invariants read something that `writes` wrote.

@@ -75,6 +75,7 @@ impl Nodes {
         let mut registry = Registry::new();
         tickwood_nav2::register(&mut registry);
         tickwood_motion::register(&mut registry, bus);
+        tickwood_plan::register(&mut registry, bus);
         self.loaders.register(&mut registry, &self.plugin).or_refuse()?;
         tickwood_nav2::choose_distro(&mut registry, self.release.distro);
         let (mut interfaces, mut file_of) = (self.folders.open()?, HashMap::new());

@@ -6,11 +6,11 @@ use std::time::Duration;
 use tickwood::{Document, Registry};
 use tickwood_motion::{Pose, SimulatedRobot};
 use tickwood_plan::{
-    Auction, Pace, Patience, Performers, PlannedDurations, Report, Step, StepId, Task, Trees,
-    TreesError, ValidPlan,
+    Auction, Knowledge, Pace, Patience, Performers, PlannedDurations, Report, Step, StepId, Task,
+    Trees, TreesError, ValidPlan,
 };
 use tickwood_ros::Node;
-use tickwood_transport::Bus;
+use tickwood_transport::{Bus, Guard};
 
 use crate::project::{read_mission, write_entries};
 use crate::{
@@ -66,12 +66,12 @@ pub struct PerformerOptions {
 }
 
 /// The performers that [`PerformerOptions`] ask for.
-pub struct AnyPerformers(Kind);
+pub struct AnyPerformers(Kind, Knowledge);
 
 enum Kind {
     Waiting(PlannedDurations),
     Local(Box<Simulation>),
-    Ros { auction: Box<Auction>, _node: Box<Node> },
+    Ros { auction: Box<Auction>, _services: Vec<Guard>, _node: Box<Node> },
 }
 
 impl PerformerOptions {
@@ -92,13 +92,13 @@ impl PerformerOptions {
         dry_run: bool,
         add_nodes: impl FnOnce(&mut Registry, &Bus),
     ) -> Result<AnyPerformers> {
+        let knowledge = Knowledge::new(task);
         if let Some(folder) = &self.trees {
-            return Ok(AnyPerformers(Kind::Local(Box::new(Simulation::open(
-                folder, task, self, add_nodes,
-            )?))));
+            let simulation = Simulation::open(folder, task, &knowledge, self, add_nodes)?;
+            return Ok(AnyPerformers(Kind::Local(Box::new(simulation)), knowledge));
         }
         if !self.ros || dry_run {
-            return Ok(AnyPerformers(Kind::Waiting(PlannedDurations::default())));
+            return Ok(AnyPerformers(Kind::Waiting(PlannedDurations::default()), knowledge));
         }
         let node = self.ros_options.open("plan_executor", &self.nodes.folders)?;
         if node.clock().is_simulated() {
@@ -108,7 +108,8 @@ impl PerformerOptions {
         patience.bid = self.bid_limit.unwrap_or(patience.bid);
         patience.silence = self.silence_limit.unwrap_or(patience.silence);
         let auction = Auction::new(node.names().name(), node.bus(), patience).or_error()?;
-        Ok(AnyPerformers(Kind::Ros { auction: Box::new(auction), _node: Box::new(node) }))
+        let (auction, _services) = (Box::new(auction), knowledge.serve(node.bus()).or_error()?);
+        Ok(AnyPerformers(Kind::Ros { auction, _services, _node: Box::new(node) }, knowledge))
     }
 }
 
@@ -119,6 +120,11 @@ impl AnyPerformers {
             Kind::Local(simulation) => simulation.trees.check(plan).or_refuse(),
             _ => Ok(()),
         }
+    }
+
+    /// What they find out, for [`Mission::learning`](tickwood_plan::Mission::learning).
+    pub fn knowledge(&self) -> Knowledge {
+        self.1.clone()
     }
 
     /// For the executor.
@@ -146,12 +152,14 @@ struct Simulation {
     start: Pose,
     now: Duration,
     watchdog: Option<Watching>,
+    _services: Vec<Guard>,
 }
 
 impl Simulation {
     fn open(
         folder: &Path,
         task: &Task,
+        knowledge: &Knowledge,
         options: &PerformerOptions,
         add_nodes: impl FnOnce(&mut Registry, &Bus),
     ) -> Result<Self> {
@@ -160,6 +168,7 @@ impl Simulation {
         let root = absolute.parent().filter(|_| absolute.ends_with("tree")).unwrap_or(folder);
         let mission = read_mission(root, None)?;
         let robot = SimulatedRobot::new(&mission).or_error()?;
+        let _services = knowledge.serve(robot.bus()).or_error()?;
         let mut registry = options.nodes.registry_on(robot.bus())?;
         add_nodes(&mut registry, robot.bus());
         let mocks = options.mocks.as_deref().map(tickwood_scenario::read_mocks);
@@ -167,6 +176,7 @@ impl Simulation {
         let nodes_for = |document: &Document| {
             let mut registry = registry.clone();
             mocks.register(&mut registry, document)?;
+            knowledge.check(&registry.load(document, None)?)?;
             Ok(registry)
         };
         let mut trees = Trees::open(folder, task, nodes_for).or_else(|error| match error {
@@ -181,7 +191,7 @@ impl Simulation {
             written.map_err(|error| tickwood::Error::other(format!("{error:#}")))
         }));
         let watchdog = Some(options.stall.guard(robot.bus(), options.fast)?);
-        Ok(Self { trees, start: robot.pose(), robot, now: Duration::ZERO, watchdog })
+        Ok(Self { trees, start: robot.pose(), robot, now: Duration::ZERO, watchdog, _services })
     }
 }
 

@@ -265,6 +265,10 @@ impl Transport for Local {
         log::warn!("dropped a message on `{name}`: {why}");
     }
 
+    fn is_local(&self) -> bool {
+        true
+    }
+
     fn now(&self) -> Duration {
         (self.clock)()
     }

@@ -61,6 +61,11 @@ pub trait Transport: Send + Sync {
     /// Counts a message on `name` that could not be used.
     fn dropped(&self, name: &str, why: &str);
 
+    /// Whether it reaches nothing but this process.
+    fn is_local(&self) -> bool {
+        false
+    }
+
     /// ROS time, for stamps.
     fn now(&self) -> Duration;
 }

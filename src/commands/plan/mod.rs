@@ -71,6 +71,7 @@ pub(crate) fn execute(mut args: Args) -> Result {
     let mut performers = args.performers.open(&task, args.dry_run, |_, _| ())?;
     let mut mission = Mission::new(&task, planner.as_mut(), args.performers.pace())
         .replans(args.replan)
+        .learning(performers.knowledge())
         .step_timeout(args.step_timeout);
     let mut progress = Progress::new(args.quiet)?;
 

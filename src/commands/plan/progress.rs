@@ -70,6 +70,9 @@ impl Observer for Progress {
             StepEvent::Started(_, call, time) => {
                 self.note(format_args!("{:9.3} s  {:9} {call}", time.as_secs_f64(), "started"));
             }
+            StepEvent::Found(finding, time) => {
+                self.note(format_args!("{:9.3} s  {:9} {finding}", time.as_secs_f64(), "found"));
+            }
             StepEvent::Progress(id, call, fraction) => {
                 let quarters = (fraction * 4.0) as u8;
                 let announced = self.quarters.entry(*id).or_default();

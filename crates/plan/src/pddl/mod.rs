@@ -15,3 +15,4 @@ pub(crate) use self::canonical::{Canonical, Texts};
 pub(crate) use self::grounder::EXPANSION_LIMIT;
 pub(crate) use self::names::restore;
 pub use self::task::Task;
+pub(crate) use self::vocabulary::{Symbol, Vocabulary};

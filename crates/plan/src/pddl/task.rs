@@ -7,7 +7,7 @@ use super::domain::Domain;
 use super::grounder::{EXPANSION_LIMIT, Grounder};
 use super::names::is_standard;
 use super::problem::Problem;
-use super::vocabulary::{self, Typed};
+use super::vocabulary::{self, Typed, Vocabulary};
 use crate::formula::{Condition, GroundAction};
 use crate::plan::Call;
 use crate::source::{ReadError, Source, unknown};
@@ -115,6 +115,10 @@ impl Task {
             Some(schema) => self.domain_source.locate(schema.position.flaw(message)),
             None => self.problem_file.locate(self.problem.goal_position.flaw(message)),
         }
+    }
+
+    pub(crate) fn vocabulary(&self) -> &Vocabulary {
+        &self.domain.vocabulary
     }
 
     pub(crate) fn goal(&self) -> &Condition {

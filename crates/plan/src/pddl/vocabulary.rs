@@ -26,8 +26,15 @@ impl Typed {
 /// Parameters by the name of their predicate or function.
 pub(super) type Signatures = BTreeMap<String, Vec<Typed>>;
 
+/// What the name of an atom is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Symbol {
+    Predicate,
+    Function,
+}
+
 #[derive(Clone, Debug)]
-pub(super) struct Vocabulary {
+pub(crate) struct Vocabulary {
     parents: BTreeMap<String, BTreeSet<String>>,
     /// The objects of each type, those of its subtypes included.
     members: BTreeMap<String, BTreeSet<String>>,
@@ -149,6 +156,25 @@ impl Vocabulary {
             }
         }
         (tree.iter().map(|(kind, parent)| typed(kind, parent)).collect(), objects)
+    }
+
+    /// Checks a fact or a fluent. `None` stands for an object that is not yet known.
+    pub(crate) fn check_atom<'a>(
+        &self,
+        symbol: Symbol,
+        name: &str,
+        objects: impl ExactSizeIterator<Item = Option<&'a str>>,
+    ) -> Result<(), String> {
+        let (kind, signatures) = match symbol {
+            Symbol::Predicate => ("predicate", &self.predicates),
+            Symbol::Function => ("function", &self.functions),
+        };
+        let parameters =
+            signatures.get(name).ok_or_else(|| unknown(kind, name, signatures.keys()))?;
+        check_arity(name, parameters, objects.len())?;
+        objects.zip(parameters).try_for_each(|(object, parameter)| {
+            object.map_or(Ok(()), |object| self.check_object(object, Some(&parameter.kind)))
+        })
     }
 
     /// Checks that `name` is an object, and of type `kind` if one is given.

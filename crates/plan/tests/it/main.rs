@@ -4,6 +4,8 @@
 mod auction;
 mod canonical;
 mod execution;
+#[cfg(feature = "performers")]
+mod learning;
 mod planners;
 mod properties;
 mod reading;

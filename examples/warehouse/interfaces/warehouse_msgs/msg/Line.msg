@@ -1,0 +1,2 @@
+string shelf
+string item

@@ -10,6 +10,7 @@ mod gil;
 mod handle;
 mod keep;
 mod logging;
+mod memory;
 mod message;
 mod node;
 mod parameter;

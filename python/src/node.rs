@@ -10,13 +10,14 @@ use pyo3::types::PyTuple;
 use pyo3::{IntoPyObjectExt, intern, prelude::*};
 use tickwood::{
     Action, Child, Context, Control, Decorator, Definition, Leaf, Outcome, Promise, Result, Setup,
-    Status,
+    State, Status,
 };
 
 use crate::arguments::Arguments;
 use crate::child::{self, Lender};
 use crate::error::raised;
 use crate::keep::{Keeper, Kept};
+use crate::memory::Memory;
 use crate::parameter::{self, Parameter};
 use crate::status;
 
@@ -40,10 +41,21 @@ pub(crate) fn is_halting() -> bool {
     IS_HALTING.get()
 }
 
+#[inline]
+fn spared_if<T>(is_clean_up: bool, work: impl FnOnce() -> T) -> T {
+    if !is_clean_up {
+        return work();
+    }
+    let outer = IS_HALTING.replace(true);
+    let result = work();
+    IS_HALTING.set(outer);
+    result
+}
+
 /// What all nodes of one ID share.
 struct Template {
     parameters: Vec<Arc<Parameter>>,
-    /// Gives one node's hooks: its `tick`, and its `halt` or `None`.
+    /// Gives one node's hooks: its `tick`, and its `halt` and its [`Memory`]'s pair, or `None`.
     build: Kept,
     is_action: bool,
     is_condition: bool,
@@ -79,6 +91,7 @@ pub(crate) fn definition(spec: Spec<'_>, keeper: &Keeper) -> PyResult<Definition
             function: Arc::clone(&function),
             arguments: Arguments::bind(&template.parameters, setup),
             is_action,
+            is_clean_up: setup.node().is_in_clean_up(),
         }),
     };
     if is_condition {
@@ -93,6 +106,7 @@ struct Function {
     function: Kept,
     arguments: Arguments,
     is_action: bool,
+    is_clean_up: bool,
 }
 
 impl Action for Function {
@@ -100,7 +114,7 @@ impl Action for Function {
         Python::attach(|py| {
             let arguments = self.arguments.read(py, None, cx)?;
             self.arguments.gate.open(cx.now());
-            let result = self.function.bind(py).call1(arguments);
+            let result = spared_if(self.is_clean_up, || self.function.bind(py).call1(arguments));
             self.arguments.gate.close();
             let written = self.arguments.write(cx);
             let status = result.and_then(|result| status::of_result(&result, self.is_action));
@@ -114,6 +128,7 @@ struct Node {
     template: Arc<Template>,
     tick: Kept,
     halt: Option<Kept>,
+    memory: Option<Memory>,
     arguments: Arguments,
     lender: Arc<Lender>,
     generator: Option<Kept>,
@@ -128,12 +143,23 @@ impl Node {
         let hooks = Python::attach(|py| -> PyResult<_> {
             // A constructor may build trees of its own.
             let hooks = Keeper::default().building(|| template.build.bind(py).call0())?;
-            let (tick, halt): (_, Option<_>) = hooks.extract()?;
-            Ok((keeper.keep(tick), halt.map(|halt| keeper.keep(halt))))
+            let (tick, halt, memory): (_, Option<_>, Option<(_, _)>) = hooks.extract()?;
+            let memory =
+                memory.map(|(save, restore)| Memory::new(keeper.keep(save), keeper.keep(restore)));
+            Ok((keeper.keep(tick), halt.map(|halt| keeper.keep(halt)), memory))
         });
-        let (tick, halt) = hooks.map_err(raised)?;
+        let (tick, halt, memory) = hooks.map_err(raised)?;
         let (template, lender) = (Arc::clone(template), Lender::new(setup.node().path()));
-        Ok(Self { template, tick, halt, arguments, lender, generator: None, is_active: false })
+        Ok(Self {
+            template,
+            tick,
+            halt,
+            memory,
+            arguments,
+            lender,
+            generator: None,
+            is_active: false,
+        })
     }
 
     /// Runs Python code with working handles, and writes its outputs.
@@ -144,7 +170,8 @@ impl Node {
         hook: impl FnOnce() -> PyResult<T>,
     ) -> Result<T> {
         self.arguments.gate.open(cx.now());
-        let result = self.lender.lend(children, cx, hook);
+        let is_clean_up = cx.node().is_in_clean_up();
+        let result = self.lender.lend(children, cx, || spared_if(is_clean_up, hook));
         if !self.template.runs_between_ticks {
             self.arguments.gate.close();
         }
@@ -154,6 +181,7 @@ impl Node {
     }
 
     fn step(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+        self.memory.as_mut().map_or(Ok(()), Memory::check)?;
         let status = Python::attach(|py| {
             let is_action = self.template.is_action;
             let generator = if let Some(generator) = self.generator.clone() {
@@ -203,8 +231,7 @@ impl Node {
             return Ok(());
         }
         self.arguments.gate.note_halt();
-        let outer = IS_HALTING.replace(true);
-        let stopped = Python::attach(|py| {
+        let stop = |py: Python<'_>| {
             let closed = self.generator.take().map_or(Ok(()), |generator| {
                 let close = || generator.call_method0(py, intern!(py, "close")).map(drop);
                 self.call(children, cx, close)
@@ -213,9 +240,14 @@ impl Node {
                 .map_or(Ok(()), |halt| self.call(children, cx, || halt.call0(py).map(drop)));
             self.end();
             closed.and(halted)
-        });
-        IS_HALTING.set(outer);
-        stopped
+        };
+        spared_if(true, || Python::attach(stop))
+    }
+
+    /// A generator cannot be saved, so after a resume every node starts again.
+    fn list(&mut self, state: &mut State) {
+        self.memory.iter_mut().for_each(|memory| memory.list(state));
+        state.unknown();
     }
 
     fn end(&mut self) {
@@ -257,6 +289,10 @@ impl Leaf for Node {
     fn halt(&mut self, cx: &mut Context) -> Result<()> {
         self.stop(&mut [], cx)
     }
+
+    fn state(&mut self, state: &mut State) {
+        self.list(state);
+    }
 }
 
 impl Control for Node {
@@ -272,6 +308,10 @@ impl Control for Node {
     fn halt(&mut self, children: &mut [Child], cx: &mut Context) -> Result<()> {
         self.stop(children, cx)
     }
+
+    fn state(&mut self, state: &mut State) {
+        self.list(state);
+    }
 }
 
 impl Decorator for Node {
@@ -281,5 +321,9 @@ impl Decorator for Node {
 
     fn halt(&mut self, child: &mut Child, cx: &mut Context) -> Result<()> {
         self.stop(std::slice::from_mut(child), cx)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.list(state);
     }
 }

@@ -59,8 +59,8 @@ impl Signals {
         if let Some(Err(error)) =
             Python::try_attach(|py| py.check_signals().and_then(|()| logging::deliver(py)))
         {
-            let _earlier = lock(&self.raised).replace(error);
-            self.handle.interrupt();
+            let earlier = lock(&self.raised).replace(error);
+            if earlier.is_some() { self.handle.abort() } else { self.handle.interrupt() }
         }
         self.handle.is_halt_requested()
     }
@@ -139,5 +139,9 @@ impl World for Process<'_> {
             self.signals.handle.halt();
         }
         matches!(result, Ok(Status::Running))
+    }
+
+    fn awaits_clean_ups(&mut self) -> bool {
+        false
     }
 }

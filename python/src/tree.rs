@@ -20,6 +20,8 @@ use crate::registry::Blueprint;
 use crate::run::{Entries, Listening, Process, Signals, VirtualClock, seconds};
 use crate::{logging, status, value};
 
+const CLEAN_UP_PERIOD: Duration = Duration::from_millis(10);
+
 /// What closing a tree drops, in this order.
 struct Open {
     tree: tickwood::Tree,
@@ -47,25 +49,51 @@ impl Tree {
         work(open.as_mut().ok_or_else(|| Error::new_err("the tree is closed"))?)
     }
 
-    /// Ticks by `ticks`, and then honours a halt that was asked for meanwhile.
+    /// Ticks by `ticks`, and then honours a halt that was asked for meanwhile. With `period` it also
+    /// waits for the clean-ups.
     fn drive(
         &self,
         py: Python<'_>,
+        period: Option<Duration>,
         ticks: impl FnOnce(&mut tickwood::Tree) -> tickwood::Result<Status>,
     ) -> PyResult<Py<PyAny>> {
         let ros = self.blueprint.get().ros();
         ros.map_or(Ok(()), |ros| ros.check())?;
         let result = self.with_open(|Open { tree, .. }| {
             let result = self.in_engine(|| ticks(tree));
-            Ok(match (result, self.halt_if_asked(tree)) {
+            let result = match (result, self.halt_if_asked(tree)) {
                 (Err(error), _) | (_, Err(error)) => Err(error),
                 (Ok(Status::Running), Ok(true)) => Ok(Status::Idle),
                 (ended, _) => ended,
+            };
+            Ok(match period {
+                Some(period) => self.clean_up(tree, period, result),
+                None => result,
             })
         })?;
         let status = self.conclude(py, result)?;
         ros.map_or(Ok(()), |ros| ros.check())?;
         status::to_python(py, status)
+    }
+
+    /// As the end of [`tickwood::Tree::halt_in`], whose world could not free the entries between ticks.
+    fn clean_up<T>(
+        &self,
+        tree: &mut tickwood::Tree,
+        period: Duration,
+        mut result: tickwood::Result<T>,
+    ) -> tickwood::Result<T> {
+        let mut pacer = Pacer::new(period);
+        while tree.is_cleaning_up() {
+            gil::released(|| pacer.wait(tree));
+            self.signals.check();
+            match (self.in_engine(|| self.entries.lend(tree, tickwood::Tree::tick)), &result) {
+                (Err(error), Ok(_)) => result = Err(error),
+                (Err(later), Err(_)) => log::error!("while cleaning up: {later}"),
+                (Ok(_), _) => {}
+            }
+        }
+        result
     }
 
     fn in_engine<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -147,14 +175,14 @@ impl Tree {
     }
 
     fn tick(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        self.drive(py, |tree| self.entries.lend(tree, tickwood::Tree::tick))
+        self.drive(py, None, |tree| self.entries.lend(tree, tickwood::Tree::tick))
     }
 
     fn run(&self, py: Python<'_>, period: f64, time_limit: Option<f64>) -> PyResult<Py<PyAny>> {
         let (period, limit) = (seconds(period)?, time_limit.map(seconds).transpose()?);
         let deadline = self.clock.now().saturating_add(limit.unwrap_or(Duration::MAX));
         let (entries, signals) = (&self.entries, &*self.signals);
-        self.drive(py, |tree| {
+        self.drive(py, Some(period), |tree| {
             tree.run_in(&mut Process { entries, signals, deadline, lent: None }, period)
         })
     }
@@ -176,6 +204,18 @@ impl Tree {
         self.signals.handle.interrupt();
     }
 
+    /// The same, and for an end of the clean-ups.
+    fn abort(&self) {
+        self.signals.handle.abort();
+    }
+
+    #[getter]
+    fn is_cleaning_up(&self) -> bool {
+        self.open
+            .wait()
+            .is_some_and(|open| open.as_ref().is_some_and(|it| it.tree.is_cleaning_up()))
+    }
+
     /// From within a tick, it can only ask.
     fn halt(&self, py: Python<'_>) -> PyResult<()> {
         self.interrupt();
@@ -193,6 +233,7 @@ impl Tree {
             self.open.wait().ok_or_else(|| Error::new_err("the tree is being ticked"))?.take();
         let Some(Open { mut tree, viewers, recorder, .. }) = open else { return Ok(()) };
         let halted = self.in_engine(|| self.entries.lend(&mut tree, tickwood::Tree::halt));
+        let halted = self.clean_up(&mut tree, CLEAN_UP_PERIOD, halted);
         // Monitors wait for their threads, which may need the GIL.
         let saved = py.detach(|| {
             drop((tree, viewers));

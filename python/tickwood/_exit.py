@@ -11,9 +11,9 @@ from typing import Protocol
 
 from . import _native, _threads
 
-# For this many seconds after a signal, another one does not cut the clean-up short. Launchers
-# forward Ctrl-C to children that have had it already.
-GRACE = 5.0
+# Launchers forward Ctrl-C to children that have had it already. So a second signal ends the clean-ups
+# of `Finally` nodes only after the first of these times, and raises in a node's own code after the second.
+ECHO, GRACE = 0.25, 5.0
 
 
 class _Closes(Protocol):
@@ -51,8 +51,10 @@ def halting_on_signals(tree: _native.Tree, is_ticking: Callable[[], bool]) -> It
             tree.interrupt()
             if is_ticking() and not _native.is_halting():
                 raise exception(number)
-        elif time.monotonic() > first[1] + GRACE:
-            raise exception(number)
+        elif (waited := time.monotonic() - first[1]) > ECHO:
+            tree.abort()
+            if waited > GRACE:
+                raise exception(number)
 
     replaced = {}
     try:

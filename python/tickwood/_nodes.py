@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import json
 import typing
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,8 @@ from typing import Any
 from . import _ports, _tasks, _threads
 
 Hook = Callable[..., Any]
+# One node's `tick` and `halt`, and the hooks that save and restore its state as JSON.
+Hooks = tuple[Hook, Hook | None, tuple[Hook, Hook] | None]
 
 
 @dataclasses.dataclass
@@ -20,7 +23,7 @@ class Node:
     description: str
     parameters: list[_ports.Parameter]
     function: Hook | None  # The hook, if it is all that a node needs and ends within its tick.
-    build: Callable[[], tuple[Hook, Hook | None]]  # Gives one node's `tick` and `halt`.
+    build: Callable[[], Hooks]
     is_generator: bool
     runs_between_ticks: bool
 
@@ -44,6 +47,8 @@ def node(kind: str, target: Any, thread: bool = False) -> Node:
         raise TypeError("a condition answers within its tick, so it cannot `yield`")
     if is_class and inspect.iscoroutinefunction(getattr(cls, "halt", None)):
         raise TypeError("`halt` cannot be `async def`; await in a `finally` block of `tick`")
+    if is_class and hasattr(cls, "save_state") != hasattr(cls, "restore_state"):
+        raise TypeError("a class needs both `save_state` and `restore_state`, or neither")
 
     given = list(inspect.signature(hook).parameters.values())[is_class:]
     # What `functools.partial` has bound is no port.
@@ -62,14 +67,14 @@ def node(kind: str, target: Any, thread: bool = False) -> Node:
         described |= more
     parameters = [_ports.parameter(it, hints.get(it.name), described.get(it.name, "")) for it in given[has_children:]]
 
-    def build() -> tuple[Hook, Hook | None]:
+    def build() -> Hooks:
         instance = target() if is_class else None
         tick = _by_position(hook if instance is None else instance.tick, keywords)
         if is_async:
             tick = _tasks.as_generator(tick)
         elif thread:
             tick = _threads.as_generator(tick)
-        return tick, getattr(instance, "halt", None)
+        return tick, getattr(instance, "halt", None), _memory(instance)
 
     runs_between_ticks = is_async or thread
     if runs_between_ticks:
@@ -77,6 +82,15 @@ def node(kind: str, target: Any, thread: bool = False) -> Node:
     is_generator = yields or runs_between_ticks
     function = None if is_class or is_generator else _by_position(hook, keywords)
     return Node(kind, description, parameters, function, build, is_generator, runs_between_ticks)
+
+
+def _memory(instance: Any) -> tuple[Hook, Hook] | None:
+    if not hasattr(instance, "save_state"):
+        return None
+    return (
+        lambda: json.dumps(instance.save_state(), allow_nan=False),
+        lambda text: instance.restore_state(json.loads(text)),
+    )
 
 
 def _body(hook: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import reprlib
 from collections.abc import Iterator, MutableMapping
@@ -11,7 +12,7 @@ from typing import Any, Literal
 from . import _exit, _native, _svg, _tasks
 from ._native import VirtualClock
 from ._ros import RosNode
-from ._types import Error, Status, diagnostics
+from ._types import Error, NodeError, Status, diagnostics
 
 
 class Blueprint:
@@ -107,10 +108,35 @@ class Tree:
                     status = self.tick()
                     is_ticking = False
             finally:
-                self._is_awaited = is_ticking = False
-                if status is Status.RUNNING:
-                    self.halt()
+                is_ticking = False
+                try:
+                    if status is Status.RUNNING:
+                        self.halt()
+                finally:
+                    try:
+                        await self._clean_up(waiter)
+                    finally:
+                        self._is_awaited = False
         return status
+
+    async def _clean_up(self, waiter: ThreadPoolExecutor) -> None:
+        try:
+            while self.is_cleaning_up:
+                await asyncio.wrap_future(waiter.submit(self._native.wait))
+                try:
+                    if self.is_cleaning_up:
+                        self.tick()
+                except NodeError as error:
+                    logging.getLogger("tickwood").error("while cleaning up: %s", error, exc_info=error.__cause__)
+        except BaseException:
+            self._native.abort()
+            self.halt()
+            raise
+
+    @property
+    def is_cleaning_up(self) -> bool:
+        """Whether the clean-up of a `Finally` outlasts the run. Until it has ended, `tick` ticks only that."""
+        return self._native.is_cleaning_up
 
     def halt(self) -> None:
         """Halts every running node, and ends a `run`. The entries stay.
@@ -121,9 +147,10 @@ class Tree:
         self._native.halt()
 
     def close(self) -> None:
-        """Halts the tree for good, and completes its logs and its recording."""
+        """Halts the tree for good, waits for its clean-ups, and completes its logs and its recording."""
         self._halts += 1
-        self._native.close()
+        with _tasks.blocking():
+            self._native.close()
 
     @property
     def now(self) -> float:

@@ -17,7 +17,7 @@ python -m venv "$out/wheel"
 "$out/wheel/bin/pip" install -q "$out"/tickwood-*-cp310-abi3-*.whl -r .ci/requirements/python.txt
 mkdir "$out/python"
 cp -r README.md docs examples "$out"
-cp -r python/tests python/benchmark.py "$out/python"
+cp -r python/tests python/benches "$out/python"
 (
   cd "$out"
   mkdir tools
@@ -27,7 +27,7 @@ cp -r python/tests python/benchmark.py "$out/python"
   "$repository/.ci/netns.sh" pytest -q -p no:cacheprovider python/tests examples/relay/scenarios/*.yaml
   mypy --strict --python-version 3.10 -p tickwood
   python -m mypy.stubtest tickwood._native
-  python python/benchmark.py
+  python python/benches/benchmark.py
 )
 runs_the_example "$out/wheel"
 

@@ -1,3 +1,3 @@
 #!/bin/sh
-# Drives the viewer in headless Chromium.
-exec python3 crates/monitor/checks/test_viewer.py
+# Drives the viewer in headless Chromium, and opens it in Firefox.
+exec python3 -m unittest discover --start-directory crates/monitor/checks --pattern 'test_viewer*.py' "$@"

@@ -66,7 +66,7 @@ pub(crate) fn execute(args: Args) -> Result {
 }
 
 /// Faults of a tree are shown with their source lines.
-fn refuse<T>(result: Result<T, Error>) -> Result<T> {
+pub(super) fn refuse<T>(result: Result<T, Error>) -> Result<T> {
     match result {
         Err(Error::Tree(findings)) => Err(findings).or_refuse(),
         other => other.or_refuse(),

@@ -166,7 +166,9 @@ fn the_time_limit_halts_the_tree_and_stops_the_robot() {
     let run = sandbox.run("run . --fast --poses poses.csv --time-limit 2");
     assert_eq!(run.code, 1);
     assert!(
-        run.stdout.ends_with("cancelled\nhalted at the time limit after 2.00 s\n"),
+        run.stdout.contains("cancelled\nwhy: `")
+            && run.stdout.contains("` was halted at 2.000 s (")
+            && run.stdout.ends_with("halted at the time limit after 2.00 s\n"),
         "{}",
         run.stdout
     );

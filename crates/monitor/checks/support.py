@@ -41,9 +41,9 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def until(condition: Callable[[], T]) -> T:
+def until(condition: Callable[[], T], patience: float = PATIENCE) -> T:
     """Waits for a true value."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError("timed out")

@@ -57,6 +57,9 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+    /// The system gave no random numbers.
+    #[error("cannot make a key for the viewer: {0}")]
+    Key(io::Error),
     /// The system refused a thread.
     #[error("cannot start a monitoring thread: {0}")]
     Thread(io::Error),

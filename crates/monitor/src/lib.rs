@@ -5,7 +5,8 @@
 //!
 //! The Cargo features `sqlite`, `groot2` and `web` are on by default. Each can be left out.
 
-#[cfg(any(feature = "groot2", feature = "web"))]
+mod allowance;
+#[cfg(feature = "groot2")]
 mod blackboards;
 mod error;
 #[cfg(feature = "groot2")]
@@ -16,6 +17,7 @@ mod pipe;
 #[cfg(any(feature = "groot2", feature = "web"))]
 mod service;
 mod statistics;
+mod story;
 mod tap;
 mod transition;
 #[cfg(feature = "web")]
@@ -31,6 +33,7 @@ pub use logs::{AttachedLog, LogFile, Logger};
 pub use outline::{Outline, OutlineNode};
 pub use pipe::LogReport;
 pub use statistics::{NodeStatistics, Statistics};
+pub use story::Why;
 pub use transition::Transition;
 #[cfg(feature = "web")]
 pub use viewer::{AttachedViewer, Viewer};

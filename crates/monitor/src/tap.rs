@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwood::{Blackboard, Observer, Status, Tree};
+use tickwood::{Blackboard, Change, Observer, Status, Tree};
 
 use crate::Transition;
 use crate::pipe::Pipe;
@@ -10,20 +10,27 @@ use crate::pipe::Pipe;
 pub(crate) struct Tap {
     pipe: Pipe,
     /// The time on the tree's clock from which the transitions count.
-    pub(crate) origin: Duration,
+    origin: Duration,
 }
 
 impl Tap {
-    pub(crate) fn new(tree: &mut Tree, mut pipe: Pipe) -> Self {
-        Transition::to_present(tree).for_each(|transition| pipe.push(transition));
-        Self { pipe, origin: tree.clock().now() }
+    pub(crate) fn new(tree: &mut Tree, mut pipe: Pipe, origin: Duration) -> Self {
+        let time = tree.clock().now().saturating_sub(origin);
+        Transition::to_present(tree).for_each(|present| pipe.push(Transition { time, ..present }));
+        Self { pipe, origin }
     }
 }
 
 impl Observer for Tap {
-    #[inline]
-    fn transition(&mut self, transition: &tickwood::Transition<'_>) {
-        self.pipe.push(Transition::since(self.origin, transition));
+    fn takes_batches(&self) -> bool {
+        true
+    }
+
+    fn changes(&mut self, time: Duration, changes: &[Change]) {
+        let time = time.saturating_sub(self.origin);
+        for &Change { node, from, to, .. } in changes.iter().filter(|it| it.to != Status::Skipped) {
+            self.pipe.push(Transition { time, uid: node.get(), from, to });
+        }
     }
 
     fn tick_ended(&mut self, _: Result<Status, &tickwood::Error>, _: &Blackboard) {

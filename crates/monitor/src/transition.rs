@@ -25,6 +25,7 @@ pub(crate) const PACKED_LEN: usize = 9;
 const LAST_PACKED_MICROSECOND: u64 = (1 << 48) - 1;
 
 impl Transition {
+    #[cfg(feature = "groot2")]
     #[inline]
     pub(crate) fn since(origin: Duration, transition: &tickwood::Transition) -> Self {
         let &tickwood::Transition { node, from, to, time, .. } = transition;
@@ -64,7 +65,6 @@ pub(crate) fn from_code(code: u8) -> Option<Status> {
 
 /// What a display shows: an idle node keeps its previous status, plus ten, so that it can be
 /// drawn in a faded colour.
-#[cfg(any(feature = "groot2", feature = "web"))]
 pub(crate) fn display_code(from: Status, to: Status) -> u8 {
     if to == Status::Idle { 10 + from as u8 } else { to as u8 }
 }

@@ -1,19 +1,22 @@
 // The drawn tree: what is folded, selected and found, and where it all is.
 
-import { fetchLayout } from "./api.js";
 import { Camera } from "./camera.js";
+import { byId, setText } from "./dom.js";
+import { arrange } from "./layout.js";
 import { Painter, TOGGLE_RADIUS, togglePoint } from "./paint.js";
 
 /**
- * @import { Point, TreeNode } from "./api.js"
+ * @import { Outline } from "./api.js"
  * @import { Bounds } from "./camera.js"
  * @import { Box } from "./paint.js"
- * @typedef {{visible: Box[], sideways: boolean, corners: Point[], bounds: Bounds}} Arrangement
+ * @import { Arrangement } from "./layout.js"
  */
 
 /** A tree that would have to be smaller than this to fit opens on its running node instead. */
-const SMALLEST_OPENING_SCALE = 0.4;
+const SMALLEST_OPENING_SCALE = 0.45;
 const COMFORTABLE_SCALE = 0.8;
+/** A node that is looked for is shown at least this large. */
+const READING_SCALE = 0.9;
 /** A tree with more nodes than this opens folded, to about `OVERVIEW_NODES`, and follows the run. */
 const LARGE_TREE = 150;
 const OVERVIEW_NODES = 40;
@@ -30,6 +33,12 @@ export class Diagram {
   matches = null;
   sideways = false;
   statuses = "";
+  /** @type {number[]} */
+  breakpoints = [];
+  /** @type {number | null} */
+  held = null;
+  /** What stands beside the selected node. */
+  callout = "";
   /** Whether the view keeps the running node in sight. Moving about by hand ends it. */
   following = false;
   /** @type {Bounds} */
@@ -40,7 +49,6 @@ export class Diagram {
    */
   #lent = new Set();
   #drawRequested = false;
-  #latestLayout = 0;
 
   /**
    * @param {HTMLCanvasElement} canvas
@@ -61,10 +69,11 @@ export class Diagram {
 
   /**
    * Shows a tree in the direction in which it comes out larger.
-   * @param {TreeNode[]} nodes
+   * @param {Outline} outline
    * @param {string} statuses
    */
-  async load(nodes, statuses) {
+  load({ nodes, models }, statuses) {
+    const ports = new Map(models.map((model) => [model.id, model.ports]));
     /** @type {Box[]} */
     const boxes = [];
     for (const [index, node] of nodes.entries()) {
@@ -78,7 +87,7 @@ export class Diagram {
         folded: false,
         x: 0,
         y: 0,
-        ...this.painter.measure(node),
+        ...this.painter.measure(node, ports.get(node.id) ?? []),
       };
       parent?.children.push(box);
       boxes.push(box);
@@ -92,11 +101,10 @@ export class Diagram {
       foldToOverview(boxes);
       this.#unfoldRunning(boxes, statuses);
     }
-    const [down, across] = await Promise.all([arrange(boxes, false), arrange(boxes, true)]);
+    const [down, across] = [arrange(boxes, false), arrange(boxes, true)];
     const [downScale, acrossScale] = [down, across].map(({ bounds }) =>
       this.camera.scaleToFit(bounds),
     );
-    this.#latestLayout += 1;
     Object.assign(this, { boxes, statuses, following, selected: null, matches: null });
     this.#apply(downScale >= Math.min(COMFORTABLE_SCALE, acrossScale) ? down : across);
     this.fit();
@@ -111,21 +119,27 @@ export class Diagram {
     }
   }
 
-  /** @param {string} statuses */
-  setStatuses(statuses) {
-    if (statuses === this.statuses) return;
-    this.statuses = statuses;
-    this.follow(this.following);
-    this.redraw();
+  /**
+   * @param {string} statuses
+   * @param {{breakpoints: number[], held: number | null, callout: string}} marks
+   */
+  show(statuses, marks) {
+    const { breakpoints, held, callout } = this;
+    const hasChanged = statuses !== this.statuses;
+    if (!hasChanged && JSON.stringify(marks) === JSON.stringify({ breakpoints, held, callout }))
+      return;
+    Object.assign(this, marks, { statuses });
+    if (hasChanged) this.follow(this.following);
+    this.#draw();
   }
 
   /** @param {boolean} following */
-  async follow(following) {
+  follow(following) {
     this.following = following;
     if (!following) return;
     const fitted = this.camera.fitted;
     if (this.#unfoldRunning(this.boxes, this.statuses)) {
-      await this.#rearrange(this.sideways);
+      this.#rearrange(this.sideways);
       if (fitted) this.fit();
     }
     const running = this.#runningBox();
@@ -152,17 +166,17 @@ export class Diagram {
     this.camera.fit(this.#bounds);
   }
 
-  async rotate() {
-    await this.#rearrange(!this.sideways);
+  rotate() {
+    this.#rearrange(!this.sideways);
     this.fit();
   }
 
   /** @param {(box: Box) => boolean} shouldFold */
-  async foldWhere(shouldFold) {
+  foldWhere(shouldFold) {
     this.following = false;
     for (const box of this.boxes) box.folded = box.children.length > 0 && shouldFold(box);
     this.#lent.clear();
-    await this.#rearrange(this.sideways);
+    this.#rearrange(this.sideways);
     this.fit();
   }
 
@@ -170,12 +184,12 @@ export class Diagram {
    * Folds or unfolds a node, which stays where it is on the screen.
    * @param {Box} box
    */
-  async toggle(box) {
+  toggle(box) {
     this.following = false;
     if (box.children.length === 0) return;
     box.folded = !box.folded;
     const { x, y } = box;
-    await this.#rearrange(this.sideways);
+    this.#rearrange(this.sideways);
     this.camera.moveTo(this.camera.x + box.x - x, this.camera.y + box.y - y);
   }
 
@@ -190,7 +204,7 @@ export class Diagram {
    * Selects a node, and unfolds and moves whatever it takes to see it.
    * @param {Box} box
    */
-  async reveal(box) {
+  reveal(box) {
     this.following = false;
     this.select(box);
     let hidden = false;
@@ -198,9 +212,8 @@ export class Diagram {
       hidden ||= above.folded;
       above.folded = false;
     }
-    if (hidden) await this.#rearrange(this.sideways);
-    if (this.camera.scale < SMALLEST_OPENING_SCALE)
-      this.camera.moveTo(box.x, box.y, COMFORTABLE_SCALE);
+    if (hidden) this.#rearrange(this.sideways);
+    if (this.camera.scale < READING_SCALE) this.camera.moveTo(box.x, box.y, READING_SCALE);
     this.#bringIntoView(box);
   }
 
@@ -222,13 +235,39 @@ export class Diagram {
   redraw() {
     if (this.#drawRequested) return;
     this.#drawRequested = true;
-    requestAnimationFrame(() => {
-      this.#drawRequested = false;
-      this.painter.draw(this, this.camera);
-      // Lets a script that drives the page see what has been drawn.
-      this.painter.canvas.dataset.statuses = this.statuses;
-      this.painter.canvas.dataset.visible = `${this.visible.length}`;
+    requestAnimationFrame(() => this.#drawRequested && this.#draw());
+  }
+
+  #draw() {
+    this.#drawRequested = false;
+    this.painter.draw(this, this.camera);
+    this.#placeCallout();
+    // Lets a script that drives the page see what has been drawn.
+    const { statuses, visible, camera } = this;
+    Object.assign(camera.canvas.dataset, {
+      statuses,
+      visible: visible.length,
+      scale: camera.scale,
     });
+  }
+
+  #placeCallout() {
+    const [callout, box, { scale, canvas }] = [byId("callout"), this.selected, this.camera];
+    const { left, top, right, bottom } = this.camera.view();
+    const isInView = box && box.x > left && box.x < right && box.y > top && box.y < bottom;
+    callout.hidden = !isInView || !this.callout || !this.visible.includes(box);
+    if (!box || callout.hidden) return;
+    setText("callout", this.callout);
+    const [x, y] = [(box.x - left) * scale, (box.y - top) * scale];
+    const [reachX, reachY] = [box.width, box.height].map((side) => (side / 2) * scale + 12);
+    const { offsetWidth: width, offsetHeight: height } = callout;
+    // Where a leaf's children would be, it hides nothing.
+    const isBeside = this.sideways && x + reachX + width < canvas.clientWidth;
+    const under = y + reachY + height < canvas.clientHeight ? y + reachY : y - reachY - height;
+    const centred = Math.max(4, Math.min(x - width / 2, canvas.clientWidth - width - 4));
+    const corner =
+      isBeside && box.children.length === 0 ? [x + reachX, y - height / 2] : [centred, under];
+    callout.style.translate = `${corner[0]}px ${corner[1]}px`;
   }
 
   #runningBox() {
@@ -245,18 +284,13 @@ export class Diagram {
   }
 
   /** @param {boolean} sideways */
-  async #rearrange(sideways) {
-    const layout = ++this.#latestLayout;
-    const arrangement = await arrange(this.boxes, sideways);
-    if (layout === this.#latestLayout) this.#apply(arrangement);
+  #rearrange(sideways) {
+    this.#apply(arrange(this.boxes, sideways));
   }
 
   /** @param {Arrangement} arrangement */
-  #apply({ visible, sideways, corners, bounds }) {
-    visible.forEach((box, at) => {
-      box.x = corners[at][0] + box.width / 2;
-      box.y = corners[at][1] + box.height / 2;
-    });
+  #apply({ visible, sideways, centres, bounds }) {
+    visible.forEach((box, at) => ([box.x, box.y] = centres[at]));
     Object.assign(this, { visible, sideways });
     this.#bounds = bounds;
     this.redraw();
@@ -284,47 +318,6 @@ export class Diagram {
         ) ?? null,
       );
   }
-}
-
-/**
- * Lays out the boxes that no folded node hides. Those of one depth line up towards the root.
- * @param {Box[]} boxes
- * @param {boolean} sideways
- * @returns {Promise<Arrangement>}
- */
-async function arrange(boxes, sideways) {
-  /** @type {Map<Box | null, {at: number, depth: number}>} */
-  const places = new Map();
-  const visible = [];
-  /** @type {number[]} */
-  const rowSizes = [];
-  for (
-    let index = 0;
-    index < boxes.length;
-    index += 1 + (boxes[index].folded ? boxes[index].descendants : 0)
-  ) {
-    const box = boxes[index];
-    const depth = (places.get(box.parent)?.depth ?? -1) + 1;
-    places.set(box, { at: visible.length, depth });
-    rowSizes[depth] = Math.max(rowSizes[depth] ?? 0, sideways ? box.width : box.height);
-    visible.push(box);
-  }
-  const centres = await fetchLayout(
-    visible.map((box) => [box.width, box.height, places.get(box.parent)?.at ?? null]),
-    sideways,
-  );
-  const bounds = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
-  const corners = visible.map((box, at) => {
-    const rowSize = rowSizes[places.get(box)?.depth ?? 0];
-    const left = centres[at][0] - (sideways ? rowSize : box.width) / 2;
-    const top = centres[at][1] - (sideways ? box.height : rowSize) / 2;
-    bounds.left = Math.min(bounds.left, left);
-    bounds.top = Math.min(bounds.top, top);
-    bounds.right = Math.max(bounds.right, left + box.width);
-    bounds.bottom = Math.max(bounds.bottom, top + box.height);
-    return /** @type {Point} */ ([left, top]);
-  });
-  return { visible, sideways, corners, bounds };
 }
 
 /**

@@ -51,7 +51,58 @@ export function setText(id, text) {
   reconcile(byId(id), [document.createTextNode(text)]);
 }
 
-/** @param {number} microseconds */
+/**
+ * A button whose meaning is in its data; `onChoice` handles it.
+ * @param {string} text
+ * @param {Record<string, number | string>} data
+ */
+export function link(text, data) {
+  const button = element("button", "link", text);
+  for (const [name, value] of Object.entries(data)) button.dataset[name] = `${value}`;
+  return button;
+}
+
+/**
+ * Handles the links and rows in `parent`. A mouse chooses on the press, because a live list may
+ * have moved on by the release.
+ * @param {HTMLElement} parent
+ * @param {(data: DOMStringMap) => void} choose
+ */
+export function onChoice(parent, choose) {
+  let pressed = false;
+  /** @param {Event} event */
+  const handle = ({ target }) => {
+    const chosen = target instanceof Element && target.closest(".link, tr[data-event]");
+    if (chosen instanceof HTMLElement) choose(chosen.dataset);
+  };
+  parent.addEventListener("pointerdown", (event) => {
+    pressed = event.pointerType === "mouse" && event.button === 0;
+    if (pressed) handle(event);
+  });
+  parent.addEventListener("click", (event) => {
+    if (!pressed || event.detail === 0) handle(event);
+  });
+}
+
+/**
+ * Cut to milliseconds, as in a text log.
+ * @param {number} microseconds
+ */
 export function seconds(microseconds) {
-  return (microseconds / 1e6).toFixed(3);
+  return (Math.floor(microseconds / 1000) / 1000).toFixed(3);
+}
+
+/**
+ * How many items come before the first for which `isBefore` is false.
+ * @param {number} length
+ * @param {(at: number) => boolean} isBefore
+ */
+export function partition(length, isBefore) {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isBefore(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

@@ -1,71 +1,233 @@
-// Polls the server for frames, and wires the controls.
+// Gathers the runs, draws the chosen moment, and wires the controls.
 
-import { fetchFrame, fetchTree } from "./api.js";
+import { momentIn, readAddress, writeAddress } from "./address.js";
+import { fetchNews } from "./api.js";
+import { Control } from "./control.js";
 import { Diagram } from "./diagram.js";
-import { byId, setText, typed } from "./dom.js";
-import { callersOf, showBlackboard, showNode, showRecent, showRobot } from "./panels.js";
+import { byId, onChoice, setText, typed } from "./dom.js";
+import { modeOf, showHeader } from "./header.js";
+import { showBlackboard, showNode, showRecent, showTimes } from "./panels.js";
+import { Plots } from "./plots.js";
+import { showRobot } from "./robot.js";
+import { KIND, Run } from "./run.js";
 import { Timeline } from "./timeline.js";
+import { accountOf, rootCause, showWhy } from "./why.js";
 
-/** @import { Mode } from "./api.js" */
+/**
+ * @import { News } from "./api.js"
+ * @import { Connection } from "./header.js"
+ */
 
-const POLL_MS = 40;
 const RETRY_MS = 500;
+/** The server answers twice a second, even with nothing to say. */
+const SILENCE_MS = 2000;
+/** With more than this, a live run is fetched anew, and so has only what the server remembers. */
+const MOST_EVENTS = 1 << 23;
+const MOST_RUNS = 200;
 
-/** @type {Awaited<ReturnType<typeof fetchTree>>} */
-let tree = { generation: 0, title: "", outline: null, paths: [] };
-let mode = /** @type {Mode | "disconnected"} */ ("waiting");
-/** Ends the pause between two polls. */
-let refresh = () => {};
+/** The page as it was sent, for saving. */
+const pristine = /** @type {HTMLElement} */ (document.documentElement.cloneNode(true));
+const runs = /** @type {Run[]} */ ([]);
+let connection = /** @type {Connection} */ ("connected");
+/** The address that is yet to be applied, once the runs have arrived. */
+let wanted = /** @type {URLSearchParams | null} */ (readAddress());
+/** Whether the list and the steps keep to the selected node. */
+let isFiltered = true;
+let isRenderDue = false;
 
 const canvas = typed("diagram", HTMLCanvasElement);
 const search = typed("search", HTMLInputElement);
-const diagram = new Diagram(canvas, () => refresh());
-const timeline = new Timeline(() => refresh());
+const diagram = new Diagram(canvas, () => {
+  isFiltered = true;
+  refresh();
+});
+const timeline = new Timeline(refresh);
+const plots = new Plots(refresh);
+const control = new Control();
 
-/** @param {Mode | "disconnected"} next */
-function showMode(next) {
-  mode = next;
-  byId("mode").className = `pill ${mode}`;
-  setText("mode", mode);
+function refresh() {
+  if (isRenderDue) return;
+  isRenderDue = true;
+  requestAnimationFrame(() => {
+    isRenderDue = false;
+    if (timeline.run) render(timeline.run);
+    else setText("mode", connection === "connected" ? "waiting" : connection);
+  });
 }
 
-/** @param {string} statuses */
-async function loadTree(statuses) {
-  const loaded = await fetchTree();
-  if (!loaded.outline) return;
+/** @param {Run} run */
+function render(run) {
+  const isLatest = run === runs.at(-1);
+  // An earlier run gets no news, whatever has become of the connection since.
+  const isLeft = !isLatest && run.state.mode === "live";
+  const mode = isLeft ? "stale" : modeOf(run, connection);
+  const moment = timeline.show(run, ["live", "paused", "stalled"].includes(mode));
+  const { selected } = diagram;
+  const node = selected?.index;
+  // A subtree node stands for the subtree, so it shows the blackboard inside.
+  const inner = (selected?.node.kind === "SubTree" && selected.children[0]) || selected;
+  const scope = inner?.node.scope ?? 0;
+  const effect = effectAt(run, moment.position, node);
+  const callout = node !== undefined && effect !== undefined ? accountOf(run, effect) : "";
+  const { breakpoints = [], held = null } = run.state.control ?? {};
+  diagram.show(run.statusesAt(moment.position), { breakpoints, held, callout });
+  byId("follow").ariaPressed = `${diagram.following}`;
+  byId("only").hidden = node === undefined;
+  byId("only").ariaPressed = `${isFiltered}`;
+  showHeader(run, runs, mode);
+  control.show(run, isLatest && connection === "connected", node, scope);
+  showWhy(run, effect);
+  showRobot(run, moment.time);
+  showNode(run, moment, node);
+  showBlackboard(run, moment, scope);
+  showRecent(run, moment, stepsOf(run));
+  showTimes(run);
+  plots.show(run, moment);
+  if (!wanted) writeAddress(run, { isLatest, moment: timeline.chosen, node, plots: plots.names });
+}
+
+/**
+ * What there is to explain: how the selected node last ended, or else how the run did.
+ * @param {Run} run
+ * @param {number} position
+ * @param {number | undefined} node
+ */
+function effectAt(run, position, node) {
+  const ending = run.ending !== null && run.ending < position ? run.ending : undefined;
+  const effect = node === undefined ? ending : run.lastEnding(node, position);
+  const isPlain = effect !== undefined && run.kinds[effect] === KIND.SUCCESS;
+  return isPlain && !run.details(effect).guard ? undefined : effect;
+}
+
+/** @param {Run} run */
+function stepsOf(run) {
+  return diagram.selected && isFiltered ? run.transitions[diagram.selected.index] : run.steps;
+}
+
+/** @param {Run} run */
+function display(run) {
   // A tree that was only restarted keeps its folds, selection and view.
-  if (JSON.stringify(loaded.outline) !== JSON.stringify(tree.outline)) {
-    await diagram.load(loaded.outline.nodes, statuses);
+  if (JSON.stringify(run.outline) !== JSON.stringify(timeline.run?.outline)) {
+    diagram.load(run.outline, run.statusesAt(run.length));
     find();
   }
-  tree = loaded;
-  timeline.go({});
-  document.title = `${tree.title} · tickwood`;
-  setText("title", tree.title);
-  setText("summary", `${loaded.outline.nodes.length} nodes`);
+  timeline.run = run;
+  timeline.go(null);
   byId("empty").hidden = true;
 }
 
-async function poll() {
-  const moment = timeline.next();
-  const { outline, generation, paths } = tree;
-  const selected = diagram.selected;
-  const node = selected?.index;
-  // A subtree node stands for the subtree, so it shows the blackboard inside.
-  const inner = (selected?.node.kind === "SubTree" && selected.children[0]?.node) || selected?.node;
-  const scopes =
-    outline && inner ? [inner, ...callersOf(outline, inner)].map(({ scope }) => scope) : [0];
-  const reply = await fetchFrame({ ...moment, node, scopes: scopes.join() });
-  showMode(reply.mode);
-  if (!reply.frame) return;
-  if (reply.generation !== generation || !outline) return loadTree(reply.frame.statuses);
-  diagram.setStatuses(reply.frame.statuses);
-  byId("follow").ariaPressed = `${diagram.following}`;
-  timeline.show(moment, reply.frame, mode === "live");
-  showRobot(paths, reply.frame.trail);
-  showNode(outline, reply.frame, node);
-  showBlackboard(outline, reply.frame, scopes[0], mode !== "replay");
-  showRecent(outline, reply.frame, node);
+/** @param {URLSearchParams} address */
+function applyAddress(address) {
+  const run = runs.find(({ id }) => `${id}` === address.get("run")) ?? runs.at(-1);
+  if (!run) return;
+  display(run);
+  timeline.go(momentIn(address, run));
+  plots.names = address.getAll("plot");
+  const box = diagram.boxes.find(({ node }) => `${node.uid}` === address.get("node"));
+  if (box) diagram.reveal(box);
+  else diagram.select(null);
+}
+
+/** @param {News} news */
+function receive(news) {
+  const isFollowing = !timeline.run || (timeline.run === runs.at(-1) && !timeline.chosen);
+  let at = runs.findIndex(({ id }) => id === news.run);
+  if (news.opening) {
+    if (at < 0) at = runs.length;
+    runs[at] = new Run(news.run, news.opening, news.state);
+  }
+  const run = runs[at];
+  if (!run) return;
+  const wasHeld = run.state.control?.held;
+  run.add(news);
+  const isReplaced = timeline.run?.id === run.id;
+  if (run !== timeline.run && (isFollowing || isReplaced)) display(run);
+  if (wanted && news.latest && !news.more) {
+    if (`${wanted}`) applyAddress(wanted);
+    wanted = null;
+  }
+  const held = run.state.control?.held ?? -1;
+  if (run === timeline.run && held >= 0 && held !== wasHeld) {
+    timeline.go(null);
+    point(held);
+  }
+  const earlier = () => runs.slice(0, -1).reduce((sum, { length }) => sum + length, 0);
+  while (runs[0] !== timeline.run && (runs.length > MOST_RUNS || earlier() > MOST_EVENTS))
+    runs.shift();
+  refresh();
+}
+
+/** @param {Connection} next */
+function setConnection(next) {
+  if (connection !== next) refresh();
+  connection = next;
+}
+
+async function listen() {
+  let cursor = "";
+  /** @type {number | undefined} */
+  let timer;
+  const hear = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => setConnection("not responding"), SILENCE_MS);
+    setConnection("connected");
+  };
+  for (;;) {
+    const news = await fetchNews(cursor, hear).catch(async (error) => {
+      clearTimeout(timer);
+      setConnection(error.name === "AbortError" ? "not responding" : "disconnected");
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      return null;
+    });
+    if (!news) continue;
+    receive(news);
+    const isTooLong = news.state.mode === "live" && (runs.at(-1)?.length ?? 0) > MOST_EVENTS;
+    cursor = isTooLong ? "" : news.cursor;
+  }
+}
+
+/**
+ * Selects a node without keeping the list and the steps to it.
+ * @param {number} node
+ */
+function point(node) {
+  if (!diagram.boxes[node]) return;
+  diagram.reveal(diagram.boxes[node]);
+  isFiltered = false;
+}
+
+/** @param {number | undefined} index */
+function visitEvent(index) {
+  if (index === undefined || !timeline.run) return;
+  timeline.goTo(index);
+  point(timeline.run.nodes[index]);
+}
+
+/** @param {1 | -1} direction */
+function stepOnce(direction) {
+  const { run } = timeline;
+  if (!run) return;
+  const { position } = timeline.now();
+  const steps = stepsOf(run);
+  // What follows the transition that is shown, such as a write, is no step of its own.
+  const shown = steps.findLast((index) => index < position);
+  if (direction < 0 && shown !== undefined) timeline.goTo(shown);
+  if (timeline.step(steps, direction) === undefined && direction < 0)
+    timeline.go({ time: run.start, position: 0 });
+}
+
+function save() {
+  if (!timeline.run) return;
+  const page = /** @type {HTMLElement} */ (pristine.cloneNode(true));
+  // Without `<`, nothing in the run can end its element.
+  const text = JSON.stringify([timeline.run.toNews()]).replaceAll("<", "\\u003c");
+  page.querySelector("#saved")?.replaceChildren(text);
+  const anchor = document.createElement("a");
+  // eslint-disable-next-line no-restricted-properties -- It is read, not written.
+  anchor.href = URL.createObjectURL(new Blob(["<!doctype html>", page.outerHTML]));
+  anchor.download = `${timeline.run.opening.title}.html`;
+  anchor.click();
+  setTimeout(() => URL.revokeObjectURL(anchor.href), 60_000);
 }
 
 /** Marks the matches of the search box, and moves by `step` among them. */
@@ -104,13 +266,26 @@ const BUTTONS = {
   "zoom-out": () => diagram.camera.zoom(1 / 1.4),
   rotate: () => diagram.rotate(),
   fold: () => {
-    const hasSubtrees = (tree.outline?.scopes.length ?? 0) > 1;
+    const hasSubtrees = (timeline.run?.outline.scopes.length ?? 0) > 1;
     diagram.foldWhere(({ node, parent }) =>
       hasSubtrees ? node.kind === "SubTree" : parent?.index === 0,
     );
   },
   unfold: () => diagram.foldWhere(() => false),
   follow: () => diagram.follow(!diagram.following),
+  back: () => stepOnce(-1),
+  forward: () => stepOnce(1),
+  "previous-failure": () => visitEvent(timeline.step(timeline.run?.marks ?? [], -1)),
+  "next-failure": () => {
+    const marks = timeline.run?.marks ?? [];
+    visitEvent(timeline.step(marks, 1) ?? marks[0]);
+  },
+  result: () => {
+    const { run } = timeline;
+    if (run && run.ending !== null) visitEvent(rootCause(run, run.ending));
+  },
+  only: () => (isFiltered = !isFiltered),
+  save,
 };
 
 /** @type {Record<string, (() => unknown) | undefined>} */
@@ -121,49 +296,66 @@ const KEYS = {
   "-": BUTTONS["zoom-out"],
   "/": () => search.select(),
   " ": () => timeline.togglePlay(),
-  ",": () => timeline.step("back"),
-  ".": () => timeline.step("forward"),
-  l: () => timeline.go({}),
-  Enter: () => diagram.selected && diagram.toggle(diagram.selected),
-  Escape: () => diagram.select(null),
+  ",": BUTTONS.back,
+  ".": BUTTONS.forward,
+  "[": BUTTONS["previous-failure"],
+  "]": BUTTONS["next-failure"],
+  l: () => timeline.go(null),
+  b: () => control.toggleBreakpoint(),
+  enter: () => diagram.selected && diagram.toggle(diagram.selected),
+  escape: () => diagram.select(null),
 };
 
-for (const [id, action] of Object.entries(BUTTONS)) byId(id).onclick = action;
+for (const [id, action] of Object.entries(BUTTONS)) {
+  byId(id).onclick = () => {
+    action();
+    refresh();
+  };
+}
 
 search.oninput = () => find();
 search.addEventListener("keydown", (event) => {
-  event.stopPropagation();
   if (event.key === "Enter") find(event.shiftKey ? -1 : 1);
+  if (event.key !== "Escape") return;
+  search.value = "";
+  find();
+  canvas.focus();
 });
 
 document.addEventListener("keydown", (event) => {
-  const activatesControl =
-    [" ", "Enter"].includes(event.key) &&
-    event.target instanceof Element &&
-    event.target.matches("button, select");
-  if (event.ctrlKey || event.metaKey || event.altKey || activatesControl) return;
-  const neighbour = event.target === canvas && event.key.startsWith("Arrow") && walk(event.key);
-  const action = neighbour ? () => diagram.reveal(neighbour) : KEYS[event.key];
+  const { target, key } = event;
+  const own = [" ", "Enter"].includes(key) ? "button, select" : "select";
+  const isTaken = target instanceof Element && target.matches(`${own}, input:not(#scrub)`);
+  // Some keyboards need Alt or AltGr for the brackets.
+  const isChord = (event.ctrlKey || event.altKey) && !["[", "]"].includes(key);
+  if (isChord || event.metaKey || isTaken) return;
+  const neighbour = target === canvas && key.startsWith("Arrow") && walk(key);
+  const action = neighbour ? () => diagram.reveal(neighbour) : KEYS[key.toLowerCase()];
   if (!action) return;
   event.preventDefault();
   action();
 });
 
-// On the press, because a live list may have moved on by the release.
-byId("recent").onpointerdown = ({ target }) => {
-  const position = target instanceof Element && target.closest("tr")?.dataset.position;
-  if (position) timeline.go({ position: Number(position) });
+onChoice(document.body, ({ event, node, plot }) => {
+  if (event) visitEvent(Number(event));
+  if (node) point(Number(node));
+  if (plot) plots.toggle(plot);
+});
+
+byId("plots").onpointerdown = ({ target, clientX }) => {
+  const bounds = target instanceof Element && target.closest("svg")?.getBoundingClientRect();
+  if (bounds) timeline.seek((clientX - bounds.left) / bounds.width);
 };
 
-for (;;) {
-  const refreshed = new Promise((resolve) => (refresh = () => resolve(undefined)));
-  let pause = POLL_MS;
-  try {
-    await poll();
-  } catch (error) {
-    console.warn(error);
-    if (mode !== "ended") showMode("disconnected");
-    pause = RETRY_MS;
-  }
-  await Promise.race([refreshed, new Promise((resolve) => setTimeout(resolve, pause))]);
-}
+byId("runs").onchange = () => {
+  const run = runs.find(({ id }) => `${id}` === typed("runs", HTMLSelectElement).value);
+  if (run) display(run);
+};
+
+addEventListener("hashchange", () => applyAddress(readAddress()));
+
+const saved = /** @type {News[]} */ (JSON.parse(byId("saved").textContent || "[]"));
+if (saved.length > 0) connection = "saved";
+else listen();
+saved.forEach(receive);
+refresh();

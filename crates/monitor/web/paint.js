@@ -2,9 +2,10 @@
 // their text, so a frame stays cheap with thousands of nodes.
 
 import { decodeStatus } from "./api.js";
+import { labelOf } from "./label.js";
 
 /**
- * @import { Status, TreeNode } from "./api.js"
+ * @import { Port, Status, TreeNode } from "./api.js"
  * @import { Camera } from "./camera.js"
  *
  * @typedef {object} Box
@@ -15,7 +16,7 @@ import { decodeStatus } from "./api.js";
  * @property {number} descendants
  * @property {boolean} folded
  * @property {string[]} title One or two lines.
- * @property {string} detail
+ * @property {string[]} details
  * @property {number} width
  * @property {number} height
  * @property {number} x Of the centre.
@@ -27,6 +28,8 @@ import { decodeStatus } from "./api.js";
  * @property {string} statuses
  * @property {Box | null} selected
  * @property {Set<Box> | null} matches
+ * @property {number[]} breakpoints
+ * @property {number | null} held
  */
 
 const TITLE_FONT = "600 13px system-ui, sans-serif";
@@ -34,8 +37,6 @@ const DETAIL_FONT = "11px system-ui, sans-serif";
 const GLYPH_FONT = "600 13px system-ui, sans-serif";
 const GLYPH_WIDTH = 26;
 const LINE_HEIGHT = 15;
-const LINE_LETTERS = 16;
-const MAX_LETTERS = 21;
 /** From the edge of a child to the line that joins it to its siblings. */
 const STEM = 15;
 export const TOGGLE_RADIUS = 8;
@@ -51,29 +52,7 @@ const CONTROL_GLYPHS = [
 ];
 const GLYPHS = { Action: "▸", Condition: "○", Decorator: "◇", SubTree: "▣" };
 /** A mark as well as a colour, for those who cannot tell red from green. */
-const MARKS = { idle: "", running: "", success: "✓", failure: "✕" };
-
-/** @param {string} text */
-function shorten(text) {
-  const letters = [...text.slice(0, 4 * MAX_LETTERS).replace(/\s+/g, " ")];
-  return letters.length > MAX_LETTERS
-    ? `${letters.slice(0, MAX_LETTERS - 1).join("")}…`
-    : letters.join("");
-}
-
-/**
- * Breaks a long name between the two words nearest its middle, to keep boxes narrow.
- * @param {string} name
- */
-function wrap(name) {
-  const middle = Math.min(name.length / 2, MAX_LETTERS);
-  const [split] = [...name.matchAll(/(?<=[a-z0-9])(?=[A-Z])|(?<=[\s_-])(?=.)/g)]
-    .map(({ index }) => index)
-    .sort((a, b) => Math.abs(a - middle) - Math.abs(b - middle));
-  const lines =
-    split && name.length > LINE_LETTERS ? [name.slice(0, split), name.slice(split)] : [name];
-  return lines.map(shorten);
-}
+const MARKS = { idle: "", running: "", success: "✓", failure: "✕", skipped: "»", error: "!" };
 
 export class Painter {
   /** @type {Record<string, string>} */
@@ -90,20 +69,16 @@ export class Painter {
   /**
    * The text and size of a node's box.
    * @param {TreeNode} node
+   * @param {Port[]} ports
    */
-  measure(node) {
-    const ports = node.attributes.filter(([key]) => !key.startsWith("_"));
-    const summary = ports
-      .map(([key, value]) => (key === "code" ? value : `${key}=${value}`))
-      .join("  ");
-    const title = wrap(node.name);
-    const detail = shorten(node.name === node.id ? summary : `${node.id}  ${summary}`.trim());
+  measure(node, ports) {
+    const { title, details } = labelOf(node, ports);
     const text = Math.max(
       ...title.map((line) => this.#width(TITLE_FONT, line)),
-      this.#width(DETAIL_FONT, detail),
+      ...details.map((line) => this.#width(DETAIL_FONT, line)),
     );
-    const height = 14 + LINE_HEIGHT * (title.length + (detail ? 1 : 0));
-    return { title, detail, width: Math.ceil(GLYPH_WIDTH + text + 10), height };
+    const height = 14 + LINE_HEIGHT * (title.length + details.length);
+    return { title, details, width: Math.ceil(GLYPH_WIDTH + text + 10), height };
   }
 
   /**
@@ -136,6 +111,8 @@ export class Painter {
       "running",
       "success",
       "failure",
+      "skipped",
+      "error",
     ]) {
       this.#colours[name] = style.getPropertyValue(`--${name}`);
     }
@@ -218,7 +195,7 @@ export class Painter {
   #drawBlock(box, { now, before }, { selected, matches }, scale) {
     const marked = box === selected || matches?.has(box);
     const status = now === "idle" ? before : now;
-    const least = (marked || now === "running" || now === "failure" ? 6 : 1) / scale;
+    const least = (marked || ["running", "failure", "error"].includes(now) ? 6 : 1) / scale;
     const [width, height] = [Math.max(box.width, least), Math.max(box.height, least)];
     this.pen.fillStyle = this.#colours[marked ? "accent" : status === "idle" ? "edge" : status];
     this.pen.globalAlpha = marked || now !== "idle" ? 1 : 0.5;
@@ -230,18 +207,18 @@ export class Painter {
    * @param {{now: Status, before: Status}} status
    * @param {Scene} scene
    */
-  #drawBox(box, { now, before }, { selected, matches, sideways }) {
+  #drawBox(box, { now, before }, { selected, matches, sideways, breakpoints, held }) {
     const { pen } = this;
     const { node, x, y, width, height } = box;
     const active = now !== "idle";
     const status = active ? now : before === "running" ? "idle" : before;
-    const opacity = matches && !matches.has(box) ? 0.35 : 1;
+    const opacity = matches && !matches.has(box) ? 0.6 : 1;
     const shape = outline(box, 0);
 
     pen.globalAlpha = 1;
     this.#fill(shape, "panel");
     if (status !== "idle") {
-      pen.globalAlpha = opacity * (active ? 0.22 : 0.07);
+      pen.globalAlpha = opacity * (active ? 0.16 : 0.07);
       this.#fill(shape, status);
     }
     pen.globalAlpha = opacity * (active || status === "idle" ? 1 : 0.5);
@@ -262,7 +239,7 @@ export class Painter {
       y,
       align: "center",
     });
-    [...box.title, box.detail].forEach((text, line) => {
+    [...box.title, ...box.details].forEach((text, line) => {
       const look =
         line < box.title.length
           ? { font: TITLE_FONT, colour: "text" }
@@ -281,6 +258,9 @@ export class Painter {
         active ? "panel" : status,
       );
     }
+    if (breakpoints.includes(box.index))
+      this.#drawBadge("●", [left + 4, y - height / 2 + 2], "panel", "failure");
+    if (box.index === held) this.#drawBadge("held", [x, y - height / 2 - 3], "accent", "panel");
     if (box.children.length > 0) {
       const label = box.folded ? `+${box.descendants}` : "−";
       this.#drawBadge(

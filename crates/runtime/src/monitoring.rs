@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use tickwood::{Blueprint, Document, ObserverId, Tree};
-use tickwood_monitor::{Groot2Server, Logger, Statistics, Viewer};
+use tickwood_monitor::{Groot2Server, Logger, Statistics, Viewer, Why};
 use tickwood_motion::{Mission, Pose};
 use tickwood_replay::Recorder;
 
@@ -34,6 +34,12 @@ pub struct Monitoring {
     /// Keep the viewer up after the tree ends, until Ctrl-C
     #[arg(long, requires = "web")]
     pub web_hold: bool,
+    /// Let the page at the printed address set breakpoints, step, and write entries
+    #[arg(long, requires = "web")]
+    pub web_debug: bool,
+    /// As --web-debug, and wait for that page before the first tick
+    #[arg(long, requires = "web")]
+    pub web_pause: bool,
     /// Who can reach the servers.
     #[command(flatten)]
     pub reach: Reach,
@@ -86,7 +92,7 @@ impl Monitoring {
         virtual_time: bool,
         mission: Option<&Mission>,
     ) -> Result<Monitors> {
-        let loggers = self.loggers()?;
+        let (loggers, origin) = (self.loggers()?, tree.clock().now());
         let mut viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
         if let Some(port) = self.groot_port {
             let server = Groot2Server::bind(SocketAddr::new(self.reach.bind, port)).or_refuse()?;
@@ -95,18 +101,36 @@ impl Monitoring {
             console::note(format_args!("Groot2: {}", server.attach(tree).or_refuse()?.address()));
         }
         for logger in loggers {
-            logger.wait_when_full(virtual_time).attach(tree).or_refuse()?;
+            logger.wait_when_full(virtual_time).count_from(origin).attach(tree).or_refuse()?;
         }
         if let Some(viewer) = &mut viewer {
             let paths = mission.into_iter().flat_map(|mission| mission.paths.iter());
             let points =
                 |(_, path): (_, &[Pose])| path.iter().map(|pose| [pose.x, pose.y]).collect();
             viewer.show_paths(paths.map(points).collect());
-            viewer.watch(tree).or_refuse()?;
-            console::note(format_args!("viewer: {}", viewer.url()));
+            viewer.count_from(origin);
+            self.watch(viewer, tree)?;
         }
         let statistics = self.stats.then(|| tree.observe(Statistics::new(tree.blueprint())));
-        Ok(Monitors { viewer, statistics, hold: self.web_hold.then(Stop::of_process).transpose()? })
+        let hold = self.web_hold.then(Stop::of_process).transpose()?;
+        Ok(Monitors { viewer, statistics, why: None, origin, hold })
+    }
+
+    fn watch(&self, viewer: &mut Viewer, tree: &mut Tree) -> Result<()> {
+        let mut url = viewer.url();
+        if self.web_debug || self.web_pause {
+            let stop = Stop::of_process()?;
+            url = viewer.allow_control(|| stop.is_requested()).or_refuse()?;
+        }
+        if self.web_pause {
+            console::note(format_args!("viewer: {url}"));
+            console::note("the tree waits until you start it there");
+            viewer.watch_paused(tree).or_refuse()?;
+        } else {
+            viewer.watch(tree).or_refuse()?;
+            console::note(format_args!("viewer: {url}"));
+        }
+        Ok(())
     }
 
     /// Whether it asks for any monitor.
@@ -148,6 +172,9 @@ pub(crate) fn instantiate(
 pub struct Monitors {
     viewer: Option<Viewer>,
     statistics: Option<ObserverId<Statistics>>,
+    why: Option<ObserverId<Why>>,
+    /// The time on the tree's clock from which all monitors count.
+    origin: Duration,
     hold: Option<&'static Stop>,
 }
 
@@ -155,6 +182,18 @@ impl Monitors {
     /// `time` is on the tree's clock.
     pub(crate) fn show_pose(&self, time: Duration, Pose { x, y, theta }: Pose) {
         self.viewer.iter().for_each(|viewer| viewer.show_pose(time, [x, y, theta]));
+    }
+
+    /// Follows the causes of what `tree` does from now on, for [`Self::conclude`].
+    pub(crate) fn follow_causes(&mut self, tree: &mut Tree) {
+        let why = Why::counting_from(self.origin, tree);
+        self.why = Some(tree.observe(why));
+    }
+
+    /// Tells the viewer how the run has ended, and gives the lines that say why.
+    pub(crate) fn conclude(&self, tree: &mut Tree, verdict: impl Display) -> String {
+        self.viewer.iter().for_each(|viewer| viewer.show_verdict(&verdict.to_string()));
+        self.why.and_then(|id| tree.observer_mut(id)).map(|why| why.to_string()).unwrap_or_default()
     }
 
     /// Closes the logs and prints the statistics and `summary`. Under `--web-hold` it then waits

@@ -39,6 +39,11 @@ impl Client {
         Outline::from_xml(&String::from_utf8_lossy(&xml)).map_err(invalid)
     }
 
+    /// What tells one publisher from the next at the same address.
+    pub(crate) fn publisher(&self) -> Option<&[u8]> {
+        self.tree_id.as_deref()
+    }
+
     /// Each node's uid and display code.
     pub(crate) async fn statuses(&mut self) -> io::Result<Vec<(u32, u8)>> {
         let table = self.ask(protocol::STATUS, None).await?.map_err(invalid)?;

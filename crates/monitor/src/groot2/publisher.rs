@@ -157,6 +157,11 @@ impl Publisher {
             .split(';')
             .filter_map(|name| Some((name, *self.scope_named.get(name)?)))
             .collect();
+        // The list has no way to escape its separator.
+        let list = format!(";{names};");
+        let split = self.scope_named.iter().filter(|(name, _)| name.contains(';'));
+        let asked = split.filter(|(name, _)| list.contains(&format!(";{name};")));
+        scopes.extend(asked.map(|(name, &scope)| (name.as_str(), scope)));
         if scopes.values().any(|&scope| scope != 0) && scopes.insert(ROOT, 0).unwrap_or(0) != 0 {
             return Err(format!("a subtree has the reserved name [{ROOT}]"));
         }

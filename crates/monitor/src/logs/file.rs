@@ -17,7 +17,8 @@ pub struct LogFile {
     pub started: Option<SystemTime>,
     /// Every transition, in order.
     pub transitions: Vec<Transition>,
-    /// Whether the file ends in a partial or damaged record, as a crash can leave it.
+    /// Whether its end is missing, as after a crash: the last record is partial or damaged, or a
+    /// `.db3` was never closed and stops in mid-run.
     pub truncated: bool,
     /// How many sessions the file holds. Only a `.db3` can hold more than one.
     pub sessions: usize,

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 use std::{fmt, io};
 
 use tickwood::{ObserverId, Tree};
@@ -42,6 +43,7 @@ pub struct Logger {
     name: String,
     destination: Destination,
     queue: QueueOptions,
+    origin: Option<Duration>,
 }
 
 enum Destination {
@@ -86,7 +88,7 @@ impl Logger {
     }
 
     fn new(name: String, destination: Destination) -> Self {
-        Self { name, destination, queue: QueueOptions::default() }
+        Self { name, destination, queue: QueueOptions::default(), origin: None }
     }
 
     fn for_file(path: &Path, replace: bool) -> Result<Self, Error> {
@@ -115,17 +117,26 @@ impl Logger {
         self
     }
 
-    /// Starts the log. Its times count from now on the tree's clock, and it begins with the
-    /// nodes that are not IDLE.
+    /// Makes its times count from `origin` on the tree's clock, so that they agree with those of
+    /// other monitors. By default they count from [`attach`](Self::attach).
+    pub fn count_from(mut self, origin: Duration) -> Self {
+        self.origin = Some(origin);
+        self
+    }
+
+    /// Starts the log. It begins with the nodes that are not IDLE.
     pub fn attach(self, tree: &mut Tree) -> Result<AttachedLog, Error> {
-        let pipe = self.open(Outline::from(tree.blueprint()))?;
+        let now = tree.clock().now();
+        let origin = self.origin.unwrap_or(now);
+        let started = unix_time().saturating_sub(now.saturating_sub(origin));
+        let pipe = self.open(Outline::from(tree.blueprint()), started)?;
         let report = pipe.report();
-        let tap = Tap::new(tree, pipe);
+        let tap = Tap::new(tree, pipe, origin);
         Ok(AttachedLog { observer: tree.observe(tap), report })
     }
 
-    fn open(self, outline: Outline) -> Result<Pipe, Error> {
-        let Self { name, destination, queue } = self;
+    fn open(self, outline: Outline, started: Duration) -> Result<Pipe, Error> {
+        let Self { name, destination, queue, .. } = self;
         let (path, format, replace) = match destination {
             Destination::File { path, format, replace } => (path, format, replace),
             Destination::Console => {
@@ -140,7 +151,6 @@ impl Logger {
         }
         let file = if replace { File::create(&path) } else { File::create_new(&path) };
         let file = file.map_err(|cause| Error::File { path: path.clone(), cause })?;
-        let started = unix_time();
         match format {
             Format::Btlog => {
                 Pipe::start(name, queue, move || BtlogSink::new(file, &outline, started))

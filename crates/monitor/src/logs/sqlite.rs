@@ -1,8 +1,9 @@
 //! BehaviorTree.CPP's `SqliteLogger` schema.
 
 use std::collections::HashMap;
-use std::io;
-use std::path::Path;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use rusqlite::{Connection, OpenFlags, params};
@@ -34,11 +35,10 @@ const SCHEMA: &str = "
         date TEXT NOT NULL,
         xml_tree TEXT NOT NULL);";
 
-/// Opens an existing file. SQLite falls back to reading if it is write-protected.
-fn open(path: &Path) -> io::Result<Connection> {
+fn open(path: &Path, flags: OpenFlags) -> io::Result<Connection> {
     // An absolute path is never taken for a `file:` URI.
     let path = std::path::absolute(path)?;
-    Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE).map_err(io::Error::other)
+    Connection::open_with_flags(path, flags).map_err(io::Error::other)
 }
 
 pub(super) struct SqliteSink {
@@ -51,7 +51,7 @@ pub(super) struct SqliteSink {
 impl SqliteSink {
     /// `path` is an empty file; `started` counts from the Unix epoch.
     pub(super) fn new(path: &Path, outline: &Outline, started: Duration) -> io::Result<Self> {
-        let database = open(path)?;
+        let database = open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         define(&database, outline).map_err(io::Error::other)?;
         Ok(Self { database, started, last_timestamp: 0, running_since: HashMap::new() })
     }
@@ -102,9 +102,51 @@ impl Sink for SqliteSink {
     }
 }
 
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Whether the header says that a write-ahead log is in use, as it does until the log is closed.
+fn is_unclosed(path: &Path) -> io::Result<bool> {
+    let mut header = Vec::new();
+    File::open(path)?.take(19).read_to_end(&mut header)?;
+    Ok(header.get(18) == Some(&2))
+}
+
+/// SQLite mends an unclosed database when it opens it, so such a one is read from a copy.
 pub(super) fn read(path: &Path, session: Option<usize>) -> Result<LogFile, String> {
+    let say = |error: io::Error| error.to_string();
+    let path = path.canonicalize().map_err(say)?;
+    let is_unclosed = is_unclosed(&path).map_err(say)?;
+    let companions = ["-wal", "-journal"].into_iter().filter(|it| beside(&path, it).exists());
+    let companions: Vec<_> = companions.collect();
+    if !is_unclosed && companions.is_empty() {
+        return query(&open(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(say)?, session);
+    }
+    let folder = tempfile::tempdir().map_err(say)?;
+    let copy = folder.path().join("log");
+    for suffix in [""].iter().chain(&companions) {
+        // Not `fs::copy`, which would keep a file write-protected.
+        let mut from = File::open(beside(&path, suffix)).map_err(say)?;
+        let mut to = File::create(beside(&copy, suffix)).map_err(say)?;
+        io::copy(&mut from, &mut to).map_err(say)?;
+    }
+    let log = query(&open(&copy, OpenFlags::SQLITE_OPEN_READ_WRITE).map_err(say)?, session);
+    let mut log = log.map_err(|reason| match companions.is_empty() {
+        true => format!("the log was never closed, and its `-wal` file is missing ({reason})"),
+        false => reason,
+    })?;
+    // A run that came to its end leaves the root IDLE last of all.
+    let root = log.outline.nodes.first().map(|root| (root.uid, Status::Idle));
+    let is_last_session = session.is_none_or(|session| session == log.sessions);
+    log.truncated |= is_last_session && log.transitions.last().map(|it| (it.uid, it.to)) != root;
+    Ok(log)
+}
+
+fn query(database: &Connection, session: Option<usize>) -> Result<LogFile, String> {
     let not_a_log = |error: rusqlite::Error| format!("not a behavior-tree log: {error}");
-    let database = open(path).map_err(|error| error.to_string())?;
     let sessions: Vec<i64> = database
         .prepare("SELECT session_id FROM Definitions ORDER BY session_id")
         .and_then(|mut query| query.query_map([], |row| row.get(0))?.collect())

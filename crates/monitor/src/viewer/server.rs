@@ -1,49 +1,31 @@
-//! The viewer's web server. No request changes anything.
+//! The viewer's web server. Only a request that has the viewer's key changes anything.
 
 use std::io;
 use std::net::{self, IpAddr};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use axum::extract::{DefaultBodyLimit, Query, Request, State};
+use axum::extract::{Query, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use serde::Serialize;
-use serde_json::{Value, json};
-use tickwood_xml::PortModel;
+use serde::Deserialize;
 
-use super::frame::{Frame, FrameQuery};
-use super::layout::{LayoutRequest, lay_out};
-use super::state::{Mode, ViewerState};
-use crate::{Outline, OutlineNode, lock};
+use super::debugger::{Command, Debugger};
+use super::news::News;
+use super::page::page;
+use super::state::ViewerState;
+use crate::lock;
 
-macro_rules! asset {
-    ($path:literal, $name:literal, $media_type:literal) => {
-        ($path, concat!($media_type, "; charset=utf-8"), include_str!(concat!("../../web/", $name)))
-    };
-}
+/// A request waits for news, because a browser slows the timers of a tab that is out of sight.
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
+const LOOK_PERIOD: Duration = Duration::from_millis(25);
 
-const ASSETS: [(&str, &str, &str); 11] = [
-    asset!("/", "index.html", "text/html"),
-    asset!("/icon.svg", "icon.svg", "image/svg+xml"),
-    asset!("/style.css", "style.css", "text/css"),
-    asset!("/main.js", "main.js", "text/javascript"),
-    asset!("/api.js", "api.js", "text/javascript"),
-    asset!("/camera.js", "camera.js", "text/javascript"),
-    asset!("/diagram.js", "diagram.js", "text/javascript"),
-    asset!("/dom.js", "dom.js", "text/javascript"),
-    asset!("/paint.js", "paint.js", "text/javascript"),
-    asset!("/panels.js", "panels.js", "text/javascript"),
-    asset!("/timeline.js", "timeline.js", "text/javascript"),
-];
-
-const SAFETY_HEADERS: [(&str, &str); 4] = [
-    ("content-security-policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
+const SAFETY_HEADERS: [(&str, &str); 3] = [
     ("cross-origin-resource-policy", "same-origin"),
     ("x-content-type-options", "nosniff"),
     ("cache-control", "no-store"),
@@ -57,14 +39,12 @@ pub(super) async fn serve(
     names: Vec<String>,
 ) -> io::Result<()> {
     let hosts = Arc::new(Hosts { loopback_only: listener.local_addr()?.ip().is_loopback(), names });
-    let mut router = Router::new()
-        .route("/api/tree", get(tree))
-        .route("/api/frame", get(frame))
-        .route("/api/layout", post(layout).layer(DefaultBodyLimit::max(32 << 20)));
-    for (path, media_type, text) in ASSETS {
-        router = router.route(path, get(([(header::CONTENT_TYPE, media_type)], text)));
-    }
-    let router = router.layer(middleware::from_fn_with_state(hosts, guard)).with_state(state);
+    let router = Router::new()
+        .route("/", get(index))
+        .route("/api/news", get(news))
+        .route("/api/control", post(control))
+        .layer(middleware::from_fn_with_state(hosts, guard))
+        .with_state(state);
     let listener = tokio::net::TcpListener::from_std(listener)?;
     axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
 }
@@ -113,55 +93,90 @@ async fn guard(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) ->
     }
 }
 
-async fn tree(State(state): SharedState) -> Json<Value> {
-    let (generation, title, outline, paths) = {
-        let ViewerState { generation, title, history, paths, .. } = &*lock(&state);
-        let outline = history.as_ref().map(|history| Arc::clone(&history.outline));
-        (*generation, title.clone(), outline, Arc::clone(paths))
-    };
-    let outline = outline.as_deref().map(describe);
-    Json(json!({"generation": generation, "title": title, "outline": outline, "paths": *paths}))
+/// 128 bits that nobody can guess.
+pub(super) fn secret() -> io::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
-/// The `Outline` of `web/api.js`.
-fn describe(outline: &Outline) -> Value {
-    let node = |node: &OutlineNode| {
-        json!({
-            "uid": node.uid, "id": node.id, "name": node.name, "path": node.path,
-            "kind": node.kind.as_str(), "attributes": node.attributes,
-            "parent": node.parent, "scope": node.scope,
-        })
-    };
-    let port = |port: &PortModel| {
-        json!({
-            "name": port.name, "direction": port.direction.tag(), "type_name": port.type_name,
-            "default": port.default, "description": port.description,
-        })
-    };
-    let scopes = outline.scopes.iter().map(|scope| json!({"id": scope.id, "path": scope.path}));
-    let models = (outline.models.iter()).map(
-        |model| json!({"id": model.id, "ports": Value::from_iter(model.ports.iter().map(port))}),
-    );
-    Value::from_iter([
-        ("nodes", Value::from_iter(outline.nodes.iter().map(node))),
-        ("scopes", Value::from_iter(scopes)),
-        ("models", Value::from_iter(models)),
-    ])
+async fn index() -> Result<impl IntoResponse, StatusCode> {
+    let nonce = secret().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    let page = page(&nonce, &[]).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    let policy =
+        format!("script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; frame-ancestors 'none'");
+    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], Html(page)))
 }
 
-async fn frame(State(state): SharedState, Query(query): Query<FrameQuery>) -> Response {
-    #[derive(Serialize)]
-    struct Reply<'a> {
-        generation: u32,
-        mode: Mode,
-        frame: Option<Frame<'a>>,
+/// Takes as long for a near miss as for a far one.
+fn has_key(state: &ViewerState, headers: &HeaderMap) -> bool {
+    let given = headers.get(header::AUTHORIZATION);
+    let given = given.and_then(|given| given.as_bytes().strip_prefix(b"Bearer "));
+    state.key.as_ref().zip(given).is_some_and(|(key, given)| {
+        let difference = key.bytes().zip(given).fold(0, |sum, (a, b)| sum | a ^ b);
+        key.len() == given.len() && std::hint::black_box(difference) == 0
+    })
+}
+
+fn debugger(state: &ViewerState) -> Option<&Arc<Debugger>> {
+    state.runs.back()?.debugger.as_ref()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Question {
+    cursor: String,
+    /// A number that the page has drawn, so that a closing viewer can wait for each.
+    page: Option<u32>,
+}
+
+async fn news(
+    State(state): SharedState,
+    Query(Question { cursor, page }): Query<Question>,
+    headers: HeaderMap,
+) -> Json<Option<News>> {
+    let asked = Instant::now();
+    {
+        let state = &mut *lock(&state);
+        page.into_iter().for_each(|page| state.note_page(page, &cursor));
+        debugger(state).filter(|_| has_key(state, &headers)).into_iter().for_each(|it| it.hear());
     }
-    let state = &mut *lock(&state);
-    state.last_seen = Some((Instant::now(), state.mode));
-    let frame = state.history.as_ref().map(|history| Frame::new(history, &query));
-    Json(Reply { generation: state.generation, mode: state.mode, frame }).into_response()
+    loop {
+        let news = News::after(&cursor, &lock(&state));
+        // A busy tree always has news, and the page needs them no more often than it draws.
+        let is_due = |news: &News| news.more || cursor.is_empty() || asked.elapsed() >= LOOK_PERIOD;
+        if news.as_ref().is_some_and(is_due) || asked.elapsed() >= LONGEST_WAIT {
+            return Json(news);
+        }
+        tokio::time::sleep(LOOK_PERIOD).await;
+    }
 }
 
-async fn layout(Json(request): Json<LayoutRequest>) -> impl IntoResponse {
-    lay_out(&request).map(Json).map_err(|reason| (StatusCode::BAD_REQUEST, reason))
+#[derive(Deserialize)]
+struct Order {
+    /// Node numbers mean something else in another run.
+    run: u32,
+    #[serde(flatten)]
+    command: Command,
+}
+
+async fn control(
+    State(state): SharedState,
+    headers: HeaderMap,
+    body: String,
+) -> Result<(), (StatusCode, String)> {
+    let refuse = |status, reason: &str| (status, reason.to_owned());
+    let (debugger, command) = {
+        let state = &mut *lock(&state);
+        if !has_key(state, &headers) {
+            let reason =
+                "This needs the address, with its key, that a run with --web-debug prints.";
+            return Err(refuse(StatusCode::FORBIDDEN, reason));
+        }
+        let Order { run, command } = serde_json::from_str(&body)
+            .map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))?;
+        let debugger = state.run(run).and_then(|run| run.debugger.clone());
+        (debugger.ok_or_else(|| refuse(StatusCode::CONFLICT, "That run is over."))?, command)
+    };
+    debugger.obey(command).await.map_err(|reason| (StatusCode::CONFLICT, reason))
 }

@@ -6,6 +6,7 @@ mod logs;
 mod overload;
 mod reading;
 mod statistics;
+mod why;
 
 use tickwood::{Registry, Status, Tree, VirtualClock};
 use tickwood_monitor::Transition;

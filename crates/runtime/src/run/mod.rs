@@ -133,7 +133,8 @@ impl Run {
             tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));
         }
         self.check_outputs(&mission, &document)?;
-        let monitors = self.monitoring.attach(&mut tree, self.fast, Some(&mission))?;
+        let mut monitors = self.monitoring.attach(&mut tree, self.fast, Some(&mission))?;
+        monitors.follow_causes(&mut tree);
         let mut track =
             Track::new(&mission, &monitors, self.poses.as_deref(), self.plot.as_deref())?;
         stop.watch(&mut tree);
@@ -163,8 +164,9 @@ impl Run {
 
         let saved = track.save().and(recorder.map_or(Ok(()), |it| Ok(it.finish()?)));
         robots_have_stopped();
+        let why = &monitors.conclude(&mut tree, ending);
         let (goals, blackboard) = (track.goals(), tree.blackboard());
-        let summary = Summary { ending, elapsed, goals, blackboard }.to_string();
+        let summary = Summary { ending, elapsed, goals, blackboard, why }.to_string();
         monitors.finish(tree, summary)?;
         saved.or_error()?;
         Ok(ending.exit())

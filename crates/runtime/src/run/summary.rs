@@ -89,6 +89,8 @@ pub(super) struct Summary<'a> {
     pub(super) elapsed: Duration,
     pub(super) goals: &'a Goals,
     pub(super) blackboard: &'a Blackboard,
+    /// Whole lines; none after a success.
+    pub(super) why: &'a str,
 }
 
 impl Display for Summary<'_> {
@@ -100,6 +102,7 @@ impl Display for Summary<'_> {
             let cut = if value.chars().nth(MAX_VALUE_CHARS).is_some() { "…" } else { "" };
             writeln!(f, "{} = {value:.MAX_VALUE_CHARS$}{cut}", key.escape_debug())?;
         }
+        f.write_str(self.why)?;
         writeln!(f, "{} after {:.2} s", self.ending, self.elapsed.as_secs_f64())
     }
 }

@@ -63,8 +63,7 @@ pub trait Observer: Any + Send {
     }
 
     /// What has changed since the last batch, in order. A batch is handed over before any other
-    /// hook runs, and before each leaf that reaches outside a tree that
-    /// [tracks its activity](crate::Tree::track_activity).
+    /// hook runs, and before each node that is not [pure](NodeInfo::is_pure).
     fn changes(&mut self, time: Duration, changes: &[Change]) {}
 
     /// Tells why `node` does what it does next.

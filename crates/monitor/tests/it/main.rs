@@ -6,6 +6,8 @@ mod logs;
 mod overload;
 mod reading;
 mod statistics;
+#[cfg(feature = "web")]
+mod viewer;
 mod why;
 
 use tickwood::{Registry, Status, Tree, VirtualClock};

@@ -135,7 +135,7 @@ impl Child {
     /// The path of a node that has guards, or is observed.
     #[inline(never)]
     fn tick_checked(&mut self, runtime: &mut Runtime) -> Status {
-        runtime.note_writes(self.header.uid, true);
+        runtime.enter(self.header.uid);
         self.tick_guarded(runtime).unwrap_or_else(|error| {
             runtime.note_writes(self.header.uid, false);
             runtime.park(error)

@@ -53,6 +53,15 @@ impl Runtime {
         self.observers.each(|observer| observer.note(node, note));
     }
 
+    /// A user's node may hang, and the logs must then show the way to it.
+    #[inline]
+    pub(super) fn enter(&mut self, node: NodeId) {
+        self.note_writes(node, true);
+        if !self.observers.batch.is_empty() && !self.structure.info(node).is_pure() {
+            self.hand_over();
+        }
+    }
+
     /// Tells of what `node` has written, or its parent just before it is entered.
     #[inline]
     pub(super) fn note_writes(&mut self, node: NodeId, by_parent: bool) {

@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod attempt;
 mod counterexample;
 mod environment;
 mod explore;
@@ -26,10 +27,12 @@ mod monitor;
 mod options;
 mod property;
 mod report;
+mod runners;
 mod schedule;
 mod shapes;
 mod stand_in;
 mod subject;
+mod trail;
 mod usage;
 mod warnings;
 mod zone;

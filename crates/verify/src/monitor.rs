@@ -158,7 +158,7 @@ impl Monitor {
         self.invariants.iter_mut().find_map(|invariant| {
             match invariant.assertion.test(blackboard) {
                 Ok(Truth::Lacks(entry)) => {
-                    invariant.lacked = Some(entry);
+                    invariant.lacked = invariant.lacked.max(Some(entry));
                     None
                 }
                 Ok(truth) => {
@@ -168,6 +168,15 @@ impl Monitor {
                 Err(error) => Some(Violation::Error(error.to_string())),
             }
         })
+    }
+
+    /// Adds what `other` has seen of other runs of the same tree.
+    pub(crate) fn gather(&mut self, other: &Self) {
+        self.ran.iter_mut().zip(&other.ran).for_each(|(ran, other)| *ran |= other);
+        for (invariant, other) in self.invariants.iter_mut().zip(&other.invariants) {
+            invariant.was_checked |= other.was_checked;
+            invariant.lacked = invariant.lacked.max(other.lacked);
+        }
     }
 
     /// Each invariant that was passed over after some tick, and an entry that it lacked.

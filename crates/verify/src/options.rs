@@ -1,6 +1,6 @@
 //! What to check, under which assumptions, and how far.
 
-use std::time::Duration;
+use std::{num::NonZeroUsize, time::Duration};
 
 use tickwood::{Json, mock::Mocks};
 
@@ -36,6 +36,8 @@ pub struct Options {
     pub max_time: Duration,
     /// The bound on the memory that states take, in bytes.
     pub max_memory: usize,
+    /// The most threads to search with: by default, one for each core. The results are the same.
+    pub threads: NonZeroUsize,
 }
 
 impl Default for Options {
@@ -54,6 +56,7 @@ impl Default for Options {
             max_states: 1_000_000,
             max_time: Duration::from_secs(8),
             max_memory: 512 << 20,
+            threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
         }
     }
 }

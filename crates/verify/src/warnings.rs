@@ -58,7 +58,7 @@ pub(crate) fn find(subject: &Subject, explorer: &mut Explorer<'_>) -> Vec<Diagno
         let help = format!("give it a first value with --set {key}=VALUE");
         warnings.push(Diagnostic::warning("unchecked-invariant", message).with_help(help));
     }
-    for &(uid, index) in &explorer.decisions.lock().unset_inputs {
+    for &(uid, index) in &explorer.runners.main.decisions.lock().unset_inputs {
         let node = subject.blueprint.node(uid.get());
         let leaf_model = subject.environment.leaf_models[uid.index()].as_ref();
         warnings.extend(node.zip(leaf_model).map(|(node, leaf_model)| {
@@ -100,9 +100,13 @@ fn dead_end(subject: &Subject, explorer: &mut Explorer<'_>) -> Option<Diagnostic
             "the tree can never finish".into(),
         ));
     }
-    explorer.tree.restore(&explorer.graph.vertices[stuck.vertex as usize].key.snapshot);
+    explorer
+        .runners
+        .main
+        .tree
+        .restore(&explorer.graph.vertices[stuck.vertex as usize].key.snapshot);
     let last_running =
-        explorer.tree.statuses().iter().rposition(|&status| status == Status::Running);
+        explorer.runners.main.tree.statuses().iter().rposition(|&status| status == Status::Running);
     let node = subject.blueprint.nodes().nth(last_running.unwrap_or(0))?;
     let message = format!(
         "some runs can never finish: the shortest is trapped after tick {}, in `{}`",

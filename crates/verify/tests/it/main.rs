@@ -4,6 +4,7 @@ mod brute_force;
 mod faults;
 #[path = "../../../tickwood/tests/engine/random_tree.rs"]
 mod random_tree;
+mod threads;
 mod verdicts;
 
 use std::time::Duration;

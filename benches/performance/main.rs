@@ -4,6 +4,7 @@ mod limits;
 mod peer;
 mod process;
 mod scaling;
+mod survival;
 mod timing;
 
 use std::path::PathBuf;
@@ -13,12 +14,13 @@ use anyhow::Result;
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 8] = [
+const SECTIONS: [Section; 9] = [
     ("peer", peer::compare),
     ("bonsai", limits::beside_bonsai),
     ("plain", limits::beside_plain_rust),
     ("scaling", scaling::by_nodes),
     ("fleet", scaling::fleet),
+    ("survival", survival::reload_and_checkpoint),
     ("wake", timing::wake_latency),
     ("jitter", timing::jitter),
     ("idle", timing::idle_cpu),

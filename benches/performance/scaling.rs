@@ -9,7 +9,7 @@ use tickwood::Registry;
 use crate::{ROUNDS, median, process, tree_file};
 
 /// A file of `nodes` nodes, none shared through a subtree, with one entry for every ten.
-fn flat_tree(nodes: usize) -> Result<String> {
+pub(crate) fn flat_tree(nodes: usize) -> Result<String> {
     let mut xml = String::from(r#"<root BTCPP_format="4"><BehaviorTree><Sequence>"#);
     for group in 0..nodes / 10 {
         writeln!(

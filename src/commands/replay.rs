@@ -50,12 +50,15 @@ pub(crate) fn execute(args: Args) -> Result {
     let mut replay = refuse(recording.replay_against(registry, document, args.tree.as_deref()))?;
 
     let stop = Stop::of_process()?;
-    let monitors = args.monitoring.holding().attach(replay.tree_mut(), true, None)?;
+    let mut monitors = args.monitoring.holding().attach(replay.tree_mut(), true, None)?;
     let verdict = loop {
         match refuse(replay.step())? {
             _ if stop.is_requested() => return Ok(Exit::Interrupted),
             Some(verdict) => break verdict,
             None => {}
+        }
+        if let Some(mut reloaded) = replay.take_reloaded() {
+            monitors.renew(replay.tree_mut(), &mut reloaded);
         }
     };
     monitors.finish(replay.into_tree(), format_args!("{verdict}\n"))?;

@@ -77,8 +77,16 @@ fn rerun(recording: Recording, viewer: &mut Viewer, title: &str) -> Result<()> {
     let mut nodes = Nodes::default();
     nodes.release.distro = recording.distro().and_then(|distro| distro.parse().ok());
     let mut replay = refuse(recording.replay(nodes.registry()?))?;
-    let attached = viewer.watch_rerun(replay.tree_mut(), title).or_error()?;
-    let warning = match replay.run() {
+    let mut attached = viewer.watch_rerun(replay.tree_mut(), title).or_error()?;
+    let verdict = loop {
+        if let Some(verdict) = replay.step().transpose() {
+            break verdict;
+        }
+        if replay.take_reloaded().is_some() {
+            attached = viewer.watch_rerun(replay.tree_mut(), title).or_error()?;
+        }
+    };
+    let warning = match verdict {
         Ok(Verdict::Same(agreement)) if !agreement.is_cut => None,
         Ok(Verdict::Same(_)) => Some("This recording is cut short: its end is missing.".to_owned()),
         Ok(Verdict::Diverged(at)) => Some(format!("The rest is missing, as the rerun has {at}")),

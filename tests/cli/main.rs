@@ -1,6 +1,7 @@
 //! Tests that run the `tickwood` binary.
 
 mod check;
+mod checkpoints;
 mod clean_ups;
 mod convert;
 mod declared;
@@ -25,6 +26,7 @@ mod test;
 mod trace;
 mod v3;
 mod verify;
+mod watch;
 
 use std::process::Command;
 

@@ -74,7 +74,7 @@ impl Endings {
             }
             ("Repeat", [child]) => *child | success,
             ("RetryUntilSuccessful" | "Timeout", [child]) => *child | failure,
-            ("Delay", [child]) => *child,
+            ("Delay" | "AtMostOnce", [child]) => *child,
             ("Finally", [work, clean_up]) if *work != never => {
                 let passed_on = if clean_up.can_pass(success) { *work } else { never };
                 passed_on | clean_up.without(success | Self::SKIPPED)

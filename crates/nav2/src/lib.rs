@@ -29,6 +29,7 @@ pub fn choose_distro(registry: &mut Registry, distro: Option<Distro>) {
 pub fn register(registry: &mut Registry) {
     registry
         .add_control::<pipeline_sequence::PipelineSequence>("PipelineSequence")
+        .rearranges()
         .pure()
         .description("A Sequence that keeps ticking the children before the running one.");
     registry
@@ -43,6 +44,7 @@ pub fn register(registry: &mut Registry) {
         .description("A Fallback that starts after the child that last succeeded.");
     registry
         .add_control::<nonblocking_sequence::NonblockingSequence>("NonblockingSequence")
+        .rearranges()
         .by_distro(distro::check_new_nodes)
         .pure()
         .description("Ticks every child on each tick, until one fails or all succeed together.");

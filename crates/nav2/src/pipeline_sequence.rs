@@ -33,6 +33,11 @@ impl Control for PipelineSequence {
         Ok(self.result)
     }
 
+    fn rearrange(&mut self, moves: &[Option<usize>], _: &mut [Child]) {
+        let reached = moves.iter().take(self.furthest + 1).flatten().max();
+        self.furthest = reached.copied().filter(|_| self.furthest > 0).unwrap_or(0);
+    }
+
     fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
         self.furthest = 0;
         Ok(())

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tickwood::{Json, NodeInfo, Status, Transition};
+use tickwood::{Checkpoint, Json, NodeInfo, Status, Transition};
 
 pub(crate) const FORMAT: &str = "tickwood-recording";
 pub(crate) const VERSION: u64 = 2;
 pub(crate) const MAX_LINE_MIB: u64 = 256;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Header {
     pub(crate) format: String,
     pub(crate) version: u64,
@@ -30,13 +30,13 @@ pub(crate) struct Header {
     pub(crate) nodes: Vec<Node>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SourceFile {
     pub(crate) name: String,
     pub(crate) text: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Node {
     pub(crate) id: String,
     pub(crate) name: String,
@@ -81,7 +81,8 @@ pub(crate) fn has_calls(node: NodeInfo<'_>) -> bool {
     is_recorded(node) || node.sensor_answers().is_some()
 }
 
-/// A tick, a halt of the whole tree, a tick with the halt that its error caused, or the end.
+/// A tick, a halt of the whole tree, a tick with the halt that its error caused, a resume, an
+/// edit, or the end.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Frame {
@@ -104,6 +105,20 @@ pub(crate) struct Frame {
     /// The halt cut the clean-ups short.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) abort: bool,
+    /// In a run with checkpoints, whether `AtMostOnce` nodes could go on in the tick.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) saved: Option<bool>,
+    /// The time of what is neither a tick nor a halt, in nanoseconds.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) at: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) resume: Option<Arc<Checkpoint>>,
+    /// An edit that was offered to the tree. The frame's events have the old tree's numbers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) edit: Option<Arc<Header>>,
+    /// The edit has taken over, so that later frames have its numbers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) took_over: bool,
     /// The recording was closed in good order.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) end: bool,
@@ -111,7 +126,7 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub(crate) fn time(&self) -> Duration {
-        Duration::from_nanos(self.tick.or(self.halt).unwrap_or_default())
+        Duration::from_nanos(self.tick.or(self.at).or(self.halt).unwrap_or_default())
     }
 }
 

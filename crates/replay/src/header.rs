@@ -9,6 +9,10 @@ use crate::entries::entry_of;
 use crate::format::{FORMAT, Header, Node, SourceFile, VERSION, is_recorded};
 
 impl Header {
+    pub(crate) fn document(&self) -> Result<Document, tickwood::Diagnostics> {
+        Document::from_sources(self.files.iter().map(|file| (&*file.name, &*file.text)))
+    }
+
     pub(crate) fn of(document: &Document, blueprint: &Blueprint) -> Self {
         let source =
             |file: &Span| SourceFile { name: file.file().to_owned(), text: file.text().to_owned() };

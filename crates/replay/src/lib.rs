@@ -38,7 +38,7 @@ mod writer;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::Error;
-pub use recorder::Recorder;
+pub use recorder::{Recorder, Reloading};
 pub use recording::Recording;
 pub use replay::Replay;
 pub use verdict::{Agreement, Divergence, Verdict};

@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tickwood::{
-    Blackboard, Blueprint, Context, Definition, Document, Leaf, NodeInfo, Note, Observer, Setup,
-    SharedBlackboard, SharedTree, Status, Transition, Tree,
+    Blackboard, Blueprint, Checkpoint, CheckpointError, Context, Definition, Document, Edit, Leaf,
+    NodeInfo, Note, Observer, Reload, Reloader, Setup, SharedBlackboard, SharedTree, Status,
+    Transition, Tree,
 };
 
 use crate::entries::{InputReader, Watch};
@@ -40,7 +41,8 @@ impl Recorder {
         file: impl AsRef<Path>,
     ) -> Result<(Tree, Self), Error> {
         let recorder = Self::open(document, blueprint, file.as_ref())?;
-        let mut tree = blueprint.instantiate_with(|setup, usual| recorder.tap(setup, usual))?;
+        let mut tree =
+            blueprint.instantiate_with(|setup, usual| tap(&recorder.tape, setup, usual))?;
         tree.observe(Listener(recorder.tape.clone()));
         Ok((tree, recorder))
     }
@@ -53,8 +55,8 @@ impl Recorder {
         file: impl AsRef<Path>,
     ) -> Result<(SharedTree, Self), Error> {
         let recorder = Self::open(document, blueprint, file.as_ref())?;
-        let mut tree =
-            blueprint.instantiate_on_with(shared, |setup, usual| recorder.tap(setup, usual))?;
+        let mut tree = blueprint
+            .instantiate_on_with(shared, |setup, usual| tap(&recorder.tape, setup, usual))?;
         if !tree.lock()?.blueprint().scopes().enumerate().all(|(n, scope)| scope.index() == n) {
             let why = "a recorded tree must be the first on the root scope of its blackboard";
             return Err(tickwood::Error::other(why).into());
@@ -71,18 +73,21 @@ impl Recorder {
         Ok(Self { file: file.to_owned(), tape: Arc::new(Mutex::new(tape)) })
     }
 
-    fn tap(
-        &self,
-        setup: &mut Setup,
-        usual: &Definition,
-    ) -> tickwood::Result<Option<Box<dyn Leaf>>> {
-        // From the first leaf on, since a constructor may write entries too.
-        setup.blackboard_mut().keep_journal();
-        if !has_calls(setup.node()) {
-            return Ok(None);
-        }
-        let (leaf, tape) = (usual.build_leaf(setup)?, self.tape.clone());
-        Ok(Some(Box::new(Tapped { leaf, inputs: InputReader::default(), tape })))
+    /// For edits of the recorded tree, which a replay then makes too.
+    pub fn reloading(&self) -> Reloading {
+        Reloading { tape: self.tape.clone(), header: None }
+    }
+
+    /// [Resumes](Tree::resume) the recorded tree, so that a replay does too.
+    pub fn resume(&self, tree: &mut Tree, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        lock(&self.tape).note_outside_writes(tree.blackboard());
+        let at = Some(nanos(tree.clock().now()));
+        tree.resume(checkpoint)?;
+        let mut tape = lock(&self.tape);
+        tape.watch.skip(tree.blackboard());
+        (tape.frame.at, tape.frame.resume) = (at, Some(Arc::new(checkpoint.clone())));
+        tape.send();
+        Ok(())
     }
 
     /// Whether the tree waits for a disk that is behind, instead of ending the recording. That is
@@ -98,6 +103,61 @@ impl Recorder {
     pub fn finish(self) -> Result<(), Error> {
         let closed = lock(&self.tape).writer.close();
         closed.map_err(|cause| Error::Write { file: self.file.clone(), cause })
+    }
+}
+
+fn tap(
+    tape: &Arc<Mutex<Tape>>,
+    setup: &mut Setup,
+    usual: &Definition,
+) -> tickwood::Result<Option<Box<dyn Leaf>>> {
+    // From the first leaf on, since a constructor may write entries too.
+    setup.blackboard_mut().keep_journal();
+    if !has_calls(setup.node()) {
+        return Ok(None);
+    }
+    let (leaf, tape) = (usual.build_leaf(setup)?, tape.clone());
+    Ok(Some(Box::new(Tapped { leaf, inputs: InputReader::default(), tape })))
+}
+
+/// Prepares an edit of a recorded tree, and then offers that edit. It can go to any thread.
+#[derive(Clone)]
+pub struct Reloading {
+    tape: Arc<Mutex<Tape>>,
+    header: Option<Arc<Header>>,
+}
+
+impl Reloading {
+    /// As [`Reloader::prepare`], for a `blueprint` that was loaded from `document`.
+    pub fn prepare(
+        &mut self,
+        reloader: &Reloader,
+        document: &Document,
+        blueprint: &Blueprint,
+    ) -> tickwood::Result<Edit> {
+        self.header = Some(Arc::new(Header::of(document, blueprint)));
+        reloader.prepare_with(blueprint, |setup, usual| tap(&self.tape, setup, usual))
+    }
+
+    /// As [`Tree::reload`], for the edit that this has last prepared.
+    pub fn reload(&self, tree: &mut Tree, edit: Edit) -> tickwood::Result<Reload> {
+        let mut tape = lock(&self.tape);
+        tape.note_outside_writes(tree.blackboard());
+        (tape.frame.at, tape.frame.edit) = (Some(nanos(tree.clock().now())), self.header.clone());
+        drop(tape);
+        let was_offered = edit.was_offered();
+        // After an error the halt follows, and ends the frame.
+        let reload = tree.reload(edit)?;
+        let mut tape = lock(&self.tape);
+        if matches!(reload, Reload::Outdated) || was_offered && matches!(reload, Reload::Waiting(_))
+        {
+            (tape.frame.at, tape.frame.edit) = (None, None);
+        } else {
+            tape.watch.skip(tree.blackboard());
+            tape.frame.took_over = matches!(reload, Reload::Done(_));
+            tape.send();
+        }
+        Ok(reload)
     }
 }
 
@@ -121,6 +181,10 @@ impl Tape {
 struct Listener(Arc<Mutex<Tape>>);
 
 impl Observer for Listener {
+    fn outlasts_reload(&self) -> bool {
+        true
+    }
+
     fn halt_started(&mut self, blackboard: &Blackboard) {
         lock(&self.0).note_outside_writes(blackboard);
     }
@@ -151,6 +215,10 @@ impl Observer for Listener {
         if result.is_ok() {
             tape.send();
         }
+    }
+
+    fn checkpointing(&mut self, is_saved: bool) {
+        lock(&self.0).frame.saved = Some(is_saved);
     }
 
     fn aborting(&mut self) {
@@ -205,5 +273,9 @@ impl Leaf for Tapped {
 
     fn halt(&mut self, cx: &mut Context) -> tickwood::Result<()> {
         self.call(Hook::Halt, cx).map(drop)
+    }
+
+    fn state(&mut self, state: &mut tickwood::State) {
+        self.leaf.state(state);
     }
 }

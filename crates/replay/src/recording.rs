@@ -79,8 +79,7 @@ impl Recording {
 
     /// The XML as it was when the tree ran.
     pub fn document(&self) -> Result<Document, Error> {
-        let files = self.header.files.iter();
-        let document = Document::from_sources(files.map(|file| (&*file.name, &*file.text)))?;
+        let document = self.header.document()?;
         Ok(if self.header.version == 1 {
             document.with_checks_as_preconditions()
         } else {
@@ -112,7 +111,9 @@ impl Recording {
         if frame.again {
             frame = Frame { tick: frame.tick, ..self.previous.clone() };
         }
-        if frame.tick.is_some() != frame.result.is_some() || frame.tick.or(frame.halt).is_none() {
+        if frame.tick.is_some() != frame.result.is_some()
+            || frame.tick.or(frame.at).or(frame.halt).is_none()
+        {
             return Err(self.lines.damaged("the line is neither a whole tick nor a halt"));
         }
         for event in &mut frame.events {
@@ -124,6 +125,9 @@ impl Recording {
                 let known = self.inputs.entry(node).or_default();
                 *known = call.inputs.get_or_insert_with(|| known.clone()).clone();
             }
+        }
+        if let Some(edit) = frame.edit.as_deref().filter(|_| frame.took_over) {
+            self.header.clone_from(edit);
         }
         self.previous.clone_from(&frame);
         Ok(Next::Frame(frame))

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use tickwood::xml::NodeModel;
 use tickwood::{
-    Blueprint, Context, Definition, Document, Leaf, NodeKind, Port, Registry, Status, Tree,
+    Blueprint, Context, Definition, Document, Leaf, NodeKind, Port, Registry, Reload, Reloaded,
+    Setup, Status, Tree,
 };
 
 use crate::format::{Answer, Event, Frame, Header, Node, has_calls};
@@ -26,6 +27,9 @@ pub struct Replay {
     playback: Shared,
     so_far: Agreement,
     verdict: Option<Verdict>,
+    /// For the edits in the recording.
+    registry: Registry,
+    reloaded: Option<Reloaded>,
 }
 
 impl Recording {
@@ -56,7 +60,7 @@ impl Replay {
     ) -> Result<Self, Error> {
         let recorded_texts = recording.header.files.iter().map(|file| file.text.as_str());
         let same_texts = document.sources().iter().map(|source| source.text()).eq(recorded_texts);
-        let blueprint = load(&recording.header, registry, document, tree)?;
+        let blueprint = load(&recording.header, registry.clone(), document, tree)?;
         let is_edited = !same_texts || blueprint.tree_id() != recording.header.tree;
         let recorded_nodes = recording.header.nodes.clone();
         let nodes: Vec<Node> = blueprint.nodes().map(Node::of).collect();
@@ -67,18 +71,22 @@ impl Replay {
         let origin = if let Next::Frame(frame) = &first { frame.time() } else { Duration::ZERO };
         let playback = Playback::new(recorded_nodes, nodes, blueprint.scopes().collect(), origin);
         let playback = Shared(Arc::new(Mutex::new(playback)));
-        let tree = blueprint.instantiate_with(|setup, _| {
-            Ok(has_calls(setup.node()).then(|| Box::new(StandIn::new(playback.clone())) as _))
-        })?;
+        let tree = blueprint.instantiate_with(|setup, _| Ok(stand_in(setup, &playback)))?;
         let mut tree = tree.with_clock(playback.clone());
         tree.observe(playback.clone());
         let so_far = Agreement::new(same_shape, is_edited);
-        Ok(Self { recording, first: Some(first), origin, tree, playback, so_far, verdict: None })
+        let (first, verdict, reloaded) = (Some(first), None, None);
+        Ok(Self { recording, first, origin, tree, playback, so_far, verdict, registry, reloaded })
     }
 
     /// The tree, to attach observers to and to read entries from.
     pub fn tree_mut(&mut self) -> &mut Tree {
         &mut self.tree
+    }
+
+    /// What an edit has done in the last step, if one took over. Observers need attaching anew then.
+    pub fn take_reloaded(&mut self) -> Option<Reloaded> {
+        self.reloaded.take()
     }
 
     /// Gives up the tree. Dropping one that a cut or a divergence has left running halts it.
@@ -111,6 +119,8 @@ impl Replay {
         let (writes, is_tick) = (mem::take(&mut frame.writes), frame.tick.is_some());
         let halt = if frame.abort { Tree::abort } else { Tree::halt };
         let was_halted = self.tree.is_cleaning_up() && self.so_far.ending != Ok(Status::Running);
+        let (resume, edit, took_over) = (frame.resume.take(), frame.edit.take(), frame.took_over);
+        self.tree.assume_saved(frame.saved);
         self.so_far.ticks += u64::from(is_tick);
         self.so_far.time = frame.time().saturating_sub(self.origin);
         let mut playback = lock(&self.playback.0);
@@ -125,17 +135,44 @@ impl Replay {
         }
         drop(playback);
         let result = is_tick.then(|| Answer::of(self.tree.tick().as_ref().copied()));
-        if !is_tick && let Err(error) = halt(&mut self.tree) {
+        if let Some(checkpoint) = resume {
+            let resumed = self.tree.resume(&checkpoint);
+            resumed
+                .map_err(|why| self.diverge("the run is resumed".into(), why.to_string(), None))?;
+        } else if let Some(edit) = &edit {
+            let offered =
+                self.offer(edit).map_err(|why| why.to_string()).and_then(|has_taken_over| {
+                    (has_taken_over == took_over)
+                        .then_some(())
+                        .ok_or("the tree takes it otherwise".into())
+                });
+            offered.map_err(|why| self.diverge("the tree is edited".into(), why, None))?;
+        } else if !is_tick && let Err(error) = halt(&mut self.tree) {
             log::warn!("while halting: {error}");
         }
-        let playback = lock(&self.playback.0);
+        let mut playback = lock(&self.playback.0);
         self.compare(&playback, result.as_ref())?;
         let is_transition = |event: &&Event| event.as_call().is_none();
         self.so_far.transitions += playback.events.iter().filter(is_transition).count() as u64;
-        if !was_halted {
+        if let Some(edit) = &edit {
+            if took_over {
+                playback.follow(edit.nodes.clone(), self.tree.blueprint());
+            }
+        } else if !was_halted && (is_tick || self.so_far.ticks > 0) {
             self.so_far.note_ending(result);
         }
         Ok(())
+    }
+
+    /// Tells whether the edit has taken over.
+    fn offer(&mut self, edit: &Header) -> Result<bool, Error> {
+        let blueprint = load(edit, self.registry.clone(), edit.document()?, None)?;
+        let hook = |setup: &mut Setup, _: &Definition| Ok(stand_in(setup, &self.playback));
+        let edit = self.tree.reloader().prepare_with(&blueprint, hook)?;
+        // An error in a halt is among the events that are compared.
+        let Ok(Reload::Done(reloaded)) = self.tree.reload(edit) else { return Ok(false) };
+        self.reloaded = Some(reloaded);
+        Ok(true)
     }
 
     fn compare(&self, playback: &Playback, result: Option<&Answer>) -> Result<(), Divergence> {
@@ -173,6 +210,10 @@ impl Replay {
         let span = node.map(|node| node.span().clone());
         Divergence { tick: self.so_far.ticks, time: self.so_far.time, recorded, replayed, span }
     }
+}
+
+fn stand_in(setup: &mut Setup, playback: &Shared) -> Option<Box<dyn Leaf>> {
+    has_calls(setup.node()).then(|| Box::new(StandIn::new(playback.clone())) as _)
 }
 
 /// Loads the tree with a leaf of the recorded ports in the place of each recorded node.

@@ -34,6 +34,16 @@ impl Playback {
         Self { recorded_nodes, nodes, scopes, recorded, events, passed: 0, now }
     }
 
+    /// Goes on with the tree of an edit. Its scopes have the IDs that they had in the recorded run.
+    pub(crate) fn follow(&mut self, recorded_nodes: Vec<Node>, blueprint: &tickwood::Blueprint) {
+        (self.recorded_nodes, self.nodes) =
+            (recorded_nodes, blueprint.nodes().map(Node::of).collect());
+        for scope in blueprint.scopes() {
+            self.scopes.resize(self.scopes.len().max(scope.index() + 1), scope);
+            self.scopes[scope.index()] = scope;
+        }
+    }
+
     pub(crate) fn begin(&mut self, frame: Frame) {
         self.now = frame.time();
         (self.recorded, self.passed) = (frame, 0);
@@ -71,6 +81,10 @@ impl Clock for Shared {
 }
 
 impl Observer for Shared {
+    fn outlasts_reload(&self) -> bool {
+        true
+    }
+
     fn transition(&mut self, change: &Transition<'_>) {
         lock(&self.0).events.push(Event::of(change));
     }
@@ -137,4 +151,7 @@ impl Leaf for StandIn {
     fn halt(&mut self, cx: &mut Context) -> Result<()> {
         self.call(Hook::Halt, cx).map(drop)
     }
+
+    /// After a resume it starts again only if the recorded leaf did.
+    fn state(&mut self, _: &mut tickwood::State) {}
 }

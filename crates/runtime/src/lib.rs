@@ -39,6 +39,7 @@ mod servers;
 mod signals;
 mod stop;
 mod trace;
+mod watch;
 mod watchdog;
 
 pub use bt_action::BtActionNode;
@@ -51,7 +52,7 @@ pub use project::{Project, main_file, read_trees};
 pub use project_file::{PROJECT_FILE, ProjectFile, ProjectOption, create_project};
 pub use pursuit::PursuitNode;
 pub use ros::RosOptions;
-pub use run::Run;
+pub use run::{CheckpointOptions, Run};
 pub use series::{Series, SeriesOptions};
 pub use servers::{NavigatorNode, ServeNode, ServerOptions};
 pub use stop::{Cause, Stop};

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use tickwood::{Blueprint, Document, ObserverId, Tree};
-use tickwood_monitor::{Groot2Server, Logger, Statistics, Viewer, Why};
+use tickwood::{Blueprint, Document, ObserverId, Reloaded, Tree};
+use tickwood_monitor::{AttachedGroot2, Groot2Server, Logger, Statistics, Viewer, Why};
 use tickwood_motion::{Mission, Pose};
 use tickwood_replay::Recorder;
 
+use crate::series::with_suffix;
 use crate::{OrExit, Result, Stop, console};
 
 /// The monitors of one tree.
@@ -94,12 +95,9 @@ impl Monitoring {
     ) -> Result<Monitors> {
         let (loggers, origin) = (self.loggers()?, tree.clock().now());
         let mut viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
-        if let Some(port) = self.groot_port {
-            let server = Groot2Server::bind(SocketAddr::new(self.reach.bind, port)).or_refuse()?;
-            let stop = Stop::of_process()?;
-            let server = server.give_way_when(|| stop.is_requested());
-            console::note(format_args!("Groot2: {}", server.attach(tree).or_refuse()?.address()));
-        }
+        let address = self.groot_port.map(|port| SocketAddr::new(self.reach.bind, port));
+        let groot2 = address.map(|address| serve_groot2(address, tree)).transpose()?;
+        groot2.iter().for_each(|it| console::note(format_args!("Groot2: {}", it.address())));
         for logger in loggers {
             logger.wait_when_full(virtual_time).count_from(origin).attach(tree).or_refuse()?;
         }
@@ -113,7 +111,17 @@ impl Monitoring {
         }
         let statistics = self.stats.then(|| tree.observe(Statistics::new(tree.blueprint())));
         let hold = self.web_hold.then(Stop::of_process).transpose()?;
-        Ok(Monitors { viewer, statistics, why: None, origin, hold })
+        Ok(Monitors {
+            groot2,
+            logs: self.logs.clone(),
+            virtual_time,
+            earlier: Vec::new(),
+            viewer,
+            statistics,
+            why: None,
+            origin,
+            hold,
+        })
     }
 
     fn watch(&self, viewer: &mut Viewer, tree: &mut Tree) -> Result<()> {
@@ -144,7 +152,7 @@ impl Monitoring {
     }
 
     /// The files that `attach` replaces.
-    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> + Clone {
         self.logs.iter().filter(|path| !is_console(path))
     }
 
@@ -153,6 +161,11 @@ impl Monitoring {
         let console = console.map(|_| Ok(Logger::console()));
         self.files().map(Logger::file).chain(console).collect::<Result<_, _>>().or_refuse()
     }
+}
+
+fn serve_groot2(address: SocketAddr, tree: &mut Tree) -> Result<AttachedGroot2> {
+    let (server, stop) = (Groot2Server::bind(address).or_refuse()?, Stop::of_process()?);
+    server.give_way_when(|| stop.is_requested()).attach(tree).or_refuse()
 }
 
 /// Makes the tree of `blueprint`, and a recorder if there is a `file` for one. On `virtual_time`, the
@@ -170,6 +183,11 @@ pub(crate) fn instantiate(
 
 /// What is left to do for the monitors of a running tree.
 pub struct Monitors {
+    groot2: Option<AttachedGroot2>,
+    logs: Vec<PathBuf>,
+    virtual_time: bool,
+    /// The statistics of the trees that edits have replaced.
+    earlier: Vec<Statistics>,
     viewer: Option<Viewer>,
     statistics: Option<ObserverId<Statistics>>,
     why: Option<ObserverId<Why>>,
@@ -196,12 +214,43 @@ impl Monitors {
         self.why.and_then(|id| tree.observer_mut(id)).map(|why| why.to_string()).unwrap_or_default()
     }
 
+    /// Attaches them anew after a reload. A log file holds one tree, so `run.btlog` goes on in
+    /// `run-2.btlog`, or in the first such name that is unused.
+    pub fn renew(&mut self, tree: &mut Tree, reloaded: &mut Reloaded) {
+        let warn = |why: &dyn Display| log::warn!("a monitor has ended with the reload: {why}");
+        let address = self.groot2.take().map(|old| old.close_after(reloaded));
+        self.groot2 = address.and_then(|it| serve_groot2(it, tree).map_err(|why| warn(&why)).ok());
+        for file in &self.logs {
+            let mut names = (2..).map(|number| with_suffix(file, &format!("-{number}")));
+            let logger = match names.find(|it| it.symlink_metadata().is_err()) {
+                Some(next) if !is_console(file) => {
+                    console::note(format_args!("the log goes on in {}", next.display()));
+                    Logger::new_file(next)
+                }
+                _ => Ok(Logger::console()),
+            };
+            let logger =
+                logger.map(|it| it.wait_when_full(self.virtual_time).count_from(self.origin));
+            logger.and_then(|it| it.attach(tree)).map_or_else(|why| warn(&why), drop);
+        }
+        if let Some(viewer) = &mut self.viewer {
+            viewer.watch(tree).map_or_else(|why| warn(&why), drop);
+        }
+        if let Some(id) = self.statistics {
+            self.earlier.extend(reloaded.take_observer(id));
+            self.statistics = Some(tree.observe(Statistics::new(tree.blueprint())));
+        }
+        if self.why.is_some() {
+            self.follow_causes(tree);
+        }
+    }
+
     /// Closes the logs and prints the statistics and `summary`. Under `--web-hold` it then waits
     /// for Ctrl-C, so halt the tree and stop the robot first.
     pub fn finish(self, mut tree: Tree, summary: impl Display) -> Result<()> {
         let statistics = self.statistics.and_then(|id| tree.remove_observer(id));
         drop(tree);
-        statistics.map_or(Ok(()), console::print)?;
+        self.earlier.into_iter().chain(statistics).try_for_each(console::print)?;
         console::print(summary)?;
         if let Some(stop) = self.hold.filter(|stop| !stop.is_requested()) {
             console::note("the tree has ended; the viewer stays up until Ctrl-C");

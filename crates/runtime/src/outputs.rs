@@ -36,6 +36,7 @@ pub enum Kind {
     Interface,
     Plugin,
     Recording,
+    Checkpoint,
 }
 
 impl Kind {
@@ -51,6 +52,7 @@ impl Kind {
             "msg" | "srv" | "action" => Self::Interface,
             "so" => Self::Plugin,
             "csv" if !start.starts_with(b"t,x,y,theta\n") => Self::Path,
+            _ if start.starts_with(b"{\"format\":\"tickwood-checkpoint\"") => Self::Checkpoint,
             _ if tickwood_replay::Recording::open(path).is_ok() => Self::Recording,
             _ if tickwood_xml::is_tree_file(path) => Self::Tree,
             "json" if start.starts_with(b"{\"traceEvents\"") => return None,
@@ -89,6 +91,7 @@ impl Kind {
             Self::Interface => "an interface file",
             Self::Plugin => "a plugin",
             Self::Recording => "a recording",
+            Self::Checkpoint => "a checkpoint",
         }
     }
 }

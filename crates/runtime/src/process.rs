@@ -25,7 +25,7 @@ pub fn main(program: impl FnOnce() -> Result) -> Exit {
     exit
 }
 
-fn report(Failure { exit, error }: Failure) -> Exit {
+pub(crate) fn report(Failure { exit, error }: Failure) -> Exit {
     if let Some(findings) = error.downcast_ref::<Diagnostics>() {
         console::report(findings);
     } else if let Some(finding) = error.downcast_ref::<Diagnostic>() {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, anyhow};
 use tickwood::{Error, Observer, Tree, TreeBuilder};
 use tickwood_monitor::{Logger, Viewer};
-use tickwood_replay::Recorder;
+use tickwood_replay::{Recorder, Reloading};
 
 use crate::monitoring::{instantiate, is_console, log_file};
 use crate::{OrExit, Reach, Result, console, main_file};
@@ -45,7 +45,8 @@ impl SeriesOptions {
         let viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
         viewer.iter().for_each(|viewer| console::note(format_args!("viewer: {}", viewer.url())));
         let (options, viewer, last) = (self.clone(), viewer.map(Mutex::new), AtomicU32::new(0));
-        Ok(Series(Arc::new(Shared { options, virtual_time, viewer, last })))
+        let recording = Mutex::default();
+        Ok(Series(Arc::new(Shared { options, virtual_time, viewer, last, recording })))
     }
 }
 
@@ -59,6 +60,8 @@ struct Shared {
     viewer: Option<Mutex<Viewer>>,
     /// The number of the latest tree.
     last: AtomicU32,
+    /// That of the latest tree, for its edits.
+    recording: Mutex<Option<Reloading>>,
 }
 
 /// Completes a recording when its tree is dropped, after the last halt.
@@ -66,9 +69,25 @@ struct Recording {
     _recorder: Recorder,
 }
 
-impl Observer for Recording {}
+impl Observer for Recording {
+    fn outlasts_reload(&self) -> bool {
+        true
+    }
+}
 
 impl Series {
+    pub(crate) fn latest_recording(&self) -> Option<Reloading> {
+        self.0.recording.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    /// Attaches the monitors anew after a reload. The logs go on in files of the next number.
+    pub(crate) fn renew(&self, tree: &mut Tree) {
+        let suffix = self.0.unused_suffix(tree.blueprint().tree_id());
+        if let Err(error) = self.0.attach(tree, &suffix) {
+            log::warn!("a monitor has ended with the reload: {error}");
+        }
+    }
+
     /// A builder that hands each tree to `prepare`. The files are called after `label`, or else
     /// after the tree's file.
     pub fn builder(
@@ -84,6 +103,8 @@ impl Series {
             let built = instantiate(document, blueprint, file.as_deref(), series.virtual_time);
             let (tree, recorder) = built.map_err(Error::other)?;
             let mut tree = tree.with_clock(clock);
+            *series.recording.lock().unwrap_or_else(PoisonError::into_inner) =
+                recorder.as_ref().map(Recorder::reloading);
             if let Some(_recorder) = recorder {
                 tree.observe(Recording { _recorder });
             }
@@ -123,7 +144,7 @@ impl Shared {
     }
 }
 
-fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
+pub(crate) fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
     let mut name = file.file_stem().unwrap_or_default().to_owned();
     name.push(suffix);
     file.with_file_name(name).with_added_extension(file.extension().unwrap_or_default())

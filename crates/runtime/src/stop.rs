@@ -61,7 +61,7 @@ impl Stop {
     }
 
     /// Has the request [interrupt](Handle::interrupt) `tree`, even if it was made already, and
-    /// lets a [`Watchdog`](crate::Watchdog) see the tree's ticks.
+    /// lets a [`Watchdog`](crate::Watchdog) see the tree's ticks. Call it again after a reload.
     pub fn watch(&self, tree: &mut Tree) {
         tree.track_activity();
         let (mut state, handle) = (self.state(), tree.handle());
@@ -72,7 +72,7 @@ impl Stop {
         }
         state.ever_watched += 1;
         let number = state.ever_watched;
-        state.trees.retain(|tree| !tree.handle.is_tree_dropped());
+        state.trees.retain(|tree| !tree.handle.is_tree_dropped() && tree.handle != handle);
         state.trees.push(Watched { number, handle, blueprint: tree.blueprint().clone() });
     }
 

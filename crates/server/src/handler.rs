@@ -143,6 +143,12 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// Whether `document` has the same texts as its own.
+    pub fn has_texts_of(&self, document: &Document) -> bool {
+        let (own, other) = (self.document.sources().iter(), document.sources().iter());
+        own.map(|source| source.text()).eq(other.map(|source| source.text()))
+    }
+
     /// Loads the tree `id` of `document`, or else its main one, and logs the warnings.
     pub fn new(
         registry: &Registry,

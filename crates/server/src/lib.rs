@@ -43,7 +43,7 @@ pub use library::Library;
 pub use lifecycle::LifecycleServer;
 pub use mapped::{Mapped, Mapping};
 pub use navigator::{Destination, Navigator, NavigatorSettings};
-pub use server::{Offer, Options, TreeServer};
+pub use server::{Editing, Editors, Offer, Options, TreeServer};
 use tickwood::{ScopeId, Tree, Value};
 
 /// What these locks guard stays usable after a panic elsewhere.

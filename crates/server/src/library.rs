@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use tickwood::{Diagnostic, Registry};
+use tickwood::{Diagnostic, Diagnostics, Registry};
 use tickwood_xml::Folder;
 
 use crate::{Loaded, Refusal, lock};
@@ -46,6 +46,40 @@ impl Library {
         }
         *lock(&self.trees) = trees;
         Ok(())
+    }
+
+    /// Takes up the edits in `folders`. Unlike in a [reload](Self::reload), a tree that no longer
+    /// loads stays as it was. It gives the IDs of the trees that have changed, and the findings.
+    pub fn refresh(&self, folders: &[PathBuf]) -> (Vec<String>, Diagnostics) {
+        let folder = match Folder::open_all(folders) {
+            Ok(folder) => folder,
+            Err(finding) => return (Vec::new(), finding.into()),
+        };
+        let (mut trees, mut changed) = (lock(&self.trees).clone(), Vec::new());
+        let mut findings = folder.errors().clone();
+        // A file that does not parse shows none of its trees.
+        trees.retain(|id, _| findings.has_errors() || folder.ids().any(|known| known == id));
+        for id in folder.ids() {
+            let old = trees.get(id).and_then(|old| old.as_ref().ok());
+            let loaded = folder.document(id).and_then(|document| match old {
+                Some(old) if old.has_texts_of(&document) => Ok(None),
+                _ => Loaded::new(&self.registry, document, Some(id)).map(Some),
+            });
+            match loaded {
+                Ok(None) => {}
+                Ok(Some(loaded)) => {
+                    trees.insert(id.to_owned(), Ok(loaded));
+                    changed.push(id.to_owned());
+                }
+                Err(more) => {
+                    let refusal = Refusal::new(format!("the tree `{id}` does not load: {more}"));
+                    trees.entry(id.to_owned()).or_insert(Err(refusal));
+                    findings.extend(more);
+                }
+            }
+        }
+        *lock(&self.trees) = trees;
+        (changed, findings)
     }
 
     /// The IDs of the trees that load, in alphabetical order.

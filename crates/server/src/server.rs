@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::time::{Duration, Instant};
 
-use tickwood::{Clock, Error, Json, RealClock, Result, Status, Tree, TreeBuilder, Value, World};
+use tickwood::{
+    Clock, Error, Json, RealClock, Reloaded, Result, Status, Tree, TreeBuilder, Value, World,
+};
 use tickwood_monitor::{AttachedGroot2, Groot2Server};
 use tickwood_nav2_ros::{AnyAction, Layout};
 use tickwood_transport::action::Unconfirmed;
@@ -14,11 +16,18 @@ use tickwood_transport::{Bus, Guard};
 
 use crate::clock::Impatient;
 use crate::desk::{Action, Desk, Goal, MAX_WAITING};
-use crate::{Bell, End, Handler, Refusal};
+use crate::{Bell, End, Handler, Loaded, Refusal};
 
 /// How long a result waits for the goals that its halted tree has cancelled.
 const SETTLING: Duration = Duration::from_secs(1);
 const SETTLING_POLL: Duration = Duration::from_millis(2);
+
+/// Runs before each tick of a goal's tree, and may [reload](Tree::reload) it. It then calls its
+/// second argument, which moves the server's own monitors over.
+pub type Editing =
+    Box<dyn FnMut(&mut Tree, &mut dyn FnMut(&mut Tree, &mut Reloaded)) -> Result<()>>;
+/// Makes the [`Editing`] of a goal whose tree has just been built.
+pub type Editors = Arc<dyn Fn(&Arc<Loaded>) -> Editing + Send + Sync>;
 
 /// What all actions of a server share.
 #[derive(Clone)]
@@ -28,6 +37,8 @@ pub struct Options {
     pub period: Duration,
     /// Makes each goal's tree, with its logs and other monitors.
     pub builder: TreeBuilder,
+    /// Lets edits take over running trees.
+    pub editors: Option<Editors>,
     /// The trees' clock.
     pub clock: Arc<dyn Clock>,
     /// The root entries that every tree starts with.
@@ -43,6 +54,7 @@ impl Default for Options {
         Self {
             period: Duration::from_millis(10),
             builder: Arc::new(|_, blueprint, clock| Ok(blueprint.instantiate().with_clock(clock))),
+            editors: None,
             clock: Arc::new(RealClock::new()),
             entries: Vec::new(),
             abort_on_client_loss: true,
@@ -147,20 +159,23 @@ impl TreeServer {
     }
 
     fn run(&mut self, goal: Goal, must_stop: &mut dyn FnMut() -> bool) {
-        let mut tree = match self.build(&goal) {
-            Ok(tree) => tree,
+        let (mut tree, editing) = match self.build(&goal) {
+            Ok(built) => built,
             Err(refusal) => return self.desk.end(goal, &End::Refused(refusal), None),
         };
         let (id, name) = (goal.handle.id(), &self.desk.actions[goal.action].name);
         log::info!("goal {id} of `{name}` runs `{}`", tree.blueprint().tree_id());
-        let groot2 = self.desk.actions[goal.action].groot2;
-        let groot2 = groot2.and_then(|address| self.serve_groot2(address, &mut tree));
+        let groot2 = self.desk.actions[goal.action].groot2.and_then(|address| {
+            self.last_tree = None;
+            serve_groot2(address, &self.options.bell, &mut tree)
+        });
         let (bell, earlier) = (&self.options.bell, self.bus.unconfirmed());
         // The goals that wait already have yet to be held against this one.
         bell.ring();
         bell.set_tree(Some(tree.handle()));
 
-        let mut turn = Turn { desk: &mut self.desk, bell, goal, end: None, must_stop };
+        let mut turn =
+            Turn { desk: &mut self.desk, bell, goal, end: None, must_stop, editing, groot2 };
         let last = tree.run_in(&mut turn, self.options.period);
         bell.set_tree(None);
         let end = match (last, tree.halt()) {
@@ -169,7 +184,7 @@ impl TreeServer {
             (Ok(status), _) => End::Finished(status),
         };
         turn.settle(&self.bus, &earlier);
-        let goal = turn.goal;
+        let Turn { goal, groot2, .. } = turn;
         self.last_tree = groot2.map(|groot2| groot2.outlive(&mut tree));
         match end.is_success() && self.desk.actions[goal.action].handler.is_behind(&tree) {
             true => self.desk.waiting.push_front(goal),
@@ -177,8 +192,8 @@ impl TreeServer {
         }
     }
 
-    fn build(&mut self, goal: &Goal) -> Result<Tree, Refusal> {
-        let Options { builder, clock, entries, period, .. } = &self.options;
+    fn build(&mut self, goal: &Goal) -> Result<(Tree, Option<Editing>), Refusal> {
+        let Options { builder, editors, clock, entries, period, .. } = &self.options;
         let handler = &mut self.desk.actions[goal.action].handler;
         let loaded = handler.load(&goal.fields)?;
         let clock = Arc::new(Impatient::new(clock.clone(), *period));
@@ -189,17 +204,17 @@ impl TreeServer {
         for (key, value) in entries {
             tree.blackboard_mut().set(key, value.clone()).map_err(Refusal::new)?;
         }
-        handler.start(&goal.fields, &mut tree).map(|()| tree)
+        handler.start(&goal.fields, &mut tree)?;
+        Ok((tree, editors.as_ref().map(|editors| editors(&loaded))))
     }
+}
 
-    /// A busy port is no reason to fail a goal.
-    fn serve_groot2(&mut self, address: SocketAddr, tree: &mut Tree) -> Option<AttachedGroot2> {
-        self.last_tree = None;
-        let bell = self.bell().clone();
-        let attach = |it: Groot2Server| it.give_way_when(move || bell.has_rung()).attach(tree);
-        let attached = Groot2Server::bind(address).and_then(attach);
-        attached.inspect_err(|why| log::warn!("Groot2 is not served: {why}")).ok()
-    }
+/// A busy port is no reason to fail a goal.
+fn serve_groot2(address: SocketAddr, bell: &Bell, tree: &mut Tree) -> Option<AttachedGroot2> {
+    let bell = bell.clone();
+    let attach = |it: Groot2Server| it.give_way_when(move || bell.has_rung()).attach(tree);
+    let attached = Groot2Server::bind(address).and_then(attach);
+    attached.inspect_err(|why| log::warn!("Groot2 is not served: {why}")).ok()
 }
 
 /// One tree's time on the server.
@@ -210,6 +225,8 @@ struct Turn<'a> {
     /// Why the tree is being halted.
     end: Option<End>,
     must_stop: &'a mut dyn FnMut() -> bool,
+    editing: Option<Editing>,
+    groot2: Option<AttachedGroot2>,
 }
 
 impl Turn<'_> {
@@ -242,6 +259,12 @@ impl Turn<'_> {
 
 impl World for Turn<'_> {
     fn before_tick(&mut self, tree: &mut Tree) -> Result<()> {
+        if let Some(editing) = &mut self.editing {
+            editing(tree, &mut |tree, reloaded| {
+                let address = self.groot2.take().map(|old| old.close_after(reloaded));
+                self.groot2 = address.and_then(|address| serve_groot2(address, self.bell, tree));
+            })?;
+        }
         if !self.bell.answer() {
             return Ok(());
         }

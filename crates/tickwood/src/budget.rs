@@ -10,7 +10,7 @@ pub struct TickBudget {
     limit: Duration,
     clock: Box<dyn Clock>,
     started: Option<Duration>,
-    overruns: BTreeMap<NodeId, Overrun>,
+    overruns: BTreeMap<(NodeId, String), Overrun>,
 }
 
 /// A node that went over its [`TickBudget`].
@@ -46,6 +46,10 @@ impl TickBudget {
 }
 
 impl Observer for TickBudget {
+    fn outlasts_reload(&self) -> bool {
+        true
+    }
+
     fn follows_nodes(&self) -> bool {
         true
     }
@@ -58,7 +62,7 @@ impl Observer for TickBudget {
         let Some(started) = self.started.take() else { return };
         let (taken, limit) = (self.clock.now().saturating_sub(started), self.limit);
         if taken > limit {
-            let overrun = self.overruns.entry(node.uid()).or_insert_with(|| {
+            let overrun = self.overruns.entry((node.uid(), node.path())).or_insert_with(|| {
                 log::warn!(
                     "{}: `{}` took {taken:.1?}, over its budget of {limit:.1?}",
                     node.span(),

@@ -15,6 +15,8 @@ const DROP_PATIENCE: u32 = 100;
 pub(crate) struct CleanUps {
     /// The halted nodes whose clean-ups have not ended, in document order.
     pub(crate) pending: Vec<NodeId>,
+    /// The nodes that a waiting edit removes, and that do not start again.
+    pub(crate) retired: Vec<NodeId>,
     /// How many `Finally` nodes the tree has.
     count: usize,
     /// Whether the halt that is under way ends them too.
@@ -26,6 +28,11 @@ impl CleanUps {
     pub(crate) fn make_room(&mut self) {
         self.count += 1;
         self.pending.reserve(self.count);
+    }
+
+    /// For an edited tree that has `count` such nodes.
+    pub(crate) fn start_over(&mut self, count: usize) {
+        *self = Self { pending: Vec::with_capacity(count), count, ..Self::default() };
     }
 
     pub(crate) fn add(&mut self, node: NodeId) {
@@ -124,7 +131,7 @@ impl Tree {
         if !self.is_cleaning_up() {
             return halted;
         }
-        let patience = if self.pauses { 0 } else { DROP_PATIENCE };
+        let patience = if self.runtime.is_explored { 0 } else { DROP_PATIENCE };
         let cleaned = self.hold().and_then(|mut tree| {
             tree.halt_in(&mut Dropping { patience }, DROP_PERIOD).and(tree.abort())
         });

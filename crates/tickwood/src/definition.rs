@@ -215,6 +215,13 @@ impl Definition {
         self
     }
 
+    /// Says that a control [can follow](Control::rearrange) an edit that adds, removes or moves its
+    /// children. Any other starts afresh when their number changes.
+    pub fn rearranges(&mut self) -> &mut Self {
+        self.properties.rearranges = self.kind == NodeKind::Control;
+        self
+    }
+
     /// Lists a leaf among the conditions. Other kinds of node are not affected.
     pub fn as_condition(&mut self) -> &mut Self {
         if self.kind == NodeKind::Action {
@@ -333,7 +340,7 @@ pub(crate) fn unbuilt() -> Box<dyn Node> {
     Box::new(ControlNode { control: Unknown, children: Box::default() })
 }
 
-struct Unknown;
+pub(crate) struct Unknown;
 
 impl Action for Unknown {
     fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {

@@ -72,7 +72,7 @@ impl Tree {
     /// running nodes running, so it is only for trees whose leaves are stand-ins.
     #[must_use]
     pub fn allowing_pauses(mut self) -> Self {
-        self.pauses = true;
+        self.runtime.is_explored = true;
         self
     }
 
@@ -107,12 +107,8 @@ impl Tree {
     /// node is halted, and no observer is told.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.runtime.pause = Pause::None;
-        let mut reader = Reader {
-            bytes: &snapshot.bytes,
-            objects: snapshot.objects.iter(),
-            timers: snapshot.timers.iter(),
-            watches: snapshot.watches.iter(),
-        };
+        let mut reader =
+            Reader::of(&snapshot.bytes, &snapshot.objects, &snapshot.timers, &snapshot.watches);
         let _paused_leaf = reader.number();
         self.ending = Field::from_number(reader.number());
         let mut state = State::new(Mode::Restoring(reader));

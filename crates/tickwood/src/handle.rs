@@ -36,6 +36,13 @@ pub struct Activity {
 #[derive(Clone, Debug)]
 pub struct Handle(Arc<Mailbox>);
 
+/// Handles are equal if they reach the same tree.
+impl PartialEq for Handle {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 #[derive(Debug, Default)]
 struct Mailbox {
     /// Lets a tick learn, without the lock, that nothing was posted.

@@ -9,7 +9,6 @@ use crate::{
     link::link,
     node::{Held, LeafNode, Node, Runtime},
     shared::Share,
-    structure::Structure,
 };
 
 type Hook<'a> = dyn FnMut(&mut Setup, &Definition) -> Result<Option<Box<dyn Leaf>>> + 'a;
@@ -59,9 +58,7 @@ impl Blueprint {
         shared: &SharedBlackboard,
         mut hook: impl FnMut(&mut Setup, &Definition) -> Result<Option<Box<dyn Leaf>>>,
     ) -> Result<SharedTree> {
-        let Structure { records, templates, scopes, .. } = &*self.structure;
-        let (records, templates, scopes) = (records.clone(), templates.clone(), scopes.clone());
-        let mut structure = Structure { records, templates, bounds: Vec::new(), scopes };
+        let mut structure = self.structure.unlinked();
         // The clashes among its own ports were reported when it was loaded.
         link(&mut structure, &mut *shared.lock()?, shared.scope());
         let blueprint = Self { structure: Arc::new(structure), ..self.clone() };
@@ -89,6 +86,21 @@ impl Blueprint {
         let mut builder =
             Builder { definitions: &self.loaded.definitions, runtime, hook, error: None };
         (builder.child(self.root()), builder.error)
+    }
+
+    /// Builds the nodes that are `wanted`, without their children.
+    pub(crate) fn build_each(
+        &self,
+        runtime: &mut Runtime,
+        hook: &mut Hook,
+        wanted: impl Fn(NodeInfo<'_>) -> bool,
+    ) -> Result<Vec<Option<Box<dyn Node>>>> {
+        let mut builder =
+            Builder { definitions: &self.loaded.definitions, runtime, hook, error: None };
+        let nodes =
+            self.nodes().map(|node| wanted(node).then(|| builder.node(node, node.is_leaf())));
+        let nodes = nodes.collect();
+        builder.error.map_or(Ok(nodes), Err)
     }
 }
 

@@ -86,6 +86,14 @@ pub trait Observer: Any + Send {
     /// The halt that follows [cuts the clean-ups short](crate::Tree::abort).
     fn aborting(&mut self) {}
 
+    /// A tree with checkpoints is about to be ticked. Unless `is_saved`, `AtMostOnce` nodes wait.
+    fn checkpointing(&mut self, is_saved: bool) {}
+
+    /// Whether it stays when an edit [takes over](crate::Tree::reload), and nodes get new numbers.
+    fn outlasts_reload(&self) -> bool {
+        false
+    }
+
     /// Whether to call [`Observer::node_started`] and [`Observer::node_ended`], which slow every
     /// node. It is asked before each tick.
     fn follows_nodes(&self) -> bool {
@@ -191,6 +199,14 @@ impl Observers {
         self.ask_who_follows_nodes();
         self.want_transitions = self.attached.iter().any(|attached| !attached.takes_batches);
         (removed.observer as Box<dyn Any>).downcast().ok().map(|boxed| *boxed)
+    }
+
+    pub(crate) fn remove_for_reload(&mut self) -> Self {
+        let removed = self.attached.extract_if(.., |attached| !attached.observer.outlasts_reload());
+        let removed = Self { attached: removed.collect(), ..Self::default() };
+        self.ask_who_follows_nodes();
+        self.want_transitions = self.attached.iter().any(|attached| !attached.takes_batches);
+        removed
     }
 
     pub(crate) fn is_empty(&self) -> bool {

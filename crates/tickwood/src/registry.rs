@@ -173,7 +173,7 @@ impl<I: Inputs, O: Outputs, F: FnMut(I) -> Result<O> + Send + 'static> Action fo
 struct Derived<T>(T);
 
 macro_rules! derived {
-    ($($kind:ident: $children:ty),*) => {$(
+    ($($kind:ident: $children:ty { $($more:item)* }),*) => {$(
         impl<T: $kind + Ports> $kind for Derived<T> {
             #[inline(always)]
             fn tick(&mut self, children: &mut $children, cx: &mut Context) -> Result<Status> {
@@ -187,8 +187,17 @@ macro_rules! derived {
             fn state(&mut self, state: &mut State) {
                 T::STATE.unwrap_or(T::state)(&mut self.0, state);
             }
+
+            $($more)*
         }
     )*};
 }
 
-derived!(Control: [Child], Decorator: Child);
+derived!(
+    Control: [Child] {
+        fn rearrange(&mut self, moves: &[Option<usize>], children: &mut [Child]) {
+            self.0.rearrange(moves, children);
+        }
+    },
+    Decorator: Child {}
+);

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use crate::{EntryId, NodeId, Object, PortValue, Status, Value};
+use crate::{EntryId, Json, NodeId, Object, PortValue, Status, Value};
 
 /// Collects or restores what a node remembers between ticks, so that a tree's state can be
-/// [saved](crate::Tree::snapshot), compared and brought back.
+/// [saved](crate::Tree::snapshot), compared and brought back. [Checkpoints](crate::Checkpoints)
+/// keep the same list.
 ///
 /// A node's `state` hook lists its fields once, and that list serves both directions. Leave out
 /// ports, and whatever only saves time. What is listed may depend on the fields listed before it.
@@ -26,6 +27,10 @@ pub struct State<'a> {
     pub(crate) mode: Mode<'a>,
     /// Whether the tick is paused below this node.
     pub(crate) is_within_tick: bool,
+    /// Whether the fields go to a checkpoint, or come from one.
+    pub(crate) is_checkpoint: bool,
+    /// Why a value of a checkpoint cannot be read.
+    pub(crate) fault: Option<String>,
     pub(crate) said: Said,
 }
 
@@ -84,7 +89,16 @@ pub(crate) struct Reader<'a> {
     pub(crate) watches: std::slice::Iter<'a, Watch>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub(crate) fn of(
+        bytes: &'a [u8],
+        objects: &'a [Value],
+        timers: &'a [Duration],
+        watches: &'a [Watch],
+    ) -> Self {
+        Self { bytes, objects: objects.iter(), timers: timers.iter(), watches: watches.iter() }
+    }
+
     pub(crate) fn number(&mut self) -> u128 {
         let mut number = 0;
         for shift in (0..128).step_by(7) {
@@ -106,9 +120,21 @@ pub(crate) struct Watch {
     pub(crate) seen: u64,
 }
 
+impl Watch {
+    /// For a node alone, which reads only what it saw.
+    pub(crate) fn having_seen(seen: u64) -> Self {
+        Self { entry: EntryId(0), sequence: 0, seen }
+    }
+}
+
 impl<'a> State<'a> {
     pub(crate) fn new(mode: Mode<'a>) -> Self {
-        Self { status: Status::Idle, mode, is_within_tick: false, said: Said::default() }
+        let (status, is_within_tick, is_checkpoint, fault, said) = Default::default();
+        Self { status, mode, is_within_tick, is_checkpoint, fault, said }
+    }
+
+    pub(crate) fn into_writer(self) -> Writer {
+        if let Mode::Saving(writer) = self.mode { writer } else { Writer::default() }
     }
 
     /// The node's status. A node that starts afresh when IDLE should then forget its fields before
@@ -144,13 +170,17 @@ impl<'a> State<'a> {
         self.said.has_no_locals = true;
     }
 
-    /// Lists a larger value. Two are equal if their JSON forms are.
+    /// Lists a larger value. Two are equal if their JSON forms are, and a checkpoint keeps that form.
     pub fn value<T: PortValue>(&mut self, value: &mut T) {
         match &mut self.mode {
             Mode::Saving(writer) => writer.objects.push(Value::Object(Object::new(value.clone()))),
             Mode::Restoring(reader) => {
-                if let Some(saved) = reader.objects.next().and_then(Value::downcast_ref) {
+                let saved = reader.objects.next();
+                if let Some(saved) = saved.and_then(Value::downcast_ref) {
                     value.clone_from(saved);
+                } else if let Some(json) = saved.and_then(Value::downcast_ref::<Json>) {
+                    self.fault =
+                        T::from_json(json).map(|read| *value = read).err().or(self.fault.take());
                 }
             }
         }
@@ -191,7 +221,8 @@ impl<'a> State<'a> {
         self.said.ignores_children = true;
     }
 
-    /// Says that the node has state that it does not list. The tree then has no snapshot.
+    /// Says that the node has state that it does not list. The tree then has no snapshot. After a
+    /// resume, a node that was RUNNING starts again, with whatever it did list.
     pub fn unknown(&mut self) {
         self.said.is_unknown = true;
     }

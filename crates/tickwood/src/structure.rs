@@ -18,6 +18,14 @@ pub(crate) struct Structure {
     pub(crate) scopes: Vec<Scope>,
 }
 
+impl Structure {
+    /// A copy to link to another blackboard.
+    pub(crate) fn unlinked(&self) -> Self {
+        let (records, templates) = (self.records.clone(), Arc::clone(&self.templates));
+        Self { records, templates, bounds: Vec::new(), scopes: self.scopes.clone() }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Scope {
     /// The node that opens it, unless it is the main tree's.
@@ -68,6 +76,7 @@ pub(crate) struct Properties {
     pub(crate) known: bool,
     pub(crate) substitute: bool,
     pub(crate) is_finally: bool,
+    pub(crate) rearranges: bool,
     /// A bit for each [`Promise`] that applies to the element.
     pub(crate) promises: u8,
     /// Empty for a node without a sensor.
@@ -75,13 +84,14 @@ pub(crate) struct Properties {
 }
 
 /// How the names inside a subtree relate to those outside.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(crate) struct Remapping {
     /// `_autoremap`
     pub(crate) inherits: bool,
     pub(crate) names: Box<[(Arc<str>, Remap)]>,
 }
 
+#[derive(PartialEq)]
 pub(crate) enum Remap {
     Key(String),
     Literal(String),

@@ -4,7 +4,9 @@ use std::{fmt, time::Duration};
 
 use crate::{
     Blackboard, Blueprint, Child, Clock, Error, ErrorKind, Handle, NodeId, Note, Observer,
-    ObserverId, RealClock, Result, Status, clean_up,
+    ObserverId, RealClock, Result, Status,
+    checkpoint::Keeper,
+    clean_up,
     handle::Mail,
     node::{Held, Runtime, contain, lend, track},
     state::Pause,
@@ -15,7 +17,7 @@ use crate::{
 pub struct Tree {
     pub(crate) root: Child,
     pub(crate) runtime: Runtime,
-    blueprint: Blueprint,
+    pub(crate) blueprint: Blueprint,
     clock: Box<dyn Clock>,
     /// Whether it was ticked since it was made or last halted.
     pub(crate) ticked: bool,
@@ -23,9 +25,9 @@ pub struct Tree {
     pub(crate) unfinished: bool,
     /// How the run has ended, IDLE for a halt, while its clean-ups go on.
     pub(crate) ending: Option<Status>,
-    poisoned: bool,
-    pub(crate) pauses: bool,
-    tracked: bool,
+    pub(crate) keeper: Option<Box<Keeper>>,
+    pub(crate) poisoned: bool,
+    pub(crate) tracked: bool,
     /// The error of a node that could not be built.
     pub(crate) unbuilt: Option<Error>,
 }
@@ -45,8 +47,8 @@ impl Tree {
             ticked: false,
             unfinished: false,
             ending: None,
+            keeper: None,
             poisoned: unbuilt.is_some(),
-            pauses: false,
             tracked: false,
             unbuilt,
         }
@@ -71,7 +73,7 @@ impl Tree {
     }
 
     #[inline]
-    fn busy_with<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn busy_with<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.tracked.then(|| self.runtime.handle.begin_work());
         let result = work(self);
         if let Some(outer) = outer {
@@ -107,7 +109,7 @@ impl Tree {
         };
         let result = writes.and_then(|()| self.tick_root());
         if let Err(error) = &result
-            && !(self.pauses && matches!(error.kind(), ErrorKind::Paused))
+            && !(self.runtime.is_explored && matches!(error.kind(), ErrorKind::Paused))
         {
             if matches!(error.kind(), ErrorKind::Interrupted) {
                 return self.halt_as_asked(self.runtime.handle.take_mail());
@@ -139,6 +141,9 @@ impl Tree {
             self.runtime.reset_entries()?;
         }
         (self.ticked, self.unfinished) = (true, true);
+        if self.keeper.is_some() {
+            self.ask_disk()?;
+        }
         let was_halted = self.ending == Some(Status::Idle);
         let (root, ending) = (&mut self.root, &mut self.ending);
         let result = contain(&mut self.runtime, NodeId::ROOT, |runtime| {
@@ -174,6 +179,11 @@ impl Tree {
             if self.ending.is_none() {
                 self.run_halt_hooks()?;
             }
+        }
+        if self.keeper.is_some()
+            && let Ok(status) = result
+        {
+            self.save_tick(status, was_halted)?;
         }
         result
     }
@@ -213,7 +223,7 @@ impl Tree {
         result = result.and(self.root.sweep(&mut self.runtime));
         self.runtime.stop_branch(NodeId::ROOT);
         if std::mem::take(&mut self.unfinished) {
-            result = result.and(self.run_halt_hooks());
+            result = result.and(self.run_halt_hooks()).and(self.save_halt());
         }
         if let Err(error) = &result {
             // The halt's own error is the one to return.
@@ -343,7 +353,7 @@ impl Tree {
 
 /// Whether `node` is a leaf that reaches outside the tree, and that a stop keeps from starting.
 pub(crate) fn heeds_interrupt(node: crate::NodeInfo<'_>) -> bool {
-    !node.is_pure() && !node.is_in_clean_up() && node.children().next().is_none()
+    !node.is_pure() && !node.is_in_clean_up() && node.is_leaf()
 }
 
 impl Drop for Tree {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::action::{ActionClient, Tracker, Unconfirmed};
+use crate::action::{ActionClient, GoalId, Tracker, Unconfirmed};
 use crate::cdr::{Decode, Encode, Reader};
 use crate::commands::{Commands, Outlet, Owner};
 use crate::raw::Transport;
@@ -71,14 +71,24 @@ impl Bus {
         name: &str,
         ros_type: &str,
     ) -> Result<ActionClient<A>, Error> {
+        self.tracker(name, ros_type).map(ActionClient::new)
+    }
+
+    /// Cancels a goal that an earlier process sent, as soon as its server is found. Until it has
+    /// ended it is [unconfirmed](Self::unconfirmed), and new goals of its action wait for it.
+    pub fn cancel_inherited(&self, name: &str, ros_type: &str, id: GoalId) -> Result<(), Error> {
+        self.tracker(name, ros_type).map(|tracker| tracker.cancel_inherited(id))
+    }
+
+    fn tracker(&self, name: &str, ros_type: &str) -> Result<Arc<Tracker>, Error> {
         let key = [name.to_owned(), ros_type.to_owned()];
         if let Some(tracker) = lock(&self.trackers).get(&key) {
-            return Ok(ActionClient::new(tracker.clone()));
+            return Ok(tracker.clone());
         }
         // Connecting may run callbacks, and so happens outside the lock.
         let fresh = Tracker::connect(&self.transport, &self.commands, name, ros_type)?;
         let tracker = lock(&self.trackers).entry(key).or_insert_with(|| fresh.clone()).clone();
-        Ok(ActionClient::new(tracker))
+        Ok(tracker)
     }
 
     /// The goals that were sent and are not known to have ended.

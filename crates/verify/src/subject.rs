@@ -100,7 +100,7 @@ impl Subject {
     /// A tree in which `mocks` act, as they would in `trace`.
     pub(crate) fn mocked(&self, mocks: &Mocks, options: &Options) -> Option<(Tree, Calls)> {
         let (blueprint, calls) = load(&self.registry, &self.document, mocks, options).ok()?;
-        Some((blueprint.instantiate(), calls))
+        Some((blueprint.instantiate().allowing_pauses(), calls))
     }
 
     pub(crate) fn assumptions(&self, options: &Options) -> Vec<String> {

@@ -99,6 +99,12 @@ impl AttachedGroot2 {
         Box::new(tree.remove_observer(self.observer))
     }
 
+    /// Closes the server that a reload has taken off its tree, and gives the address, which is free.
+    pub fn close_after(self, reloaded: &mut tickwood::Reloaded) -> SocketAddr {
+        drop(reloaded.take_observer(self.observer));
+        self.address
+    }
+
     /// Removes every hook, and returns once both ports are free.
     pub fn detach(self, tree: &mut Tree) {
         drop(tree.remove_observer(self.observer));

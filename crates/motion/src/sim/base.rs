@@ -23,6 +23,8 @@ pub struct Base {
     /// Commands on their way to the wheels, with their times of arrival.
     delayed: VecDeque<(Duration, Velocity)>,
     hit_obstacle_at: Option<Duration>,
+    /// How long the obstacle had been touched in an earlier run, which this one resumes.
+    earlier_contact: Duration,
     random: fastrand::Rng,
 }
 
@@ -38,6 +40,7 @@ impl Base {
             target: Velocity::ZERO,
             delayed: VecDeque::new(),
             hit_obstacle_at: None,
+            earlier_contact: Duration::ZERO,
         }
     }
 
@@ -49,6 +52,15 @@ impl Base {
     /// The true velocity.
     pub fn velocity(&self) -> Velocity {
         self.velocity
+    }
+
+    /// How long ago it first touched the obstacle, if it has.
+    pub fn since_contact(&self) -> Option<Duration> {
+        self.hit_obstacle_at.map(|at| self.earlier_contact.saturating_add(self.now - at))
+    }
+
+    pub(super) fn set_since_contact(&mut self, since: Duration) {
+        (self.hit_obstacle_at, self.earlier_contact) = (Some(self.now), since);
     }
 
     /// Whether the base stands still and no command will move it.
@@ -128,7 +140,8 @@ impl Base {
         if distance(next) >= p.obstacle_radius.min(distance(self.pose)) {
             return false;
         }
-        let since_contact = self.now - *self.hit_obstacle_at.get_or_insert(self.now);
+        self.hit_obstacle_at.get_or_insert(self.now);
+        let since_contact = self.since_contact().unwrap_or_default();
         p.obstacle_duration == 0.0 || since_contact.as_secs_f64() < p.obstacle_duration
     }
 }

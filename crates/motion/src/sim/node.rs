@@ -17,7 +17,7 @@ const START_PERIOD: Duration = Duration::from_millis(100);
 /// A [`Base`] that obeys `cmd_vel`, and publishes its pose, its odometry and the start signal.
 pub struct SimulatedBase {
     bus: Bus,
-    base: Base,
+    pub(super) base: Base,
     commands: Commands,
     poses: Publisher<PoseWithCovarianceStamped>,
     odometry: Publisher<Odometry>,

@@ -100,6 +100,16 @@ impl SimulatedRobot {
         self.base.base().velocity()
     }
 
+    /// How long ago it first touched the obstacle, if it has.
+    pub fn since_contact(&self) -> Option<Duration> {
+        self.base.base().since_contact()
+    }
+
+    /// Takes on that time from the run that this one resumes, so that an open gate stays open.
+    pub fn set_since_contact(&mut self, since: Duration) {
+        self.base.base.set_since_contact(since);
+    }
+
     /// The latest command that it had taken when last advanced.
     pub fn last_command(&self) -> Velocity {
         self.base.base().last_command()

@@ -219,3 +219,71 @@ fn clean_ups_replay_after_a_halt_an_error_and_an_abort() {
         run.assert_replays(&format!("{work} {end}"));
     }
 }
+
+#[test]
+fn a_resumed_run_replays_with_its_waits_for_the_disk() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let (file, state) = (folder.path().join("run.jsonl"), folder.path().join("state.json"));
+    let document = document(
+        r#"<Sequence><Act plan="S" reading="{r}"/><Act plan="RRS" target="{r}"/>
+             <AtMostOnce><Act plan="S"/></AtMostOnce></Sequence>"#,
+    );
+    let blueprint = registry().load(&document, None).unwrap();
+    let mut first = blueprint.instantiate();
+    first.keep_checkpoints(tickwood::Checkpoints::create(&state).unwrap()).unwrap();
+    first.tick().unwrap();
+    drop(first);
+    let (mut tree, recorder) =
+        tickwood_replay::Recorder::start(&document, &blueprint, &file).unwrap();
+    let transitions = crate::Transitions::of(&mut tree);
+    let (checkpoints, last) = tickwood::Checkpoints::reopen(&state).unwrap();
+    recorder.resume(&mut tree, &last.unwrap()).unwrap();
+    tree.keep_checkpoints(checkpoints).unwrap();
+    tree.run(std::time::Duration::from_millis(1)).unwrap();
+    recorder.finish().unwrap();
+    let run = Run {
+        _folder: folder,
+        file,
+        transitions: transitions.seen(),
+        entries: crate::entries(&tree),
+    };
+    let mut replay = run.replay();
+    assert!(
+        matches!(replay.run().unwrap(), tickwood_replay::Verdict::Same(same) if same.ticks > 3)
+    );
+    assert_eq!(crate::entries(replay.tree_mut()), run.entries);
+}
+
+#[test]
+fn a_recording_goes_on_across_edits() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let file = folder.path().join("run.jsonl");
+    let (kept, stow) = (r#"<Act name="kept" plan="R" reading="{r}"/>"#, r#"<Act plan="RRS"/>"#);
+    let versions = [
+        format!(r#"<Parallel>{kept}<Finally><Act plan="R"/>{stow}</Finally></Parallel>"#),
+        format!(r#"<Parallel><Act plan="RS" reading="{{s}}"/>{kept}</Parallel>"#),
+        r#"<Act plan="RRS" target="{r}"/>"#.to_owned(),
+    ];
+    let [first, later @ ..] = versions.map(|body| document(&body));
+    let load = |document| registry().load(document, None).unwrap();
+    let (tree, recorder) = tickwood_replay::Recorder::start(&first, &load(&first), &file).unwrap();
+    let (mut tree, mut reloading) = (tree, recorder.reloading());
+    for edited in &later {
+        (0..2).for_each(|_| drop(tree.tick()));
+        let mut edit = reloading.prepare(&tree.reloader(), edited, &load(edited)).unwrap();
+        while let tickwood::Reload::Waiting(waiting) = reloading.reload(&mut tree, edit).unwrap() {
+            edit = waiting;
+            tree.tick().unwrap();
+        }
+    }
+    tree.run(std::time::Duration::from_millis(1)).unwrap();
+    recorder.finish().unwrap();
+    let mut replay =
+        tickwood_replay::Recording::open(&file).unwrap().replay(tickwood::Registry::new()).unwrap();
+    let verdict = replay.run().unwrap();
+    assert!(
+        matches!(&verdict, tickwood_replay::Verdict::Same(same) if same.ticks == 10),
+        "{verdict}"
+    );
+    assert_eq!(crate::entries(replay.tree_mut()), crate::entries(&tree));
+}

@@ -109,3 +109,16 @@ impl Write for LogTarget {
         Ok(())
     }
 }
+
+/// Names the first few of `nodes`, for a note.
+pub(crate) fn listed<'a>(nodes: impl Iterator<Item = tickwood::NodeInfo<'a>>) -> String {
+    const MOST: usize = 10;
+    let mut nodes = nodes.fuse();
+    let named: Vec<_> =
+        nodes.by_ref().take(MOST).map(|node| format!("`{}`", node.path())).collect();
+    match nodes.count() {
+        _ if named.is_empty() => "nothing".to_owned(),
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}

@@ -1,5 +1,7 @@
 //! `tickwood run`: ticks a tree to its end, on the simulator or on a robot.
 
+mod checkpoints;
+mod edits;
 mod goals;
 mod progress;
 mod robot;
@@ -7,12 +9,15 @@ mod summary;
 mod track;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tickwood::{Document, Registry, Status, TickBudget, Tree, World};
 use tickwood_motion::{Mission, Pose};
 use tickwood_transport::Bus;
 
+pub use self::checkpoints::CheckpointOptions;
+use self::checkpoints::{Keeping, SharedSimulation};
+use self::edits::Loader;
 pub(crate) use self::goals::settings as nav2_settings;
 use self::progress::Progress;
 use self::robot::Robot;
@@ -21,6 +26,7 @@ use self::track::Track;
 use crate::monitoring::instantiate;
 use crate::nodes::distro_of;
 use crate::project::{read_mission, write_entries};
+use crate::watch::Editor;
 use crate::{
     Cause, Monitoring, OrExit, Project, Result, RosOptions, StallOptions, Stop, console, outputs,
     positive_seconds, robots_have_stopped,
@@ -57,6 +63,12 @@ pub struct Run {
     /// Save what enters the tree from outside, for `tickwood replay`
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Take over edits of the tree's files while it runs
+    #[arg(long)]
+    pub watch: bool,
+    /// Where to keep its state.
+    #[command(flatten)]
+    pub checkpoints: CheckpointOptions,
     /// Halt a tree that still runs after this long on its clock
     #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
     pub time_limit: Option<Duration>,
@@ -95,22 +107,20 @@ impl Run {
     }
 
     fn drive(&self, add_nodes: impl FnOnce(&mut Registry, &Bus)) -> Result {
-        let (mission, project) = (self.read_mission()?, &self.project);
-        let document = match self.mission.is_dir() {
-            true => {
-                let wanted = project.tree.as_deref();
-                let read =
-                    Document::from_folder(&self.mission, mission.main_file(), wanted.as_slice());
-                project.with_models(read.or_refuse()?)?
-            }
-            false => project.document(&self.mission)?,
-        };
+        let (mut mission, project, since) =
+            (self.read_mission()?, &self.project, SystemTime::now());
+        let document = self.read_trees(&mission)?;
+        let keeping = self.checkpoints.open()?;
+        let resumed = keeping.as_ref().and_then(Keeping::simulation);
+        mission.initial_pose = resumed.map_or(mission.initial_pose, |it| it.pose);
         let stop = Stop::of_process()?;
 
         // The robot outlives the tree on every way out, so that a dropped tree can still stop it.
         let mut robot = match self.ros {
             true => Robot::Ros(self.ros_options.open("state_node", &project.nodes.folders)?),
-            false => Robot::simulated(&mission, self.fast)?,
+            false => {
+                Robot::simulated(&mission, resumed.and_then(|it| it.since_contact), self.fast)?
+            }
         };
         mission.choose_velocity_type(robot.bus());
         let mut registry = project.nodes.registry_on(robot.bus())?;
@@ -118,13 +128,13 @@ impl Run {
         let nav2 = nav2.transpose()?;
         nav2.iter().for_each(|stack| stack.register(&mut registry));
         add_nodes(&mut registry, robot.bus());
-        let (blueprint, _) = project.load(&document, registry, &project.untimed_mocks()?)?;
-        // A robot's own server may have paths that the folder lacks.
-        if !self.ros || !mission.paths.files().is_empty() {
-            console::report(&mission.paths.check(&blueprint));
-        }
+        let mocks = project.untimed_mocks()?;
+        let loader = Loader { run: self.clone(), mission: mission.clone(), registry, mocks };
+        let loaded = loader.load(document)?;
+        let (document, blueprint) = (&loaded.document, &loaded.blueprint);
+        keeping.iter().try_for_each(|it| it.prepare(blueprint, self.ros.then(|| robot.bus())))?;
         let (tree, recorder) =
-            instantiate(&document, &blueprint, self.record.as_deref(), self.fast).or_refuse()?;
+            instantiate(document, blueprint, self.record.as_deref(), self.fast).or_refuse()?;
         let mut tree = tree.with_clock(robot.clock());
         write_entries(&mut tree, Some(&robot.move_index(&mission)?), &[]).or_refuse()?;
         goals::give(&self.goal, nav2.as_ref(), &mut tree, stop)?;
@@ -132,18 +142,34 @@ impl Run {
         if let Some(percent) = self.tick_budget {
             tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));
         }
-        self.check_outputs(&mission, &document)?;
+        self.check_outputs(&mission, document)?;
+        keeping.iter().try_for_each(|it| it.resume(&mut tree, recorder.as_ref()))?;
         let mut monitors = self.monitoring.attach(&mut tree, self.fast, Some(&mission))?;
         monitors.follow_causes(&mut tree);
         let mut track =
-            Track::new(&mission, &monitors, self.poses.as_deref(), self.plot.as_deref())?;
+            Track::new(&mission, monitors, self.poses.as_deref(), self.plot.as_deref())?;
         stop.watch(&mut tree);
         let watchdog = self.stall.guard(robot.bus(), self.fast)?;
+        let watch = self.watch.then(|| loader.watch(&loaded, since, recorder.as_ref()));
+        let (editor, _files) = watch.transpose()?.unzip();
+        let simulation = SharedSimulation::default();
+        simulation.set(robot.simulation());
+        keeping
+            .map_or(Ok(()), |it| it.start(&mut tree, robot.bus(), simulation.clone(), self.fast))?;
 
         let started = tree.clock().now();
         let deadline = started.saturating_add(self.time_limit.unwrap_or(Duration::MAX));
         let (progress, now) = (Progress::new(), started);
-        let mut world = Driving { robot: &mut robot, track: &mut track, progress, now, deadline };
+        let mut world = Driving {
+            robot: &mut robot,
+            track: &mut track,
+            progress,
+            now,
+            deadline,
+            simulation,
+            editor,
+            stop,
+        };
         let last = tree.run_in(&mut world, PERIOD);
         let halted = tree.halt_in(&mut world, PERIOD);
         drop(world);
@@ -164,12 +190,22 @@ impl Run {
 
         let saved = track.save().and(recorder.map_or(Ok(()), |it| Ok(it.finish()?)));
         robots_have_stopped();
-        let why = &monitors.conclude(&mut tree, ending);
+        let saved = saved.and(tree.close_checkpoints().map_err(Into::into));
+        let why = &track.monitors.conclude(&mut tree, ending);
         let (goals, blackboard) = (track.goals(), tree.blackboard());
         let summary = Summary { ending, elapsed, goals, blackboard, why }.to_string();
-        monitors.finish(tree, summary)?;
+        track.monitors.finish(tree, summary)?;
         saved.or_error()?;
         Ok(ending.exit())
+    }
+
+    fn read_trees(&self, mission: &Mission) -> Result<Document> {
+        if !self.mission.is_dir() {
+            return self.project.document(&self.mission);
+        }
+        let wanted = self.project.tree.as_deref();
+        let read = Document::from_folder(&self.mission, mission.main_file(), wanted.as_slice());
+        self.project.with_models(read.or_refuse()?)
     }
 
     /// The mission's folder: the one given, or the one in whose `tree/` the given file lies.
@@ -199,25 +235,38 @@ impl Run {
         let outputs = [&self.poses, &self.plot, &self.record].into_iter().flatten();
         let paths = mission.paths.files().iter().map(PathBuf::as_path);
         let inputs = self.project.inputs(document).chain(paths);
-        outputs::check_outputs(outputs.chain(self.monitoring.files()), inputs).or_refuse()
+        let outputs = outputs.chain(self.monitoring.files());
+        // The checkpoint may not exist yet, and must not be made as an empty file.
+        let place = |file: &PathBuf| std::path::absolute(file).ok();
+        if let Some(file) = &self.checkpoints.checkpoint
+            && outputs.clone().any(|other| place(other) == place(file))
+        {
+            return Err(anyhow::anyhow!("{} is also another output", file.display())).or_refuse();
+        }
+        outputs::check_outputs(outputs, inputs).or_refuse()
     }
 }
 
 /// The robot, until the time limit.
-struct Driving<'a, 'm> {
+struct Driving<'a> {
     robot: &'a mut Robot,
-    track: &'a mut Track<'m>,
+    track: &'a mut Track,
     progress: Progress,
     /// When the last tick began.
     now: Duration,
     deadline: Duration,
+    simulation: SharedSimulation,
+    editor: Option<Editor>,
+    stop: &'a Stop,
 }
 
-impl World for Driving<'_, '_> {
+impl World for Driving<'_> {
     fn before_tick(&mut self, tree: &mut Tree) -> tickwood::Result<()> {
         self.now = tree.clock().now();
         self.robot.advance_to(self.now, self.track);
-        Ok(())
+        self.simulation.set(self.robot.simulation());
+        let Some(editor) = &mut self.editor else { return Ok(()) };
+        editor.apply(tree, self.stop, |tree, reloaded| self.track.monitors.renew(tree, reloaded))
     }
 
     fn after_tick(&mut self, tree: &mut Tree, result: &tickwood::Result<Status>) -> bool {

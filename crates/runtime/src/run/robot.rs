@@ -11,6 +11,7 @@ use tickwood_nav2_sim::StandIns;
 use tickwood_ros::{Node, Parameter};
 use tickwood_transport::Bus;
 
+use super::checkpoints::Simulation;
 use super::goals;
 use super::track::Track;
 use crate::InterfaceFolders;
@@ -23,12 +24,19 @@ pub(super) enum Robot {
 }
 
 impl Robot {
-    pub(super) fn simulated(mission: &Mission, fast: bool) -> Result<Self> {
-        Ok(Self::Simulated {
-            robot: Box::new(SimulatedRobot::new(mission).or_refuse()?),
-            nav2: None,
-            fast,
-        })
+    pub(super) fn simulated(
+        mission: &Mission,
+        since_contact: Option<Duration>,
+        fast: bool,
+    ) -> Result<Self> {
+        let mut robot = Box::new(SimulatedRobot::new(mission).or_refuse()?);
+        since_contact.into_iter().for_each(|since| robot.set_since_contact(since));
+        Ok(Self::Simulated { robot, nav2: None, fast })
+    }
+
+    pub(super) fn simulation(&self) -> Option<Simulation> {
+        let Self::Simulated { robot, .. } = self else { return None };
+        Some(Simulation { pose: robot.pose(), since_contact: robot.since_contact() })
     }
 
     pub(super) fn bus(&self) -> &Bus {

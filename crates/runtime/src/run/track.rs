@@ -11,8 +11,8 @@ use super::summary::Goals;
 use crate::exit::{OrExit, Result};
 use crate::monitoring::Monitors;
 
-pub(super) struct Track<'a> {
-    monitors: &'a Monitors,
+pub(super) struct Track {
+    pub(super) monitors: Monitors,
     paths: Paths,
     pose: Option<Pose>,
     goals: Goals,
@@ -21,10 +21,10 @@ pub(super) struct Track<'a> {
     plot: Option<(PathBuf, Plot)>,
 }
 
-impl<'a> Track<'a> {
+impl Track {
     pub(super) fn new(
         mission: &Mission,
-        monitors: &'a Monitors,
+        monitors: Monitors,
         poses: Option<&Path>,
         plot: Option<&Path>,
     ) -> Result<Self> {

@@ -1,5 +1,6 @@
 //! The commands that stay up and run a tree for each goal.
 
+mod edits;
 mod nav2_parameters;
 mod navigator;
 mod serve;
@@ -15,7 +16,9 @@ use tickwood_ros::Node;
 use tickwood_server::Options;
 use tickwood_transport::{Bus, Guard};
 
-use crate::{Nodes, OrExit, Result, RosOptions, SeriesOptions, StallOptions, Stop, Watching};
+use crate::{
+    Nodes, OrExit, Result, RosOptions, Series, SeriesOptions, StallOptions, Stop, Watching,
+};
 
 /// The parameter that says whether a goal ends with its client.
 const CLIENT_LOSS: &str = "abort_on_client_loss";
@@ -46,6 +49,7 @@ struct Host {
     stop: &'static Stop,
     registry: Registry,
     options: Options,
+    series: Series,
     _watchdog: Watching,
     node: Node,
 }
@@ -77,7 +81,7 @@ impl ServerOptions {
         };
         let ringer = std::thread::Builder::new().name("stop".into()).spawn(ring);
         ringer.context("cannot start a thread").or_error()?;
-        Ok((Host { stop, registry, options, _watchdog, node }, setting_up))
+        Ok((Host { stop, registry, options, series, _watchdog, node }, setting_up))
     }
 
     /// Where to serve Groot2, given the port of the parameters.

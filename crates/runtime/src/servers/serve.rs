@@ -23,6 +23,9 @@ pub struct ServeNode {
     /// Folders of tree files, beside those of the parameter `behavior_trees` [default: the project's]
     #[arg(value_name = "FOLDER")]
     pub folders: Vec<PathBuf>,
+    /// Take over edits of the files, also in the tree that is running
+    #[arg(long)]
+    pub watch: bool,
     /// Its nodes, monitors and parameters.
     #[command(flatten)]
     pub server: ServerOptions,
@@ -64,7 +67,8 @@ impl ServeNode {
         if folders.is_empty() {
             bail!("give a FOLDER of trees, or the parameter `behavior_trees`");
         }
-        let library = Library::open(folders, registry)?;
+        let since = std::time::SystemTime::now();
+        let library = Library::open(folders.clone(), registry)?;
         let ids = library.ids();
         if ids.is_empty() {
             bail!("none of the trees loads");
@@ -84,6 +88,9 @@ impl ServeNode {
         let mut options = host.options.clone();
         options.period =
             Duration::from_secs(1).div_f64(it.number("tick_frequency", 100, 1.0..=1000.0)?);
+        if self.watch {
+            options.editors = Some(super::edits::watch(host, &library, folders, since)?);
+        }
         options.abort_on_client_loss = it.flag(CLIENT_LOSS, true)?;
         let timeout = it.millis("ros_plugins_timeout", 1000)?;
         options.entries = it.leftovers(&[])?;

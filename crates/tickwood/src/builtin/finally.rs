@@ -1,7 +1,7 @@
 //! `Finally` runs its first child, the work, and then its second, the clean-up, exactly once. After
 //! a halt the node is IDLE like any other, and the tree ticks its clean-up beside the root.
 
-use std::{mem, time::Duration};
+use std::{fmt, mem, time::Duration};
 
 use crate::{
     Child, Context, Definition, Error, Field, Input, NodeKind, Ports, Result, State, Status,
@@ -35,6 +35,10 @@ pub(crate) struct Finally {
     deadline: Option<Duration>,
     /// Whether the clean-up's last tick broke off in an error or a panic.
     broke_off: bool,
+    /// The result of work that had ended when the node was last halted.
+    finished: Option<Status>,
+    /// Whether the run was resumed from before that halt, so that the result is still due.
+    owes_result: bool,
 }
 
 pub(super) fn definition() -> Definition {
@@ -47,6 +51,8 @@ pub(super) fn definition() -> Definition {
             timeout: Duration::ZERO,
             deadline: None,
             broke_off: false,
+            finished: None,
+            owes_result: false,
         }))
     });
     definition.children(2..=2).properties.is_finally = true;
@@ -58,6 +64,12 @@ pub(super) fn definition() -> Definition {
 /// Only an analysis builds a node with another number of children.
 fn both(children: &mut [Child]) -> Result<&mut [Child; 2]> {
     children.try_into().map_err(|_| Error::other("`Finally` takes 2 children"))
+}
+
+fn warn(cx: &Context, what: fmt::Arguments<'_>) {
+    if !cx.runtime.is_explored {
+        log::warn!("{}: the clean-up of `{}` {what}", cx.node().span(), cx.node().path());
+    }
 }
 
 impl Finally {
@@ -74,7 +86,15 @@ impl Finally {
     fn tick_attached(&mut self, cx: &mut Context) -> Result<Status> {
         let [work, clean_up] = both(&mut self.children)?;
         cx.mark_running();
+        self.finished.take_if(|_| !self.owes_result);
         if self.phase == Phase::Idle {
+            if let Some(result) = self.finished.take() {
+                return Child::halt_all(&mut self.children, cx).map(|()| result);
+            }
+            if cx.runtime.clean_ups.retired.contains(&cx.header.uid) {
+                return Ok(Status::Running);
+            }
+            self.owes_result = false;
             self.timeout = *self.ports.timeout.get(cx)?;
             self.phase = Phase::Working;
         }
@@ -109,7 +129,9 @@ impl Finally {
         let deadline = *self.deadline.get_or_insert(cx.now().saturating_add(self.timeout));
         let uid = clean_up.header.uid;
         let ticked = (!is_late).then(|| contain(cx.runtime, uid, |it| clean_up.tick_in(it)));
-        let (place, path) = (cx.node().span(), || cx.node().path());
+        if !matches!(ticked, Some(Ok(Status::Running | Status::Success | Status::Skipped))) {
+            self.finished = self.finished.map(|_| Status::Failure);
+        }
         let ended = match ticked {
             Some(Ok(Status::Running)) => {
                 let _ = cx.poll_until(deadline);
@@ -117,17 +139,13 @@ impl Finally {
             }
             Some(Ok(status)) => {
                 if status == Status::Failure {
-                    log::warn!("{place}: the clean-up of `{}` failed", path());
+                    warn(cx, format_args!("failed"));
                 }
                 clean_up.halt(cx)
             }
             Some(Err(error)) => Err(error),
             None => {
-                log::warn!(
-                    "{place}: the clean-up of `{}` timed out after {:?}",
-                    path(),
-                    self.timeout
-                );
+                warn(cx, format_args!("timed out after {:?}", self.timeout));
                 clean_up.halt(cx)
             }
         };
@@ -148,15 +166,15 @@ impl Finally {
         cx.runtime.clean_ups.remove(cx.header.uid);
     }
 
-    fn detach(&mut self, cx: &mut Context) -> Result<()> {
+    pub(crate) fn detach(&mut self, cx: &mut Context) -> Result<()> {
+        self.owes_result = false;
+        if let Phase::CleaningUp(result) = self.phase {
+            self.finished = Some(if self.broke_off { Status::Failure } else { result });
+        }
         if mem::take(&mut self.broke_off) {
             self.end(cx);
         } else if self.phase != Phase::Idle && cx.runtime.clean_ups.are_cut_short {
-            log::warn!(
-                "{}: the clean-up of `{}` was cut short",
-                cx.node().span(),
-                cx.node().path()
-            );
+            warn(cx, format_args!("was cut short"));
             self.end(cx);
         } else if matches!(self.phase, Phase::Working | Phase::CleaningUp(_)) {
             self.phase = Phase::Detached;
@@ -196,6 +214,10 @@ impl Node for Finally {
             state.field(&mut self.timeout);
         }
         state.timer(&mut self.deadline);
+        if state.is_checkpoint {
+            state.field(&mut self.finished);
+            self.owes_result |= state.is_restoring() && state.status() == Status::Running;
+        }
     }
 }
 

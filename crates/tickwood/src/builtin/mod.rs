@@ -1,5 +1,6 @@
 //! The built-in nodes: BehaviorTree.CPP's, and a few of our own.
 
+mod at_most_once;
 pub(crate) mod blackboard_check;
 mod branch;
 mod entries;
@@ -45,30 +46,39 @@ impl Default for Registry {
 fn register_controls(registry: &mut Registry) {
     registry
         .add_control::<sequence::Sequence>("Sequence")
+        .rearranges()
         .description("Ticks children in order until one fails; resumes at the running child.");
     registry
         .add_control::<sequence::Fallback>("Fallback")
+        .rearranges()
         .description("Ticks children in order until one succeeds; resumes at the running child.");
     registry
         .add_control::<sequence::AsyncSequence>("AsyncSequence")
+        .rearranges()
         .description("A Sequence that ends the tick after a child that succeeds at once.");
     registry
         .add_control::<sequence::AsyncFallback>("AsyncFallback")
+        .rearranges()
         .description("A Fallback that ends the tick after a child that fails at once.");
     registry
         .add_control::<sequence_with_memory::SequenceWithMemory>("SequenceWithMemory")
+        .rearranges()
         .description("An AsyncSequence that resumes where it was after a failure or a halt.");
     registry
         .add_control::<reactive::ReactiveSequence>("ReactiveSequence")
+        .rearranges()
         .description("A Sequence that starts from its first child on every tick.");
     registry
         .add_control::<reactive::ReactiveFallback>("ReactiveFallback")
+        .rearranges()
         .description("A Fallback that starts from its first child on every tick.");
     registry
         .add_control::<parallel::Parallel>("Parallel")
+        .rearranges()
         .description("Ticks all children until enough succeed or fail, then halts the rest.");
     registry
         .add_control::<parallel::ParallelAll>("ParallelAll")
+        .rearranges()
         .description("Ticks all children until each has finished.");
     registry
         .add_control::<branch::IfThenElse>("IfThenElse")
@@ -114,6 +124,10 @@ fn register_decorators(registry: &mut Registry) {
     registry
         .add_decorator::<run_once::RunOnce>("RunOnce")
         .description("Runs its child once in the life of the tree.");
+    registry
+        .add_decorator::<at_most_once::AtMostOnce>("AtMostOnce")
+        .description("Runs its child, but fails if a resume from a checkpoint could repeat it.")
+        .gives_way = true;
     registry
         .add_decorator::<timers::Timeout>("Timeout")
         .description("Halts its child and fails, if the child runs for too long.");

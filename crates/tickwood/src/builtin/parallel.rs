@@ -72,6 +72,11 @@ impl Control for Parallel {
         Ok(if self.skipped == count { Status::Skipped } else { Status::Running })
     }
 
+    fn rearrange(&mut self, _: &[Option<usize>], children: &mut [Child]) {
+        let count = |status| children.iter().filter(|child| child.status() == status).count();
+        (self.successes, self.failures) = (count(Status::Success), count(Status::Failure));
+    }
+
     fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {
         (self.successes, self.failures) = (0, 0);
         Ok(())

@@ -37,6 +37,19 @@ pub(super) enum Stop {
 }
 
 impl Cursor {
+    /// Stays at the running child. Without one, it goes to the first after those that had finished.
+    pub(super) fn rearrange(&mut self, moves: &[Option<usize>], children: &mut [Child]) {
+        let (passed, due) = moves.split_at(self.index.min(moves.len()));
+        let current = due.first().copied().flatten();
+        let next = passed.iter().flatten().max().map_or(0, |last| last + 1);
+        let next = due.iter().flatten().fold(next, |first, &place| first.min(place));
+        self.index = current.filter(|&at| children[at].status() == Status::Running).unwrap_or(next);
+        self.skipped = self.skipped.min(self.index);
+        for child in children[self.index..].iter_mut().filter(|it| it.status().is_finished()) {
+            child.header.status = Status::Idle;
+        }
+    }
+
     /// Ticks children while they return `onward` or SKIPPED. With `yields`, a child that ends in
     /// the tick in which it began ends the tick, so that reactive ancestors get their turn.
     #[inline(always)]
@@ -94,6 +107,10 @@ impl<const SEQUENCE: bool, const YIELDS: bool> Control for InOrder<SEQUENCE, YIE
         };
         Child::halt_all(&mut children[..ticked], cx)?;
         Ok(status)
+    }
+
+    fn rearrange(&mut self, moves: &[Option<usize>], children: &mut [Child]) {
+        self.cursor.rearrange(moves, children);
     }
 
     fn halt(&mut self, _: &mut [Child], _: &mut Context) -> Result<()> {

@@ -22,4 +22,8 @@ impl Control for SequenceWithMemory {
         Child::halt_all(&mut children[self.cursor.index..], cx)?;
         Ok(status)
     }
+
+    fn rearrange(&mut self, moves: &[Option<usize>], children: &mut [Child]) {
+        self.cursor.rearrange(moves, children);
+    }
 }

@@ -22,6 +22,16 @@ pub(crate) fn link(
     blackboard: &mut Blackboard,
     main: ScopeId,
 ) -> Diagnostics {
+    link_keeping(structure, blackboard, main, |_| None)
+}
+
+/// As [`link`]. `kept` may give a subtree's scope, by its place, one that has its remapping already.
+pub(crate) fn link_keeping(
+    structure: &mut Structure,
+    blackboard: &mut Blackboard,
+    main: ScopeId,
+    kept: impl Fn(usize) -> Option<ScopeId>,
+) -> Diagnostics {
     let Structure { records, templates, bounds, scopes } = structure;
     let (types, scripts, last_guards, findings) = Default::default();
     let mut linker = Linker { blackboard, types, scripts, last_guards, findings };
@@ -29,7 +39,10 @@ pub(crate) fn link(
         scopes[index].id = scopes[index].subtree.map_or(main, |subtree| {
             let record = &records[subtree.index()];
             let remapping = &templates[record.template as usize].remapping;
-            linker.open_scope(remapping, scopes[record.scope as usize].id)
+            match kept(index) {
+                Some(scope) => linker.reopen_scope(remapping, scope),
+                None => linker.open_scope(remapping, scopes[record.scope as usize].id),
+            }
         });
     }
     // A pass of its own, so that what ticks read is allocated together, in the order of reading.
@@ -105,15 +118,27 @@ impl<'a> Linker<'a> {
                     let entry = self.blackboard.entry_id(outer, key);
                     self.blackboard.layout_mut().remap(scope, Arc::clone(name), entry);
                 }
-                Remap::Literal(text) => self.add_literal(scope, name, text),
+                Remap::Literal(text) => {
+                    let entry = self.blackboard.add_entry(scope, name);
+                    self.set_literal(entry, text);
+                }
+            }
+        }
+        scope
+    }
+
+    fn reopen_scope(&mut self, remapping: &'a Remapping, scope: ScopeId) -> ScopeId {
+        for (name, remap) in &remapping.names {
+            if let Remap::Literal(text) = remap {
+                let entry = self.blackboard.entry_id(scope, name);
+                self.set_literal(entry, text);
             }
         }
         scope
     }
 
     /// A literal becomes an entry of the subtree's own: a number if it spells one.
-    fn add_literal(&mut self, scope: ScopeId, name: &str, text: &'a str) {
-        let entry = self.blackboard.add_entry(scope, name);
+    fn set_literal(&mut self, entry: EntryId, text: &'a str) {
         let value = number::whole_number(text).unwrap_or_else(|| Value::Text(text.to_owned()));
         let fixed = match value {
             Value::Int(int) if i32::try_from(int).is_ok() => Some(Type::of::<i32>()),

@@ -177,6 +177,10 @@ impl<C: Control> Node for ControlNode<C> {
         &mut self.children
     }
 
+    fn rearrange(&mut self, moves: &[Option<usize>]) {
+        self.control.rearrange(moves, &mut self.children);
+    }
+
     fn state(&mut self, state: &mut State) {
         self.control.state(state);
     }

@@ -13,6 +13,19 @@ impl BranchHooks {
         self.0.insert(self.0.partition_point(|(owner, _)| *owner <= node), (node, hook));
     }
 
+    /// Takes over those of `old` to whose nodes `heir` gives new numbers.
+    pub(crate) fn inherit(&mut self, old: &mut Self, heir: impl Fn(NodeId) -> Option<NodeId>) {
+        let lasting =
+            old.0.extract_if(.., |(owner, _)| heir(*owner).map(|new| *owner = new).is_some());
+        self.0.extend(lasting);
+        self.0.sort_by_key(|(owner, _)| *owner);
+    }
+
+    pub(crate) fn has_any_in(&self, branch: NodeInfo<'_>) -> bool {
+        let first = self.0.get(self.0.partition_point(|(owner, _)| *owner < branch.uid()));
+        first.is_some_and(|(owner, _)| branch.contains(*owner))
+    }
+
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.0.len()

@@ -32,6 +32,8 @@ pub(crate) trait Node: Send {
         &mut []
     }
 
+    fn rearrange(&mut self, _moves: &[Option<usize>]) {}
+
     fn as_finally(&mut self) -> Option<&mut Finally> {
         None
     }
@@ -49,6 +51,11 @@ pub struct Child {
 impl Child {
     pub(crate) fn new(uid: NodeId, node: Box<dyn Node>, guards: Option<Arc<Guards>>) -> Self {
         Self { header: Header { uid, status: Status::Idle }, node, guards }
+    }
+
+    /// Keeps the place of a child that is elsewhere for a moment.
+    pub(crate) fn placeholder() -> Self {
+        Self::new(NodeId::ROOT, Box::new(super::ActionNode(crate::definition::Unknown)), None)
     }
 
     pub(crate) fn has_guards(&self) -> bool {

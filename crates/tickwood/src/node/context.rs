@@ -27,10 +27,16 @@ pub(crate) struct Runtime {
     /// The deepest node that a panic has unwound through.
     pub(crate) panicked_in: Option<NodeId>,
     pub(crate) pause: Pause,
+    /// Whether it [allows pauses](crate::Tree::allowing_pauses), and so is no real run.
+    pub(crate) is_explored: bool,
     /// The writes with which the next run begins.
     pub(crate) resets: Vec<(crate::EntryId, crate::Value)>,
     pub(crate) branch_hooks: BranchHooks,
     pub(crate) clean_ups: CleanUps,
+    /// In a tree with checkpoints, whether the disk has every one that a node has waited for.
+    pub(crate) is_saved: Option<bool>,
+    /// Whether a node waits for the checkpoint of this tick.
+    pub(crate) awaits_checkpoint: bool,
     /// Its leaves heed an interrupt inside their wrappers, which see that as the leaf's error.
     pub(crate) is_wrapped: bool,
     pub(crate) observers: Observers,
@@ -52,9 +58,12 @@ impl Runtime {
             error: None,
             panicked_in: None,
             pause: Pause::None,
+            is_explored: false,
             resets: Vec::new(),
             branch_hooks: BranchHooks::default(),
             clean_ups: CleanUps::default(),
+            is_saved: None,
+            awaits_checkpoint: false,
             is_wrapped: false,
             observers: Observers::default(),
             told: JournalMark::default(),

@@ -7,6 +7,7 @@ mod branch;
 mod child;
 mod context;
 mod lend;
+mod restarted;
 mod telling;
 mod tracked;
 
@@ -16,6 +17,7 @@ pub(crate) use adapters::{
     ActionNode, ConditionNode, ControlNode, DecoratorNode, LeafNode, Stateful, Wrapped, call,
     call_tick,
 };
+pub(crate) use branch::BranchHooks;
 pub use child::Child;
 pub(crate) use child::{Node, contain};
 pub use context::Context;
@@ -141,6 +143,12 @@ pub trait Control: Send + 'static {
     fn halt(&mut self, children: &mut [Child], cx: &mut Context) -> Result<()> {
         let _ = (children, cx);
         Ok(())
+    }
+
+    /// Follows an edit that has added, removed or moved children, if its definition
+    /// [rearranges](crate::Definition::rearranges). `moves` has the new place of each old child.
+    fn rearrange(&mut self, moves: &[Option<usize>], children: &mut [Child]) {
+        let _ = (moves, children);
     }
 
     /// Lists what the node remembers between ticks. See [`State`].

@@ -41,6 +41,16 @@ impl Node for Tracked {
         self.node.as_mut().map_or(&mut [], |node| node.children())
     }
 
+    fn adopt(&mut self, children: Vec<Child>) {
+        if let Some(node) = &mut self.node {
+            node.adopt(children);
+        }
+    }
+
+    fn rearrange(&mut self, moves: &[Option<usize>]) {
+        self.node.iter_mut().for_each(|node| node.rearrange(moves));
+    }
+
     fn as_finally(&mut self) -> Option<&mut Finally> {
         self.node.as_mut()?.as_finally()
     }

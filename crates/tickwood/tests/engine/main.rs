@@ -3,6 +3,7 @@
 mod blackboard;
 mod branches;
 mod builtin;
+mod checkpoints;
 mod clean_ups;
 mod conformance;
 mod construction;
@@ -17,6 +18,7 @@ mod pacing;
 mod ports;
 mod properties;
 mod random_tree;
+mod reloading;
 mod sharing;
 mod snapshots;
 mod user_reports;

@@ -68,6 +68,8 @@ pub enum GoalError {
 pub struct Unconfirmed {
     /// The action's name.
     pub action: String,
+    /// The action's type.
+    pub ros_type: String,
     /// The goal.
     pub id: GoalId,
 }

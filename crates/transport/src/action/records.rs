@@ -39,6 +39,8 @@ pub(super) struct Record {
     request: Vec<u8>,
     pub(super) skips_queue: bool,
     pub(super) is_clean_up: bool,
+    /// An earlier process sent it, so its server may have yet to be found.
+    is_inherited: bool,
     is_result_requested: bool,
     pub(super) is_abandoned: bool,
     pub(super) feedback: Option<Body>,
@@ -57,6 +59,7 @@ impl Record {
             request,
             skips_queue: false,
             is_clean_up: false,
+            is_inherited: false,
             is_result_requested: false,
             is_abandoned: false,
             feedback: None,
@@ -65,6 +68,11 @@ impl Record {
             has_news: false,
             calls: Vec::new(),
         }
+    }
+
+    pub(super) fn inherited(id: GoalId) -> Self {
+        let (stage, cancel) = (Stage::WaitResult, Cancel::Wanted);
+        Self { stage, cancel, is_inherited: true, is_abandoned: true, ..Self::new(id, Vec::new()) }
     }
 
     pub(super) fn is_live(&self) -> bool {
@@ -126,7 +134,7 @@ impl State {
                     (goal.stage, goal.has_news) = (Stage::WaitGoal, true);
                     due.push(Request::Goal(key, std::mem::take(&mut goal.request)));
                 }
-                (Stage::WaitResult, _) => {
+                (Stage::WaitResult, _) if !goal.is_inherited || *server == Availability::Ready => {
                     if goal.cancel == Cancel::Wanted {
                         goal.cancel = Cancel::Sent;
                         due.push(Request::Cancel(key, goal.id));

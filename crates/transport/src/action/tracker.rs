@@ -18,6 +18,7 @@ use crate::{Availability, Error, Guard, Qos, lock, remember};
 
 pub(crate) struct Tracker {
     pub(super) name: String,
+    ros_type: String,
     transport: Arc<dyn Transport>,
     commands: Arc<Commands>,
     endpoints: OnceLock<Endpoints>,
@@ -41,6 +42,7 @@ impl Tracker {
     ) -> Result<Arc<Self>, Error> {
         let tracker = Arc::new(Self {
             name: name.to_owned(),
+            ros_type: ros_type.to_owned(),
             transport: transport.clone(),
             commands: commands.clone(),
             endpoints: OnceLock::new(),
@@ -98,6 +100,13 @@ impl Tracker {
         })
     }
 
+    pub(crate) fn cancel_inherited(self: &Arc<Self>, id: GoalId) {
+        self.change(|state| {
+            state.last_key += 1;
+            state.goals.insert(state.last_key, Record::inherited(id));
+        });
+    }
+
     pub(super) fn stage(&self, key: u64) -> Stage {
         lock(&self.state).goals.get(&key).map_or(Stage::Done, |goal| goal.stage)
     }
@@ -141,7 +150,12 @@ impl Tracker {
     pub(crate) fn unconfirmed(&self) -> Vec<Unconfirmed> {
         let state = lock(&self.state);
         let live = state.goals.values().filter(|goal| goal.is_live());
-        live.map(|goal| Unconfirmed { action: self.name.clone(), id: goal.id }).collect()
+        live.map(|goal| Unconfirmed {
+            action: self.name.clone(),
+            ros_type: self.ros_type.clone(),
+            id: goal.id,
+        })
+        .collect()
     }
 
     pub(crate) fn wait_until_idle(&self, patience: Duration) {

@@ -106,6 +106,22 @@ export class Camera {
     this.fitted = true;
   }
 
+  /**
+   * Moves as little as it takes to show no more empty space than it must.
+   * @param {Bounds} bounds
+   */
+  keepWithin({ left, top, right, bottom }) {
+    /** @type {(at: number, low: number, high: number, pixels: number) => number} */
+    const within = (at, low, high, pixels) => {
+      const reach = Math.min(pixels / this.scale, high - low) / 2;
+      return Math.min(Math.max(at, low + reach), high - reach);
+    };
+    this.moveTo(
+      within(this.x, left, right, this.canvas.clientWidth - 2 * MARGIN.x),
+      within(this.y, top, bottom, this.canvas.clientHeight - 2 * MARGIN.y),
+    );
+  }
+
   /** @param {PointerEvent} event */
   #drag(event) {
     const before = this.#pointers.get(event.pointerId);

@@ -213,7 +213,10 @@ export class Diagram {
       above.folded = false;
     }
     if (hidden) this.#rearrange(this.sideways);
-    if (this.camera.scale < READING_SCALE) this.camera.moveTo(box.x, box.y, READING_SCALE);
+    if (this.camera.scale < READING_SCALE) {
+      this.camera.moveTo(box.x, box.y, READING_SCALE);
+      this.camera.keepWithin(this.#bounds);
+    }
     this.#bringIntoView(box);
   }
 

@@ -109,8 +109,14 @@ impl Collector {
         let writer = if collector.batch.len() == 0 { OUTSIDE } else { UNKNOWN };
         let blackboard = tree.blackboard();
         let _ = blackboard.written_since(&mut collector.seen);
+        let subtrees = tree.blueprint().nodes().filter_map(|it| Some((it.inner_scope()?, it)));
+        let subtrees: HashMap<_, _> = subtrees.collect();
         for entry in blackboard.entries().filter(|entry| entry.value().is_some()) {
-            collector.copy(writer, entry, true);
+            // A subtree's literal attributes are written when the tree is made.
+            let gives =
+                |node: &&NodeInfo| node.attributes().iter().any(|it| it.name == entry.key());
+            let giver = subtrees.get(&entry.scope()).filter(|_| writer == OUTSIDE).filter(gives);
+            collector.copy(giver.map_or(writer, |node| node.uid().index() as u32), entry, true);
         }
         collector
     }

@@ -52,7 +52,8 @@ impl Inbox {
 }
 
 /// The way from an inbox to its run.
-struct Link {
+#[derive(Debug)]
+pub(super) struct Link {
     state: Arc<Mutex<ViewerState>>,
     run: u32,
     inbox: Arc<Mutex<Inbox>>,
@@ -70,6 +71,17 @@ impl Link {
             None => *batch = Batch::default(),
         }
     }
+}
+
+/// A running tree that takes the place of a running one of its name has been loaded anew.
+fn close_for_reload(state: &Mutex<ViewerState>, title: &str) -> bool {
+    let link = lock(state).feeding.upgrade();
+    link.iter().for_each(|link| link.record());
+    let mut state = lock(state);
+    let is_replaced = |run: &&mut Run| run.title == title && run.history.ending.is_none();
+    let Some(run) = state.runs.back_mut().filter(is_replaced) else { return false };
+    (run.mode, run.verdict) = (Mode::Ended, Some("reloaded".to_owned()));
+    true
 }
 
 pub(super) struct Feed {
@@ -98,19 +110,13 @@ impl Feed {
         (run.inbox, run.debugger) = (Some(Arc::clone(&inbox)), debugger.clone());
         run.history.absorb(&mut lock(&inbox).collector.batch);
 
-        let mut shown = lock(state);
-        // A tree that is still RUNNING when its feed is replaced has been loaded anew.
-        let is_cut_off = |run: &&mut Run| run.mode == Mode::Ended && run.history.ending.is_none();
-        if let Some(earlier) = shown.runs.back_mut().filter(is_cut_off)
-            && tree.status() == Status::Running
-        {
-            earlier.verdict = Some("reloaded".to_owned());
+        if tree.status() == Status::Running && close_for_reload(state, &run.title) {
             run.history.remark("The tree was reloaded.");
         }
-        let run = shown.show(run);
-        drop(shown);
+        let run = lock(state).show(run);
 
         let link = Arc::new(Link { state: Arc::clone(state), run, inbox, spare: Mutex::default() });
+        lock(state).feeding = Arc::downgrade(&link);
         let (alive, dropped) = mpsc::channel();
         let recording = Arc::clone(&link);
         let thread = thread::Builder::new().name("tickwood-viewer".to_owned()).spawn(move || {

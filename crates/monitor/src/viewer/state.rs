@@ -1,13 +1,13 @@
 //! What a viewer shows: written by its sources, read by its web server.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use super::debugger::Debugger;
-use super::live::Inbox;
+use super::live::{Inbox, Link};
 use crate::story::{History, Source};
 
 /// How many events a live viewer remembers of a run, and of all earlier runs: 64 MiB of each.
@@ -90,6 +90,8 @@ pub(super) struct ViewerState {
     /// The oldest first.
     pub(super) runs: VecDeque<Run>,
     pub(super) paths: Arc<Vec<Vec<[f64; 2]>>>,
+    /// The way from the tree that was watched last.
+    pub(super) feeding: Weak<Link>,
     /// What a page must know to control a tree.
     pub(super) key: Option<String>,
     /// When each page last asked, and the cursor up to which it had everything.

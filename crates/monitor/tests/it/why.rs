@@ -5,11 +5,13 @@ use std::time::Duration;
 use tickwood::{Status, Tree};
 use tickwood_monitor::Why;
 
-use crate::tree;
+use crate::tree_with;
+
+const CHECK: &str = r#"<BehaviorTree ID="Check"><ScriptCondition code="n == 1"/></BehaviorTree>"#;
 
 /// The lines of the chain, without the nodes' places.
 fn why(body: &str, run: impl FnOnce(&mut Tree)) -> Vec<String> {
-    let (mut tree, _) = tree(body);
+    let (mut tree, _) = tree_with(body, CHECK);
     let why = Why::new(&mut tree);
     let id = tree.observe(why);
     run(&mut tree);
@@ -73,6 +75,12 @@ fn an_error_is_the_cause_and_not_the_halt_that_follows_it() {
         "  it read b, which nothing has written",
     ];
     assert_eq!(why(body, to_its_end), expected);
+}
+
+#[test]
+fn a_subtree_is_the_writer_of_its_literals() {
+    let lines = why(r#"<SubTree ID="Check" name="call" n="2"/>"#, to_its_end);
+    assert_eq!(lines[1], "  it read n = 2, written by `call` at 0.000 s");
 }
 
 #[test]

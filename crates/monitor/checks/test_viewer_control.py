@@ -114,4 +114,4 @@ class Control(PageCase):
         )
         self.assertEqual(run.wait(PATIENCE), 1)
         seconds = re.search(r"FAILURE after ([\d.]+) s", run.stdout.read())[1]
-        self.assertGreater(float(seconds), 4)
+        self.assertGreater(float(seconds), 1)

@@ -55,6 +55,21 @@ class Sources(PageCase):
         page.select_option("#runs", index=1)
         expect_drawn(page, "^1.$")
 
+    def test_a_reload_is_a_new_run_beside_the_old_one(self):
+        port = free_ports()
+        self.run_tree(WAITING, "--watch", "--web", port)
+        page = self.open(port)
+        expect_drawn(page, "^121121$")
+        edited = WAITING.replace("</Sequence>", "<AlwaysSuccess/></Sequence>", 1)
+        (self.folder / "tree.xml").write_text(edited)
+        expect(page.locator("#runs option")).to_have_text(
+            ["1. Main (reloaded)", "2. Main"]
+        )
+        expect_drawn(page, "^1.11.10$")
+        expect(page.locator("#mode")).to_have_text("live")
+        expect(page.locator("#recent")).to_contain_text("The tree was reloaded.")
+        expect(page.locator("#blackboard")).to_contain_text("n plot1")
+
     def test_a_hung_process_is_marked_and_no_step_needs_it(self):
         port = free_ports()
         run = self.run_tree(WAITING, "--web", port)

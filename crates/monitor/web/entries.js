@@ -84,12 +84,14 @@ export function entryAt(run, { scope, key }) {
  * The value that a write left, as a piece of the page.
  * @param {Run} run
  * @param {number | undefined} write
+ * @param {number} most How many characters to show.
  */
-export function valueOf(run, write) {
+export function valueOf(run, write, most = Infinity) {
   const value = write === undefined ? null : run.values[write];
   if (value === null) return element("i", "muted", "unset");
   if (value === false) return element("i", "muted", "set, but this value is not remembered");
-  return element("code", "", `${value}`);
+  const text = `${value}`;
+  return element("code", "", text.length > most ? `${text.slice(0, most)}…` : text);
 }
 
 /**

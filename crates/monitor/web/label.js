@@ -3,9 +3,8 @@
 /** @import { Port, TreeNode } from "./api.js" */
 
 const TITLE_LETTERS = 16;
-const MAX_LETTERS = 26;
-const JOINED_LETTERS = 32;
-const DETAIL_LINES = 4;
+const MAX_LETTERS = 32;
+const DETAIL_LINES = 5;
 
 /** @param {string} text */
 function lettersOf(text) {
@@ -38,10 +37,8 @@ function wrap(text, most) {
 /** @param {[string, string]} port */
 function portLines([key, value]) {
   if (key === "code") return wrap(value.trim(), MAX_LETTERS);
-  // The key gives way first.
-  const room = Math.max(9, MAX_LETTERS - 1 - lettersOf(value).length);
-  const name = shorten(key, room);
-  return [`${name}=${shorten(value, MAX_LETTERS - 1 - [...name].length)}`];
+  const line = `${key}=${value}`;
+  return line.length <= MAX_LETTERS ? [shorten(line)] : [shorten(`${key}=`), shorten(` ${value}`)];
 }
 
 /**
@@ -52,11 +49,13 @@ export function labelOf(node, ports) {
   const given = node.attributes.filter(
     ([key, value]) => !ports.some((port) => port.name === key && port.default === value),
   );
+  // Literals come first, since they tell one node from another.
+  given.sort(([, a], [, b]) => Number(a.startsWith("{")) - Number(b.startsWith("{")));
   const parts = [...(node.name === node.id ? [] : [shorten(node.id)]), ...given.flatMap(portLines)];
   const lines = /** @type {string[]} */ ([]);
   for (const part of parts) {
     const joined = `${lines.at(-1)}  ${part}`;
-    if (lines.length > 0 && joined.length <= JOINED_LETTERS) lines[lines.length - 1] = joined;
+    if (lines.length > 0 && joined.length <= MAX_LETTERS) lines[lines.length - 1] = joined;
     else lines.push(part);
   }
   if (lines.length > DETAIL_LINES) lines.splice(DETAIL_LINES - 1, Infinity, "…");

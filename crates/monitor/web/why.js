@@ -7,6 +7,7 @@ import { KIND } from "./run.js";
 /** @import { Run } from "./run.js" */
 
 const MOST_CAUSES = 60;
+const VALUE_LETTERS = 40;
 
 /** @type {Record<number, [verb: string, look: string] | undefined>} */
 const VERBS = {
@@ -102,7 +103,7 @@ function causeItem(run, index, isBrief) {
         ? [", which nothing has written"]
         : [
             " = ",
-            valueOf(run, write),
+            valueOf(run, write, VALUE_LETTERS),
             ", written ",
             ...writerOf(run, write),
             ` at ${seconds(run.times[write])} s`,

@@ -16,7 +16,7 @@ const RUNS: usize = 32;
 const POSES: usize = 1 << 19;
 const PAGES: usize = 256;
 /// A page that has not asked for this long was closed. An open one asks twice a second.
-const PAGE_SILENCE: Duration = Duration::from_secs(3);
+const PAGE_SILENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -11,6 +11,9 @@ from support import PATIENCE, Case, free_ports, is_listening, until
 
 RELAY = Path(__file__).resolve().parents[3] / "examples" / "relay"
 
+# Opening a page costs more than most tests do.
+IDLE_PAGES: list[Page] = []
+
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -18,25 +21,41 @@ expect.set_options(timeout=PATIENCE * 1000)
 def chromium() -> Browser:
     playwright = sync_playwright().start()
     atexit.register(playwright.stop)
-    return playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    return playwright.chromium.launch(
+        executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+    )
 
 
 class PageCase(Case):
     """A test whose pages may throw no error, and may ask only their own server."""
 
     def visit(self, url: str, script: str = "") -> Page:
-        page = chromium().new_page(viewport={"width": 1100, "height": 640})
-        self.addCleanup(page.close)
-        faults: list[object] = []
-        self.addCleanup(self.assertEqual, faults, [])
-        own = url.partition("#")[0]
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "request",
-            lambda sent: sent.url.startswith((own, "blob:")) or faults.append(sent.url),
-        )
+        if IDLE_PAGES and not script:
+            page = IDLE_PAGES.pop()
+        else:
+            page = chromium().new_page(viewport={"width": 1100, "height": 640})
         if script:
             page.add_init_script(script)
+        faults: list[object] = []
+        own = (url.partition("#")[0], "blob:")
+        listeners = {
+            "pageerror": lambda error: faults.append(error),
+            "request": lambda sent: sent.url.startswith(own) or faults.append(sent.url),
+        }
+
+        def leave() -> None:
+            for event, listener in listeners.items():
+                page.remove_listener(event, listener)
+            if script:
+                page.close()
+            else:
+                page.goto("about:blank")
+                IDLE_PAGES.append(page)
+            self.assertEqual(faults, [])
+
+        for event, listener in listeners.items():
+            page.on(event, listener)
+        self.addCleanup(leave)
         page.goto(url)
         return page
 
@@ -45,9 +64,10 @@ class PageCase(Case):
         return self.visit(f"http://127.0.0.1:{port}/", script)
 
     def open_ended(self, xml: str, script: str = "") -> Page:
-        """Runs a tree to its end on the virtual clock."""
+        """Runs a tree to its end on the virtual clock, and only then opens the page."""
         port = free_ports()
-        self.run_tree(xml, "--fast", "--web", port, "--web-hold")
+        run = self.run_tree(xml, "--fast", "--web", port, "--web-hold")
+        self.assertTrue(any("the tree has ended" in line for line in run.stderr or ()))
         page = self.open(port, script)
         expect(page.locator("#mode")).to_have_text("ended")
         return page

@@ -186,7 +186,7 @@ class Viewer(PageCase):
         page = self.open_ended(document(body))
         page.click("#result")
         expect(page.locator("#callout")).to_be_visible()
-        for scheme in ("light", "dark"):
+        for scheme in ("dark", "light"):
             page.emulate_media(color_scheme=scheme)
             ratio, text = page.evaluate(LEAST_CONTRAST)
             self.assertGreaterEqual(ratio, 4.5, (scheme, text))

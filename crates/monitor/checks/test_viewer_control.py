@@ -45,7 +45,6 @@ class Control(PageCase):
         onlooker = self.open(port)
         expect(onlooker.locator("#keyless")).to_be_visible()
         expect(onlooker.locator("#orders")).to_be_hidden()
-        onlooker.close()
 
         find(page, "two")
         page.click("#breakpoint")

@@ -11,9 +11,11 @@ use pyo3::{PyTraverseError, PyVisit, prelude::*};
 use tickwood::{Blackboard, Clock, Entry, Json, Pacer, RealClock, ScopeId, Status};
 use tickwood_monitor::{Groot2Server, Logger, Viewer};
 use tickwood_replay::Recorder;
+use tickwood_runtime::CheckpointOptions;
 use tickwood_runtime::outputs::check_outputs;
+use tickwood_transport::Bus;
 
-use crate::error::{Error, node_error, other};
+use crate::error::{Error, failure, node_error, other};
 use crate::gil::{self, Exclusive, Guard};
 use crate::keep::Keeper;
 use crate::registry::Blueprint;
@@ -37,7 +39,7 @@ pub(crate) struct Tree {
     signals: Arc<Signals>,
     clock: Arc<dyn Clock>,
     is_virtual: bool,
-    /// A monitor may hold up the tick while its own thread needs the GIL, to show an object.
+    /// A monitor or a checkpoint may hold up the tick while its own thread needs the GIL, for an object.
     ticks_without_gil: AtomicBool,
     keeper: Keeper,
     blueprint: Py<Blueprint>,
@@ -142,9 +144,11 @@ impl Tree {
         blueprint: Py<Blueprint>,
         clock: Option<&VirtualClock>,
         record: Option<PathBuf>,
+        checkpoint: Option<PathBuf>,
+        resume: bool,
     ) -> PyResult<Self> {
         let (source, keeper, is_virtual) = (blueprint.get(), Keeper::default(), clock.is_some());
-        check_outputs(&record, source.files()).map_err(other)?;
+        check_outputs(&record, source.files().chain(checkpoint.as_deref())).map_err(other)?;
         let (mut tree, recorder) = keeper.building(|| match &record {
             Some(file) => Recorder::start(&source.document, &source.blueprint, file)
                 .map(|(tree, recorder)| (tree, Some(recorder.waiting_for_disk(is_virtual))))
@@ -168,9 +172,14 @@ impl Tree {
         }
         let signals = Signals::new(tree.handle());
         let mut tree = tree.with_clock(Listening(Arc::clone(&clock), Arc::clone(&signals)));
+        let ticks_without_gil = AtomicBool::new(checkpoint.is_some());
+        let mut checkpoints = CheckpointOptions::default();
+        (checkpoints.checkpoint, checkpoints.resume) = (checkpoint, resume);
+        let bus = source.ros().map_or_else(Bus::local, |ros| ros.bus.clone());
+        gil::released(|| checkpoints.keep(&mut tree, recorder.as_ref(), &bus, is_virtual))
+            .map_err(failure)?;
         let entries = Entries::take_from(&mut tree);
         let open = Exclusive::new(Some(Open { tree, viewers: Vec::new(), recorder, pacer: None }));
-        let ticks_without_gil = AtomicBool::new(false);
         Ok(Self { open, entries, signals, clock, is_virtual, ticks_without_gil, keeper, blueprint })
     }
 
@@ -234,12 +243,16 @@ impl Tree {
         let Some(Open { mut tree, viewers, recorder, .. }) = open else { return Ok(()) };
         let halted = self.in_engine(|| self.entries.lend(&mut tree, tickwood::Tree::halt));
         let halted = self.clean_up(&mut tree, CLEAN_UP_PERIOD, halted);
+        let kept = gil::released(|| {
+            self.entries
+                .lend(&mut tree, |it| it.close_checkpoints().map_err(tickwood::Error::other))
+        });
         // Monitors wait for their threads, which may need the GIL.
         let saved = py.detach(|| {
             drop((tree, viewers));
             recorder.map_or(Ok(()), Recorder::finish)
         });
-        self.conclude(py, halted).and(saved.map_err(other))
+        self.conclude(py, halted).and(kept.map_err(other)).and(saved.map_err(other))
     }
 
     #[getter]

@@ -123,7 +123,14 @@ class Blueprint:
 
 @final
 class Tree:
-    def __new__(cls, blueprint: Blueprint, clock: VirtualClock | None, record: _File | None) -> Tree: ...
+    def __new__(
+        cls,
+        blueprint: Blueprint,
+        clock: VirtualClock | None,
+        record: _File | None,
+        checkpoint: _File | None,
+        resume: bool,
+    ) -> Tree: ...
     @property
     def now(self) -> float: ...
     def tick(self) -> Status: ...

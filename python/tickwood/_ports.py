@@ -5,6 +5,7 @@ import enum
 import inspect
 import json
 import re
+import sys
 import types
 import typing
 from collections.abc import Callable, Iterable, Sequence
@@ -133,11 +134,13 @@ def _instance_of(cls: Any) -> Convert:
             if not value.startswith(("json:", '{"', "[")):
                 raise TypeError(f"name an entry in braces, or give {cls.__name__} a class method `parse`")
             value = json.loads(value.removeprefix("json:"))
-        # Mocks, scenarios and recordings hold JSON.
+        # Mocks, scenarios and checkpoints hold JSON.
         if isinstance(value, dict) and dataclasses.is_dataclass(cls):
             return _from_json(cls, value)
         if isinstance(value, list) and cls is tuple:
             return tuple(value)
+        if isinstance(value, list) and (numpy := sys.modules.get("numpy")) and cls is numpy.ndarray:
+            return numpy.array(value)
         if isinstance(value, cls):
             return value
         raise TypeError(f"expected {cls.__name__}, not {type(value).__name__}")

@@ -22,9 +22,18 @@ class Blueprint:
         self._native, self._ros = native, ros
         self.warnings = diagnostics(native.warnings)
 
-    def instantiate(self, *, clock: VirtualClock | None = None, record: str | os.PathLike[str] | None = None) -> "Tree":
-        """A new tree, on the real clock or on `clock`. `record` is a file for `tickwood replay`."""
-        return Tree(self, clock, record)
+    def instantiate(
+        self,
+        *,
+        clock: VirtualClock | None = None,
+        record: str | os.PathLike[str] | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        resume: bool = False,
+    ) -> "Tree":
+        """A new tree, on the real clock or on `clock`. The other options are those of `tickwood run`."""
+        if resume and checkpoint is None:
+            raise ValueError("`resume` needs a `checkpoint`")
+        return Tree(self, _native.Tree(self._native, clock, record, checkpoint, resume))
 
     def draw(self, notation: Literal["text", "mermaid", "dot"] = "text") -> str:
         """The tree as `tickwood show` draws it."""
@@ -63,8 +72,8 @@ class Blackboard(MutableMapping[str, Any]):
 class Tree:
     """A tree's nodes and entries. It is closed when it is collected, and when Python exits."""
 
-    def __init__(self, blueprint: Blueprint, clock: VirtualClock | None, record: str | os.PathLike[str] | None) -> None:
-        self._native = _native.Tree(blueprint._native, clock, record)
+    def __init__(self, blueprint: Blueprint, native: _native.Tree) -> None:
+        self._native = native
         self._halts = 0
         self._is_awaited = False
         self.blueprint = blueprint

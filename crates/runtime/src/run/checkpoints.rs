@@ -63,6 +63,21 @@ pub(super) struct Keeping {
 }
 
 impl CheckpointOptions {
+    /// Resumes a new `tree` and starts its checkpoints, as `run` does. `bus` is that of its ROS leaves.
+    /// End with [`Tree::close_checkpoints`].
+    pub fn keep(
+        &self,
+        tree: &mut Tree,
+        recorder: Option<&Recorder>,
+        bus: &Bus,
+        is_virtual: bool,
+    ) -> Result<()> {
+        let Some(keeping) = self.open()? else { return Ok(()) };
+        keeping.prepare(tree.blueprint(), Some(bus).filter(|bus| !bus.transport().is_local()))?;
+        keeping.resume(tree, recorder)?;
+        keeping.start(tree, bus, SharedSimulation::default(), is_virtual)
+    }
+
     pub(super) fn open(&self) -> Result<Option<Keeping>> {
         let Some(file) = self.checkpoint.clone() else { return Ok(None) };
         let opened = match self.resume {

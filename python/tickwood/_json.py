@@ -56,7 +56,7 @@ def parts(value: Any) -> Any:
         return dict(value)
     if isinstance(value, str):
         return None
-    if isinstance(value, Sequence) or (hasattr(value, "tolist") and getattr(value, "shape", ())):
+    if isinstance(value, Sequence) or (hasattr(value, "tolist") and len(getattr(value, "shape", ())) > 0):
         return value
     return list(value) if isinstance(value, Collection) and not hasattr(value, "shape") else None
 

@@ -41,7 +41,7 @@ struct Store {
 
 #[derive(Default)]
 struct Queue {
-    /// `None` while `holder` has them.
+    /// While `holder` has them: `None`, or the empty blackboard of its tree.
     entries: Option<Blackboard>,
     holder: Option<ThreadId>,
     /// Threads are served in the order of their tickets, so that a busy tree starves no one.
@@ -52,32 +52,46 @@ struct Queue {
 }
 
 impl Store {
+    #[inline]
     fn queue(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn take(&self) -> Result<Blackboard> {
+    /// Waits until this thread is the holder. The caller then moves the entries out.
+    #[inline(always)]
+    fn acquire(&self) -> Result<MutexGuard<'_, Queue>> {
         thread_local!(static THIS_THREAD: ThreadId = thread::current().id());
         let (this_thread, mut queue) = (Some(THIS_THREAD.with(|id| *id)), self.queue());
+        if queue.serving == queue.next_ticket {
+            queue.next_ticket += 1;
+        } else {
+            queue = self.wait_in_turn(queue, this_thread)?;
+        }
+        queue.holder = this_thread;
+        Ok(queue)
+    }
+
+    #[cold]
+    fn wait_in_turn<'a>(
+        &self,
+        mut queue: MutexGuard<'a, Queue>,
+        this_thread: Option<ThreadId>,
+    ) -> Result<MutexGuard<'a, Queue>> {
         if queue.holder == this_thread {
             return Err(ErrorKind::BlackboardHeld.into());
         }
         let ticket = queue.next_ticket;
         queue.next_ticket += 1;
-        loop {
-            if queue.serving == ticket
-                && let Some(entries) = queue.entries.take()
-            {
-                queue.holder = this_thread;
-                return Ok(entries);
-            }
+        while queue.serving != ticket {
             queue = self.returned.wait(queue).unwrap_or_else(PoisonError::into_inner);
         }
+        Ok(queue)
     }
 
-    fn put_back(&self, entries: Blackboard) {
-        let mut queue = self.queue();
-        (queue.entries, queue.holder) = (Some(entries), None);
+    /// Ends the holder's turn, once the entries are back in `queue`.
+    #[inline(always)]
+    fn release(&self, mut queue: MutexGuard<'_, Queue>) {
+        queue.holder = None;
         queue.serving += 1;
         if queue.serving != queue.next_ticket {
             self.returned.notify_all();
@@ -88,9 +102,10 @@ impl Store {
     }
 }
 
+#[cold]
 fn free_dropped_scopes(mut queue: MutexGuard<'_, Queue>) {
     let mut removed = Vec::new();
-    if let Queue { entries: Some(entries), dropped, .. } = &mut *queue {
+    if let Queue { entries: Some(entries), holder: None, dropped, .. } = &mut *queue {
         dropped.drain(..).for_each(|scope| entries.remove_scope(scope, &mut removed));
     }
     // A value's destructor may use the blackboard.
@@ -132,31 +147,31 @@ impl SharedBlackboard {
     /// This thread holds them already, and would wait for ever: it has another guard, or is in a
     /// node that has not [lent](crate::Context::lend) them.
     pub fn lock(&self) -> Result<BlackboardGuard<'_>> {
-        let mut entries = self.owned.store.take()?;
-        entries.scope = self.scope;
-        Ok(BlackboardGuard {
-            entries: Some(entries),
-            store: &self.owned.store,
-            on_its_thread: PhantomData,
-        })
+        let entries = self.owned.store.acquire()?.entries.take();
+        let mut guard =
+            BlackboardGuard { entries, store: &self.owned.store, on_its_thread: PhantomData };
+        guard.scope = self.scope;
+        Ok(guard)
     }
 
-    /// Runs `work` on the entries. While no one else wants them this takes half the time of
-    /// [`SharedBlackboard::lock`], but `work` must be short, and must not use this blackboard.
+    /// Runs `work` on the entries if no one has them or waits for them. This is the quickest way to
+    /// reach them, but `work` must be short, and must not use this blackboard.
+    #[inline(always)]
+    pub fn if_free<R>(&self, work: impl FnOnce(&mut Blackboard) -> R) -> Option<R> {
+        let mut queue = self.owned.store.queue();
+        let is_free = queue.serving == queue.next_ticket;
+        let entries = queue.entries.as_mut().filter(|_| is_free)?;
+        entries.scope = self.scope;
+        Some(work(entries))
+    }
+
+    /// As [`SharedBlackboard::if_free`], but it waits for the entries if it must.
     ///
     /// # Errors
     /// As [`SharedBlackboard::lock`].
     #[inline]
-    pub fn briefly<R>(&self, work: impl FnOnce(&mut Blackboard) -> R) -> Result<R> {
-        let mut queue = self.owned.store.queue();
-        if queue.serving == queue.next_ticket
-            && let Some(entries) = &mut queue.entries
-        {
-            entries.scope = self.scope;
-            return Ok(work(entries));
-        }
-        drop(queue);
-        Ok(work(&mut *self.lock()?))
+    pub fn briefly<R>(&self, mut work: impl FnMut(&mut Blackboard) -> R) -> Result<R> {
+        self.if_free(&mut work).map_or_else(|| Ok(work(&mut *self.lock()?)), Ok)
     }
 
     /// Reads an entry as `T`.
@@ -228,44 +243,55 @@ impl DerefMut for BlackboardGuard<'_> {
 
 impl Drop for BlackboardGuard<'_> {
     fn drop(&mut self) {
-        if let Some(entries) = self.entries.take() {
-            self.store.put_back(entries);
-        }
+        let mut queue = self.store.queue();
+        queue.entries = self.entries.take();
+        self.store.release(queue);
     }
 }
 
 /// A tree's part in a shared blackboard.
 pub(crate) struct Share {
     pub(crate) shared: SharedBlackboard,
-    /// While the tree holds the entries: the empty blackboard that it has otherwise, which keeps
-    /// its time, its enums and its scope.
-    empty: Option<Blackboard>,
+    /// Whether the tree holds the entries. It has an empty blackboard otherwise, which keeps its
+    /// time and its enums.
+    is_held: bool,
 }
 
 impl Share {
     pub(crate) fn new(shared: SharedBlackboard) -> Self {
-        Self { shared, empty: None }
+        Self { shared, is_held: false }
     }
 
     /// Moves the shared entries to the tree's `place`. Tells whether they were there already.
+    #[inline(always)]
     pub(crate) fn take(&mut self, place: &mut Blackboard) -> Result<bool> {
-        if self.empty.is_some() {
+        if self.is_held {
             return Ok(true);
         }
-        let mut entries = self.shared.owned.store.take()?;
-        (entries.writes.now, entries.scope) = (place.writes.now, self.shared.scope);
-        if !Arc::ptr_eq(&entries.enums, &place.enums) {
-            entries.enums = Arc::clone(&place.enums);
+        if let Some(entries) = &mut self.shared.owned.store.acquire()?.entries {
+            mem::swap(place, entries);
+            (place.writes.now, place.scope) = (entries.writes.now, self.shared.scope);
+            if !Arc::ptr_eq(&entries.enums, &place.enums) {
+                place.enums = Arc::clone(&entries.enums);
+            }
         }
-        self.empty = Some(mem::replace(place, entries));
+        self.is_held = true;
         Ok(false)
     }
 
     /// Moves them back. Tells whether they were in `place`.
+    #[inline(always)]
     pub(crate) fn put_back(&mut self, place: &mut Blackboard) -> bool {
-        let Some(mut empty) = self.empty.take() else { return false };
-        empty.writes.now = place.writes.now;
-        self.shared.owned.store.put_back(mem::replace(place, empty));
+        if !mem::take(&mut self.is_held) {
+            return false;
+        }
+        let store = &self.shared.owned.store;
+        let mut queue = store.queue();
+        if let Some(entries) = &mut queue.entries {
+            mem::swap(place, entries);
+            place.writes.now = entries.writes.now;
+        }
+        store.release(queue);
         true
     }
 }

@@ -23,6 +23,30 @@ impl Blackboard {
         self.store(Key { entry, direct: false }, value, from)
     }
 
+    /// The value of the entry whose [index](EntryId::index) is `index`.
+    #[inline]
+    pub fn value_at(&self, index: u32) -> Option<&Value> {
+        self.value(EntryId(index))
+    }
+
+    /// The common case of [`Blackboard::set_as`]: a number or a truth value replaces one of its own
+    /// kind, and nothing needs converting. In any other case it does nothing, and gives false.
+    #[inline(always)]
+    pub fn replace_at(&mut self, index: u32, value: &Value, from: Type) -> bool {
+        let Some(slot) = self.slots.get_mut(index as usize) else { return false };
+        if slot.fixed.is_some_and(|fixed| fixed != from) {
+            return false;
+        }
+        match (&mut slot.value, value) {
+            (Some(Value::Real(old)), Value::Real(new)) => *old = *new,
+            (Some(Value::Int(old)), Value::Int(new)) => *old = *new,
+            (Some(Value::Bool(old)), Value::Bool(new)) => *old = *new,
+            _ => return false,
+        }
+        slot.touch(EntryId(index), &mut self.writes);
+        true
+    }
+
     /// The entry whose [index](EntryId::index) is `index`.
     #[inline]
     pub fn entry_at(&self, index: u32) -> Option<Entry<'_>> {

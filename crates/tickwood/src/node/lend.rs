@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Context, Runtime};
-use crate::Result;
+use crate::{Error, Result};
 
 /// A tree or a context that holds the entries of its [shared blackboard](crate::SharedBlackboard)
 /// until this guard is dropped.
@@ -45,14 +45,21 @@ impl<T> DerefMut for Held<'_, T> {
 }
 
 impl<T> Drop for Held<'_, T> {
+    #[inline(always)]
     fn drop(&mut self) {
         if let Err(error) = (self.runtime)(self.subject).hold_entries(self.was_held) {
-            log::error!("a tree cannot take back its entries: {error}");
+            report_loss(error);
         }
     }
 }
 
+#[cold]
+fn report_loss(error: Error) {
+    log::error!("a tree cannot take back its entries: {error}");
+}
+
 /// Runs `work` while others may have the entries.
+#[inline(always)]
 pub(crate) fn lend<T, R>(
     subject: &mut T,
     runtime: fn(&mut T) -> &mut Runtime,
@@ -94,6 +101,7 @@ impl<'tree> Context<'tree> {
     /// Runs `work` while the entries of a [shared blackboard](crate::SharedBlackboard) are free for
     /// this thread and for others. Call foreign code this way, and whatever waits for a thread that
     /// may use the blackboard. On a tree's own blackboard it only calls `work`.
+    #[inline(always)]
     pub fn lend<R>(&mut self, work: impl FnOnce(&mut Lent<'_, 'tree>) -> R) -> R {
         lend(self, |cx| cx.runtime, |cx| work(&mut Lent(cx)))
     }

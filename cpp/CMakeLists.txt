@@ -4,6 +4,9 @@ project(behaviortree_cpp VERSION 4.10.0 LANGUAGES CXX)
 
 set(TICKWOOD_C_LIBRARY "" CACHE FILEPATH "A libtickwood_c.so to use instead of running cargo")
 option(TICKWOOD_TESTS "Build the tests and the examples" OFF)
+# This puts the standard on the command line, where clang-tidy looks for it.
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -47,7 +50,7 @@ set_target_properties(behaviortree_cpp PROPERTIES
   UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
 target_compile_features(behaviortree_cpp PUBLIC cxx_std_17)
-target_compile_options(behaviortree_cpp PRIVATE -Wall -Wextra -fno-semantic-interposition)
+target_compile_options(behaviortree_cpp PRIVATE -Wall -Wextra -fno-semantic-interposition -fno-plt)
 target_include_directories(behaviortree_cpp
   PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

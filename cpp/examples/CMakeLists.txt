@@ -1,3 +1,9 @@
+cmake_minimum_required(VERSION 3.16)
+project(tutorial CXX)
+if(NOT TARGET BT::behaviortree_cpp)
+  find_package(behaviortree_cpp REQUIRED)
+endif()
+
 add_library(tutorial_nodes SHARED tutorial_nodes.cpp)
 target_link_libraries(tutorial_nodes PRIVATE BT::behaviortree_cpp)
 

@@ -2,6 +2,7 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 
 #include "behaviortree_cpp/actions/test_node.h"
+#include "fiber_stack.h"
 #include "node_state.h"
 
 namespace BT {
@@ -92,7 +93,21 @@ struct CoroActionNode::Coroutine {
   /// Each is the side that is not running.
   boost::context::fiber body;
   boost::context::fiber caller;
+  boost::context::stack_context stack;
   std::exception_ptr thrown;
+
+  void resume() {
+    const detail::OnFiberStack on(stack);
+    body = std::move(body).resume();
+    if (!body) detail::OnFiberStack::forget(stack);
+  }
+
+  void unwind() {
+    if (!body) return;
+    const detail::OnFiberStack on(stack);
+    body = {};
+    detail::OnFiberStack::forget(stack);
+  }
 };
 
 CoroActionNode::CoroActionNode(const std::string& name, const NodeConfig& config)
@@ -116,10 +131,12 @@ NodeStatus CoroActionNode::runTick() {
       }
       return std::move(coroutine.caller);
     };
-    coroutine.body = {std::allocator_arg, boost::context::protected_fixedsize_stack(kStackBytes),
-                      run};
+    boost::context::protected_fixedsize_stack allocator(kStackBytes);
+    const auto& stack = coroutine.stack = allocator.allocate();
+    coroutine.body = {std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack),
+                      allocator, run};
   }
-  coroutine.body = std::move(coroutine.body).resume();
+  coroutine.resume();
   if (coroutine.thrown) std::rethrow_exception(std::exchange(coroutine.thrown, nullptr));
   const NodeStatus result = status();
   if (result == NodeStatus::SKIPPED) resetStatus();
@@ -132,7 +149,7 @@ void CoroActionNode::setStatusRunningAndYield() {
   coroutine_->caller = std::move(coroutine_->caller).resume();
 }
 
-void CoroActionNode::endWork() { coroutine_->body = {}; }
+void CoroActionNode::endWork() { coroutine_->unwind(); }
 
 void CoroActionNode::halt() {
   endWork();

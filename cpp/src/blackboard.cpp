@@ -142,12 +142,9 @@ const TypeInfo* Blackboard::entryInfo(const std::string& key) {
 std::shared_ptr<Blackboard::Entry> Blackboard::getEntry(const std::string& key) const {
   auto reading = read<Any>(key);
   if (!reading.exists) return nullptr;
-  auto entry = std::make_shared<Entry>(reading.type ? reading.type->info : TypeInfo());
-  entry->value = std::move(reading.value);
-  entry->string_converter = entry->info.converter();
-  entry->sequence_id = reading.stamp.seq;
-  entry->stamp = reading.stamp.time;
-  return entry;
+  const TypeInfo info = reading.type ? reading.type->info : TypeInfo();
+  return std::shared_ptr<Entry>(new Entry{std::move(reading.value), info, info.converter(),
+                                          reading.stamp.seq, reading.stamp.time});
 }
 
 AnyPtrLocked Blackboard::getAnyLocked(const std::string& key) const {

@@ -48,9 +48,14 @@ TypeInfo typeNamed(const nlohmann::json& name) {
   return name == "std::string" ? TypeInfo::Create<std::string>() : TypeInfo();
 }
 
+const nlohmann::json& enginesNodes() {
+  static const auto nodes = nlohmann::json::parse(checked(tickwood_built_in_nodes()));
+  return nodes;
+}
+
 std::map<std::string, TreeNodeManifest> readManifests() {
   std::map<std::string, TreeNodeManifest> manifests;
-  for (const auto& node : nlohmann::json::parse(checked(tickwood_built_in_nodes()))) {
+  for (const auto& node : enginesNodes()) {
     const std::string id = node["id"];
     TreeNodeManifest manifest{
         convertFromString<NodeType>(node["kind"].get<std::string>()), id, {}, {}};
@@ -102,6 +107,13 @@ NodeBuilder builderOf(const TreeNodeManifest& manifest) {
 }  // namespace
 
 PortsList builtInPorts(const std::string& id) { return builtInManifests().at(id).ports; }
+
+bool givesWay(const std::string& id) {
+  const auto is_it = [&](const nlohmann::json& node) {
+    return node["id"] == id && node["gives_way"] == true;
+  };
+  return std::any_of(enginesNodes().begin(), enginesNodes().end(), is_it);
+}
 
 NodeStatus tickBuiltIn(TreeNode& node, const std::string& id) {
   NodeState& host = NodeState::of(node);

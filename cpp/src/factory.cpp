@@ -107,6 +107,11 @@ BehaviorTreeFactory::~BehaviorTreeFactory() = default;
 void BehaviorTreeFactory::registerBuilder(const TreeNodeManifest& manifest,
                                           const NodeBuilder& builder) {
   const std::string& id = manifest.registration_ID;
+  if (state_->built_in.count(id) && detail::givesWay(id)) {
+    state_->built_in.erase(id);
+    state_->run_by_engine.erase(id);
+    unregisterBuilder(id);
+  }
   if (!state_->builders.emplace(id, builder).second)
     throw BehaviorTreeException("the ID [", id, "] is already registered");
   state_->manifests.emplace(id, manifest);

@@ -32,6 +32,8 @@ struct FactoryState {
 };
 
 void addBuiltInNodes(BehaviorTreeFactory& factory);
+/// Whether BehaviorTree.CPP lacks this built-in node, so that a team may have one of that name.
+bool givesWay(const std::string& id);
 
 struct Trees {
   /// An empty `tree_id` means the document's main tree.

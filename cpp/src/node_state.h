@@ -56,11 +56,15 @@ struct TickCallbacks {
   TreeNode::TickMonitorCallback monitor;
 };
 
-struct NodeState {
-  static NodeState& of(const TreeNode& node) { return *node.state_; }
+struct NodeState final : QuickPorts {
+  static NodeState& of(const TreeNode& node) { return static_cast<NodeState&>(*node.state_); }
 
   NodeStatus status() const { return current_status.load(std::memory_order_acquire); }
-  void setStatus(NodeStatus next);
+  void setStatus(NodeStatus next) {
+    if (has_subscribers.load(std::memory_order_relaxed)) return announceStatus(next);
+    current_status.store(next, std::memory_order_release);
+  }
+  [[gnu::noinline]] void announceStatus(NodeStatus next);
 
   /// For the engine's `tick` hook, in this node's frame.
   NodeStatus tickForEngine();
@@ -74,6 +78,7 @@ struct NodeState {
   std::optional<Binding> bind(const std::string& port, bool is_output) const;
   /// Looks up the entries of all its ports, so that no tick has to.
   void bindPorts();
+  void addQuickPort(const Binding& bound, const PortInfo& declared);
   const Binding* binding(const std::string& port, bool is_output,
                          std::optional<Binding>& storage) const;
 
@@ -84,6 +89,7 @@ struct NodeState {
 
   /// Calls tick(), and names this node in what it throws.
   NodeStatus callTick();
+  [[gnu::noinline]] NodeStatus callTickWithCallbacks();
   TickBacktraceEntry backtrace() const { return {name, config.path, id}; }
   std::vector<TreeNode*> children() const;
   /// Adds a child that the engine ticks and halts for it.
@@ -110,7 +116,6 @@ struct NodeState {
   NodeState* parent = nullptr;
   size_t index_in_parent = 0;
   std::vector<Binding> bindings;
-  const Blackboard* bound_to = nullptr;
 
   std::string name;
   std::string id;
@@ -131,3 +136,5 @@ uint64_t timeOf(const NodeState& node);
 void wakeAt(const NodeState& node, uint64_t time_ns);
 
 }  // namespace BT::detail
+
+inline BT::detail::NodeState& BT::TreeNode::inside() const { return detail::NodeState::of(*this); }

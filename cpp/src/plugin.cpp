@@ -1,90 +1,10 @@
 /// C++ nodes in the `tickwood` command, whose engine is not the one that this library links with.
+#include "behaviortree_cpp/tickwood.h"
 #include "factory_state.h"
+#include "hosted_blackboard.h"
 
 namespace BT::detail {
 namespace {
-
-/// The host's entries, which only the thread in a tick or a halt can reach. A node's other threads
-/// see copies, which are exchanged at each such call.
-class HostedBlackboard final : public Blackboard {
- public:
-  HostedBlackboard() : Blackboard(nullptr, nullptr) {}
-
-  /// Null ends the call.
-  void enter(const tickwood_context* cx) {
-    const std::scoped_lock lock(mutex_);
-    if (cx) {
-      cx_ = cx;
-      thread_ = std::this_thread::get_id();
-    }
-    if (!cx_) return;
-    for (auto& [key, copy] : copies_) {
-      if (copy.is_written) push(key, copy);
-      if (cx) pull(key, copy);
-    }
-    cx_ = cx;
-  }
-
-  void load(Key key, Reading& reading) const override {
-    const std::scoped_lock lock(mutex_);
-    auto& [name, copy] = find(key);
-    if (isInCall() && !copy.is_written) pull(name, copy);
-    reading.exists = true;
-    reading.value = copy.value;
-    reading.stamp.seq = copy.sequence;
-  }
-
-  void store(Key key, const Any& value, const KnownType*, const uint64_t*) const override {
-    if (value.empty()) return;
-    const std::scoped_lock lock(mutex_);
-    auto& [name, copy] = find(key);
-    copy = {value, copy.sequence + 1, true};
-    if (isInCall()) push(name, copy);
-  }
-
-  uint32_t resolve(const std::string& key) const override {
-    const std::scoped_lock lock(mutex_);
-    const auto found = std::find_if(copies_.begin(), copies_.end(),
-                                    [&](const auto& copy) { return copy.first == key; });
-    const auto number = static_cast<uint32_t>(found - copies_.begin());
-    if (number == copies_.size()) {
-      copies_.emplace_back(key, Copy());
-      if (isInCall()) pull(key, copies_.back().second);
-    }
-    return number;
-  }
-
- private:
-  struct Copy {
-    Any value;
-    uint64_t sequence = 0;
-    bool is_written = false;
-  };
-
-  bool isInCall() const { return cx_ && thread_ == std::this_thread::get_id(); }
-
-  std::pair<std::string, Copy>& find(Key key) const {
-    return copies_[key.name ? resolve(key.name) : key.number];
-  }
-
-  void pull(const std::string& key, Copy& copy) const {
-    tickwood_value value{};
-    copy = {Any(), cx_->get_entry(cx_, key.c_str(), &value), false};
-    Values::read(value, nullptr, copy.value);
-  }
-
-  /// A refusal is the error of the tick or halt.
-  void push(const std::string& key, Copy& copy) const {
-    copy.is_written = false;
-    const Values::Lent lent(copy.value);
-    cx_->set_entry(cx_, key.c_str(), &lent.value);
-  }
-
-  mutable std::recursive_mutex mutex_;
-  mutable std::deque<std::pair<std::string, Copy>> copies_;
-  const tickwood_context* cx_ = nullptr;
-  std::thread::id thread_;
-};
 
 /// Stands for one of the host's nodes below a C++ control or decorator.
 class HostsChild final : public ActionNodeBase {
@@ -99,6 +19,9 @@ struct Plugin {
   BehaviorTreeFactory factory;
   NodeTable table;
   std::vector<tickwood_node> nodes;
+  std::vector<tickwood_enum> enums;
+  std::string error;
+  tickwood_extended_plugin entry{};
 };
 
 /// One node in one of the host's trees. Its object is made at its first tick, since a constructor
@@ -121,8 +44,47 @@ class HostedNode {
     return node;
   }
 
+  static const char* save(void* state, const char** json) noexcept {
+    auto& self = *static_cast<HostedNode*>(state);
+    return self.messageOf([&] {
+      if (const tickwood::Resumable* const node = self.resumable())
+        self.saved_ = node->saveState().dump();
+      if (!self.saved_.empty()) *json = self.saved_.c_str();
+    });
+  }
+
+  static const char* restore(void* state, const char* json) noexcept {
+    auto& self = *static_cast<HostedNode*>(state);
+    return self.messageOf([&] {
+      self.saved_ = json;
+      self.is_restored_ = true;
+      if (self.node_) self.applySaved();
+    });
+  }
+
  private:
   HostedNode(const tickwood_node& kind, const char* name) : kind_(kind), name_(name) {}
+
+  tickwood::Resumable* resumable() const { return dynamic_cast<tickwood::Resumable*>(node_.get()); }
+
+  void applySaved() {
+    if (saved_.empty()) return;
+    if (!resumable())
+      throw RuntimeError("the checkpoint has a state for it, but it is not Resumable");
+    resumable()->restoreState(nlohmann::json::parse(saved_));
+  }
+
+  /// Null unless `work` throws.
+  template <typename Work>
+  const char* messageOf(const Work& work) {
+    try {
+      work();
+      return nullptr;
+    } catch (...) {
+      message_ = currentMessage();
+      return message_.c_str();
+    }
+  }
 
   uint32_t call(const tickwood_context* cx, bool is_tick) noexcept {
     NodeStatus result = NodeStatus::IDLE;
@@ -146,6 +108,7 @@ class HostedNode {
       NodeState::of(children_[index])
           .setStatus(static_cast<NodeStatus>(cx->child_status(cx, index)));
     }
+    if (std::exchange(is_restored_, false)) state.setStatus(static_cast<NodeStatus>(cx->status));
     if (!is_tick) {
       state.haltForEngine();
       return NodeStatus::IDLE;
@@ -177,6 +140,7 @@ class HostedNode {
     state.bindPorts();
     for (size_t index = 0; index < cx->child_count; ++index)
       state.adopt(NodeState::of(children_.emplace_back()));
+    applySaved();
   }
 
   const tickwood_node& kind_;
@@ -184,6 +148,10 @@ class HostedNode {
   std::shared_ptr<HostedBlackboard> board_ = std::make_shared<HostedBlackboard>();
   std::deque<HostsChild> children_;
   std::unique_ptr<TreeNode> node_;
+  /// JSON. After a resume it waits here until the object is made.
+  std::string saved_;
+  bool is_restored_ = false;
+  std::string message_;
 };
 
 /// Lets the host check a port's literals at load.
@@ -199,25 +167,29 @@ uint32_t checkedAs(const PortInfo& port, bool has_enums) {
 }  // namespace
 
 const tickwood_plugin* describePlugin(void (*add_nodes)(BehaviorTreeFactory&)) noexcept {
+  static constexpr tickwood_state_hooks kStateHooks{HostedNode::save, HostedNode::restore};
+  Plugin& plugin = *std::make_unique<Plugin>().release();
   try {
-    auto plugin = std::make_unique<Plugin>();
-    add_nodes(plugin->factory);
-    const FactoryState& state = FactoryState::of(plugin->factory);
+    add_nodes(plugin.factory);
+    const FactoryState& state = FactoryState::of(plugin.factory);
+    const auto type_of = [&](const PortInfo& port) {
+      return checkedAs(port, !state.enums->empty());
+    };
     for (const auto& [id, manifest] : state.manifests) {
-      if (state.built_in.count(id)) continue;
-      const auto type_of = [&](const PortInfo& port) {
-        return checkedAs(port, !state.enums->empty());
-      };
-      plugin->nodes.push_back(
-          plugin->table.add(manifest, HostedNode::hooks(*plugin), true, type_of));
+      if (!state.built_in.count(id))
+        plugin.nodes.push_back(
+            plugin.table.add(manifest, HostedNode::hooks(plugin), true, type_of));
     }
-    const std::vector<tickwood_node>& nodes = plugin.release()->nodes;
-    return new tickwood_plugin{TICKWOOD_ABI_VERSION_WITH_ENTRIES, nodes.data(), nodes.size(),
-                               nullptr};
+    for (const auto& [name, value] : *state.enums) plugin.enums.push_back({name.c_str(), value});
   } catch (...) {
-    const auto* const message = new std::string(currentMessage());
-    return new tickwood_plugin{TICKWOOD_ABI_VERSION_WITH_ENTRIES, nullptr, 0, message->c_str()};
+    plugin.error = "its registration has thrown: " + currentMessage();
   }
+  plugin.entry = {{TICKWOOD_ABI_VERSION_EXTENDED, plugin.nodes.data(), plugin.nodes.size(),
+                   plugin.error.empty() ? nullptr : plugin.error.c_str()},
+                  plugin.enums.data(),
+                  plugin.enums.size(),
+                  &kStateHooks};
+  return &plugin.entry.plugin;
 }
 
 }  // namespace BT::detail

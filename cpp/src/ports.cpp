@@ -29,6 +29,9 @@ std::optional<Binding> NodeState::bind(const std::string& port, bool is_output) 
 
 void NodeState::bindPorts() {
   bindings.clear();
+  quick_inputs.clear();
+  quick_outputs.clear();
+  configured = &config.blackboard;
   bound_to = config.blackboard.get();
   if (!config.manifest || !bound_to) return;
   for (const auto& [port, declared] : config.manifest->ports) {
@@ -47,9 +50,35 @@ void NodeState::bindPorts() {
             // getInput() reports it.
           }
       }
+      addQuickPort(*bound, declared);
       bindings.push_back(std::move(*bound));
     }
   }
+}
+
+void NodeState::addQuickPort(const Binding& bound, const PortInfo& declared) {
+  handle = Boards::handleOrNull(*bound_to);
+  if (bound.number) {
+    if (handle)
+      (bound.is_output ? quick_outputs : quick_inputs).push_back({bound.port, *bound.number, {}});
+    return;
+  }
+  const Any& value = bound.parsed.empty() ? bound.literal : bound.parsed;
+  if (bound.is_output || value.type() != declared.type()) return;
+  if (value.isType<double>())
+    quick_inputs.push_back({bound.port, 0, Scalar::of(value.cast<double>())});
+  if (value.isType<bool>()) quick_inputs.push_back({bound.port, 0, Scalar::of(value.cast<bool>())});
+  if (value.isType<int>() || value.isType<unsigned>())
+    quick_inputs.push_back({bound.port, 0, Scalar::of(value.cast<int64_t>())});
+}
+
+Scalar tryGet(const tickwood_board* board, uint32_t entry) {
+  const tickwood_scalar scalar = tickwood_board_try_get(board, entry);
+  return {static_cast<Scalar::Kind>(scalar.type), scalar.bits};
+}
+
+bool trySet(const tickwood_board* board, uint32_t entry, Scalar value, const KnownType* type) {
+  return tickwood_board_try_set(board, entry, {value.kind, value.bits}, type->handle);
 }
 
 const Binding* NodeState::binding(const std::string& port, bool is_output,
@@ -68,18 +97,18 @@ const Binding* NodeState::binding(const std::string& port, bool is_output,
 bool TreeNode::readInput(const std::string& port, const std::type_info& wanted,
                          detail::Reading& reading) const {
   std::optional<detail::Binding> storage;
-  const detail::Binding* const bound = state_->binding(port, false, storage);
+  const detail::Binding* const bound = inside().binding(port, false, storage);
   if (!bound) return false;
   if (bound->key.empty()) {
     reading.value = bound->parsed.type() == wanted ? bound->parsed : bound->literal;
-  } else if (const Blackboard* const board = state_->config.blackboard.get()) {
+  } else if (const Blackboard* const board = inside().config.blackboard.get()) {
     detail::Boards::load(*board, bound->entry(), reading);
   }
   return !reading.value.empty();
 }
 
 std::string TreeNode::absence(const std::string& port) const {
-  const auto bound = state_->bind(port, false);
+  const auto bound = inside().bind(port, false);
   const std::string cause = bound ? StrCat("names the entry [", bound->key, "], which has no value")
                                   : "is not given, and has no default";
   return StrCat("the port [", port, "] of [", fullPath().empty() ? name() : fullPath(), "] ",
@@ -89,18 +118,18 @@ std::string TreeNode::absence(const std::string& port) const {
 Result TreeNode::writeOutput(const std::string& port, const Any& value,
                              const detail::KnownType* type) {
   std::optional<detail::Binding> storage;
-  const detail::Binding* const bound = state_->binding(port, true, storage);
+  const detail::Binding* const bound = inside().binding(port, true, storage);
   if (!bound || bound->key.empty())
     return nonstd::make_unexpected(StrCat("the output port [", port, "] is given no {key}"));
-  const Blackboard* const board = state_->config.blackboard.get();
+  const Blackboard* const board = inside().config.blackboard.get();
   if (!board) return nonstd::make_unexpected("the node has no blackboard");
   detail::Boards::store(*board, bound->entry(), value, type);
   return {};
 }
 
 AnyPtrLocked TreeNode::getLockedPortContent(const std::string& port) {
-  auto bound = state_->bind(port, false);
-  if (!bound) bound = state_->bind(port, true);
+  auto bound = inside().bind(port, false);
+  if (!bound) bound = inside().bind(port, true);
   const Blackboard::Ptr& board = config().blackboard;
   if (!bound || bound->key.empty() || !board) return {};
   if (auto locked = board->getAnyLocked(bound->key)) return locked;
@@ -122,7 +151,7 @@ void TreeNode::modifyPortsRemapping(const PortsRemapping& remapping) {
       if (const auto found = given->find(port); found != given->end()) found->second = text;
     }
   }
-  if (state_->bound_to) state_->bindPorts();
+  if (inside().bound_to) inside().bindPorts();
 }
 
 std::optional<int> TreeNode::enumNamed(const std::string& name) const {

@@ -15,6 +15,7 @@ struct Runner::Hooks {
     try {
       runner->deliverTransitions();
       if (runner->host_) return static_cast<uint32_t>(node->node->executeTick());
+      if (!runner->is_following_ && cx->status == TICKWOOD_IDLE) node->setStatus(NodeStatus::IDLE);
       const Frame frame(*node, cx);
       return static_cast<uint32_t>(node->tickForEngine());
     } catch (...) {
@@ -180,6 +181,7 @@ NodeStatus Runner::tick(bool keep_root_status, const uint64_t* halts) {
   const Turn turn(*this);
   if (halts && *halts != halts_) return NodeStatus::IDLE;
   keep_root_status_ = keep_root_status;
+  follow(wants_transitions_ || keep_root_status || host_);
   tickwood_tick result{};
   const bool succeeded = tickwood_tree_tick(tree_, &result);
   keep_root_status_ = false;
@@ -212,11 +214,30 @@ void Runner::halt() {
 }
 
 void Runner::haltInTurn() {
-  const bool succeeded = tickwood_tree_halt(tree_);
+  constexpr std::chrono::milliseconds kCleanUpPeriod(10);
+  std::exception_ptr first_error;
+  const auto keepError = [&](bool succeeded, uint32_t failed_node) {
+    try {
+      endCall(succeeded, failed_node);
+    } catch (...) {
+      if (!first_error) first_error = std::current_exception();
+    }
+  };
+  follow(true);
+  keepError(tickwood_tree_halt(tree_), 0);
+  // C++ programs take a halted tree for a stopped one, and would never tick its clean-ups.
+  while (tickwood_tree_is_cleaning_up(tree_)) {
+    tickwood_tick result{};
+    const bool succeeded = tickwood_tree_tick(tree_, &result);
+    wake_ns_ = result.wake_ns;
+    keepError(succeeded, result.failed_node);
+    if (tickwood_tree_is_cleaning_up(tree_)) sleep(kCleanUpPeriod);
+  }
   halt_after_tick_ = false;
   wake_ns_ = UINT64_MAX;
   if (!nodes_.empty()) undelivered_.emplace_back(1, NodeStatus::IDLE);
-  endCall(succeeded, 0);
+  keepError(true, 0);
+  if (first_error) std::rethrow_exception(first_error);
   if (host_) return;
   // A node that was ticked directly is unknown to the engine.
   for (NodeState* node : nodes_) {
@@ -226,6 +247,7 @@ void Runner::haltInTurn() {
 
 void Runner::endCall(bool succeeded, uint32_t failed_node) {
   const std::string message = succeeded ? "" : tickwood_error();
+  if (!is_following_) copyStatuses();
   while (!undelivered_.empty()) {
     try {
       deliverQueue();
@@ -237,6 +259,24 @@ void Runner::endCall(bool succeeded, uint32_t failed_node) {
   if (succeeded) return;
   if (failed_node == 0 || failed_node > nodes_.size()) throw RuntimeError(message);
   throw NodeExecutionError(nodes_[failed_node - 1]->backtrace(), message);
+}
+
+void Runner::follow(bool wanted) {
+  if (std::exchange(is_following_, wanted) != wanted) checked(tickwood_tree_follow(tree_, wanted));
+}
+
+void Runner::copyStatuses() {
+  statuses_.resize(nodes_.size());
+  checked(tickwood_tree_statuses(tree_, statuses_.data(), statuses_.size()));
+  const uint8_t* next = statuses_.data();
+  for (NodeState* const node : nodes_) {
+    const auto status = static_cast<NodeStatus>(*next++);
+    if (node->has_subscribers.load(std::memory_order_relaxed)) {
+      undelivered_.emplace_back(next - statuses_.data(), status);
+    } else if (node->is_view || status != NodeStatus::RUNNING) {
+      node->current_status.store(status, std::memory_order_release);
+    }
+  }
 }
 
 void Runner::rethrowIfThrown() const {

@@ -60,7 +60,10 @@ class Runner {
     if (!undelivered_.empty()) deliverQueue();
   }
   void rethrowIfThrown() const;
-  void interceptViews() { intercepts_ = true; }
+  void interceptViews() { intercepts_ = wants_transitions_ = true; }
+  /// From the next tick on, every node's status changes when the engine's does. Until a subscriber
+  /// or a C++ parent needs that, the statuses are only copied after each tick, which is quicker.
+  void followTransitions() { wants_transitions_ = true; }
 
   const std::shared_ptr<WakeUpSignal> wake_up = std::make_shared<WakeUpSignal>();
 
@@ -83,6 +86,8 @@ class Runner {
   void haltInTurn();
   /// Throws what a node has thrown, or else the engine's error.
   void endCall(bool succeeded, uint32_t failed_node);
+  void follow(bool wanted);
+  void copyStatuses();
   void deliverQueue();
   void apply(uint32_t uid, NodeStatus status);
 
@@ -101,6 +106,9 @@ class Runner {
   /// The first exception of this tick or halt. It waits here while the engine's frames return.
   std::exception_ptr thrown_;
   std::vector<uint64_t> started_ns_;
+  std::vector<uint8_t> statuses_;
+  bool is_following_ = true;
+  std::atomic_bool wants_transitions_ = false;
   bool keep_root_status_ = false;
   bool halt_after_tick_ = false;
   std::atomic_bool intercepts_ = false;

@@ -56,6 +56,7 @@ class TreeBuilder {
     state.is_view = is_view;
     state.runner = &runner_;
     state.wake_up = runner_.wake_up;
+    if (state.has_subscribers) runner_.followTransitions();
     runner_.own(node);
     runner_.link(state, !is_view);
     if (!is_view) state.bindPorts();

@@ -28,9 +28,7 @@ NodeStatus tickThroughEngine(NodeState& child, const Frame& parent) {
 
 }  // namespace
 
-void NodeState::setStatus(NodeStatus next) {
-  if (!has_subscribers.load(std::memory_order_relaxed))
-    return current_status.store(next, std::memory_order_release);
+void NodeState::announceStatus(NodeStatus next) {
   const NodeStatus before = current_status.exchange(next);
   if (before != next) status_changes.notify(TimePoint::clock::now(), *node, before, next);
 }
@@ -100,6 +98,27 @@ NodeStatus NodeState::callTick() {
   }
 }
 
+NodeStatus NodeState::callTickWithCallbacks() {
+  const auto all = tickCallbacks();
+  NodeStatus result = NodeStatus::IDLE;
+  if (all->before && !isStatusCompleted(status())) result = all->before(*node);
+  if (!isStatusCompleted(result)) {
+    const auto start = std::chrono::steady_clock::now();
+    result = callTick();
+    const auto time = std::chrono::steady_clock::now() - start;
+    if (all->monitor)
+      all->monitor(*node, result, std::chrono::duration_cast<std::chrono::microseconds>(time));
+  } else if (status() == NodeStatus::RUNNING) {
+    haltDirectly();
+  }
+  const NodeStatus instead = all->after ? all->after(*node, result) : NodeStatus::IDLE;
+  if (isStatusCompleted(instead) && std::exchange(result, instead) == NodeStatus::RUNNING) {
+    setStatus(NodeStatus::RUNNING);
+    haltDirectly();
+  }
+  return result;
+}
+
 std::vector<TreeNode*> NodeState::children() const {
   if (const auto* control = dynamic_cast<const ControlNode*>(node)) return control->children();
   auto* const decorator = dynamic_cast<DecoratorNode*>(node);
@@ -109,6 +128,7 @@ std::vector<TreeNode*> NodeState::children() const {
 
 void NodeState::adopt(NodeState& child) {
   child.parent = this;
+  if (runner && !is_view) runner->followTransitions();
   if (auto* const control = dynamic_cast<ControlNode*>(node)) {
     child.index_in_parent = control->childrenCount();
     control->addChild(child.node);
@@ -132,26 +152,26 @@ void wakeAt(const NodeState& node, uint64_t time_ns) {
 
 TreeNode::TreeNode(std::string name, NodeConfig config)
     : state_(std::make_unique<detail::NodeState>()) {
-  state_->node = this;
-  state_->name = std::move(name);
-  state_->config = std::move(config);
+  inside().node = this;
+  inside().name = std::move(name);
+  inside().config = std::move(config);
 }
 
 TreeNode::TreeNode(TreeNode&& other) noexcept { *this = std::move(other); }
 
 TreeNode& TreeNode::operator=(TreeNode&& other) noexcept {
   state_ = std::move(other.state_);
-  if (state_) state_->node = this;
+  if (state_) inside().node = this;
   return *this;
 }
 
 TreeNode::~TreeNode() {
   // The children that it was wired to may be gone already.
-  if (state_ && state_->own_runner) state_->own_runner->forgetNodes();
+  if (state_ && inside().own_runner) inside().own_runner->forgetNodes();
 }
 
 NodeStatus TreeNode::executeTick() {
-  detail::NodeState& self = *state_;
+  detail::NodeState& self = inside();
   if (std::exchange(self.called_by_engine, false)) return runTick();
   if (const detail::Frame* const frame = detail::Frame::of(self.parent))
     return detail::tickThroughEngine(self, *frame);
@@ -159,42 +179,21 @@ NodeStatus TreeNode::executeTick() {
 }
 
 NodeStatus TreeNode::runTick() {
-  detail::NodeState& self = *state_;
-  NodeStatus result = NodeStatus::IDLE;
-  if (const auto callbacks = self.tickCallbacks()) {
-    if (callbacks->before && !isStatusCompleted(status())) result = callbacks->before(*this);
-    if (!isStatusCompleted(result)) {
-      const auto start = std::chrono::steady_clock::now();
-      result = self.callTick();
-      const auto time = std::chrono::steady_clock::now() - start;
-      if (callbacks->monitor)
-        callbacks->monitor(*this, result,
-                           std::chrono::duration_cast<std::chrono::microseconds>(time));
-    } else if (status() == NodeStatus::RUNNING) {
-      self.haltDirectly();
-    }
-    const NodeStatus instead =
-        callbacks->after ? callbacks->after(*this, result) : NodeStatus::IDLE;
-    if (isStatusCompleted(instead) && std::exchange(result, instead) == NodeStatus::RUNNING) {
-      setStatus(NodeStatus::RUNNING);
-      self.haltDirectly();
-    }
-  } else {
-    result = self.callTick();
-  }
+  detail::NodeState& self = inside();
+  const NodeStatus result = self.has_callbacks ? self.callTickWithCallbacks() : self.callTick();
   if (result != NodeStatus::SKIPPED) setStatus(result);
   return result;
 }
 
 void TreeNode::haltNode() {
-  detail::NodeState& self = *state_;
+  detail::NodeState& self = inside();
   if (detail::Frame::of(self.parent)) return self.haltForParent();
   if (self.runner && !self.parent) return self.runner->halt();
   self.halted_directly = self.parent != nullptr;
   self.haltDirectly();
 }
 
-NodeStatus TreeNode::status() const { return state_->status(); }
+NodeStatus TreeNode::status() const { return inside().status(); }
 
 NodeStatus TreeNode::waitValidStatus() {
   const auto first = std::make_shared<std::atomic<NodeStatus>>(NodeStatus::IDLE);
@@ -215,42 +214,43 @@ void TreeNode::setStatus(NodeStatus status) {
   if (status == NodeStatus::IDLE)
     throw RuntimeError("the node [", name(),
                        "] cannot return or set IDLE; resetStatus() does that");
-  state_->setStatus(status);
+  inside().setStatus(status);
 }
 
-void TreeNode::resetStatus() { state_->setStatus(NodeStatus::IDLE); }
+void TreeNode::resetStatus() { inside().setStatus(NodeStatus::IDLE); }
 
-const std::string& TreeNode::name() const { return state_->name; }
-const std::string& TreeNode::registrationName() const { return state_->id; }
-void TreeNode::setRegistrationID(StringView id) { state_->id = id; }
-const NodeConfig& TreeNode::config() const { return state_->config; }
-NodeConfig& TreeNode::config() { return state_->config; }
+const std::string& TreeNode::name() const { return inside().name; }
+const std::string& TreeNode::registrationName() const { return inside().id; }
+void TreeNode::setRegistrationID(StringView id) { inside().id = id; }
+const NodeConfig& TreeNode::config() const { return inside().config; }
+NodeConfig& TreeNode::config() { return inside().config; }
 
 TreeNode::StatusChangeSubscriber TreeNode::subscribeToStatusChange(StatusChangeCallback callback) {
-  state_->has_subscribers = true;
-  return state_->status_changes.subscribe(std::move(callback));
+  inside().has_subscribers = true;
+  if (inside().runner) inside().runner->followTransitions();
+  return inside().status_changes.subscribe(std::move(callback));
 }
 
 void TreeNode::setPreTickFunction(PreTickCallback callback) {
-  state_->changeCallbacks([&](detail::TickCallbacks& all) { all.before = std::move(callback); });
+  inside().changeCallbacks([&](detail::TickCallbacks& all) { all.before = std::move(callback); });
 }
 
 void TreeNode::setPostTickFunction(PostTickCallback callback) {
-  state_->changeCallbacks([&](detail::TickCallbacks& all) { all.after = std::move(callback); });
+  inside().changeCallbacks([&](detail::TickCallbacks& all) { all.after = std::move(callback); });
 }
 
 void TreeNode::setTickMonitorCallback(TickMonitorCallback callback) {
-  state_->changeCallbacks([&](detail::TickCallbacks& all) { all.monitor = std::move(callback); });
+  inside().changeCallbacks([&](detail::TickCallbacks& all) { all.monitor = std::move(callback); });
 }
 
 void TreeNode::setWakeUpInstance(std::shared_ptr<WakeUpSignal> signal) {
-  state_->wake_up = std::move(signal);
+  inside().wake_up = std::move(signal);
 }
 
-bool TreeNode::requiresWakeUp() const { return state_->wake_up != nullptr; }
+bool TreeNode::requiresWakeUp() const { return inside().wake_up != nullptr; }
 
 void TreeNode::emitWakeUpSignal() {
-  if (state_->wake_up) state_->wake_up->emitSignal();
+  if (inside().wake_up) inside().wake_up->emitSignal();
 }
 
 bool WakeUpSignal::waitFor(std::chrono::microseconds timeout) {

@@ -56,6 +56,8 @@ void readEntry(void* reading, const tickwood_entry* entry) noexcept;
 /// What the rest of the library needs of a blackboard.
 struct Boards {
   static tickwood_board* handle(const Blackboard& board) { return board.board(); }
+  /// Null in the `tickwood` command.
+  static tickwood_board* handleOrNull(const Blackboard& board) { return board.board_; }
   static Blackboard::Ptr adopt(tickwood_board* handle, Blackboard::Ptr parent) {
     return Blackboard::Ptr(new Blackboard(handle, std::move(parent)));
   }

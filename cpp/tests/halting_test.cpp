@@ -170,6 +170,48 @@ TEST_F(Halting, HaltingTheRootByHandRestartsTheBuiltInNodesBelow) {
   EXPECT_EQ(counts.halts, 1);
 }
 
+TEST_F(Halting, AHaltAnExceptionAndTheDestructorWaitForCleanUps) {
+  int stowed = 0;
+  factory.registerSimpleAction("Stow", [&](BT::TreeNode&) {
+    ++stowed;
+    return NodeStatus::SUCCESS;
+  });
+  BT::Tree tree = load(R"(<Race><Finally><Drive/><Sequence><Sleep msec="5000"/><Stow/></Sequence>
+    </Finally><Throw _skipIf="!explode"/></Race>)");
+  tickwood::useVirtualClock(tree);
+  board->set("explode", false);
+  tree.tickOnce();
+  tree.haltTree();
+  EXPECT_EQ(stowed, 1);
+  board->set("explode", true);
+  EXPECT_THROW(tree.tickOnce(), BT::NodeExecutionError);
+  EXPECT_EQ(stowed, 2);
+  board->set("explode", false);
+  tree.tickOnce();
+  tree = {};
+  EXPECT_EQ(stowed, 3);
+  EXPECT_EQ(counts.halts, 3);
+}
+
+TEST(TimerQueue, CallsEachHandlerOnce) {
+  std::string calls;
+  std::promise<void> due;
+  {
+    BT::TimerQueue<> timers;
+    timers.add(2h, [&](bool cancelled) { calls += cancelled ? "closed" : "late"; });
+    const auto id =
+        timers.add(1h, [&](bool cancelled) { calls += cancelled ? "cancelled " : "late"; });
+    EXPECT_EQ(timers.cancel(id), 1U);
+    EXPECT_EQ(timers.cancel(id), 0U);
+    timers.add(1ms, [&](bool cancelled) {
+      calls += cancelled ? "early" : "due ";
+      due.set_value();
+    });
+    due.get_future().wait();
+  }
+  EXPECT_EQ(calls, "cancelled due closed");
+}
+
 TEST_F(Halting, ACoroutineIsUnwound) {
   struct Patrol : BT::CoroActionNode {
     Patrol(const std::string& name, const BT::NodeConfig& config, Counts* given)

@@ -35,6 +35,43 @@ TEST_F(Nodes, PortsTakeLiteralsEntriesEnumsAndDefaults) {
   EXPECT_EQ(tree.subtrees.at(1)->blackboard->get<double>("in"), 3);
 }
 
+TEST_F(Nodes, TheShortCutForNumbersKeepsEveryRule) {
+  BT::TreeNode* leaf = nullptr;
+  const auto note = [&](BT::TreeNode& node) {
+    leaf = &node;
+    return NodeStatus::SUCCESS;
+  };
+  factory.registerSimpleAction(
+      "Note", note, {BT::BidirectionalPort<int>("n"), BT::InputPort<int>("big", 300, "")});
+  BT::Tree tree = load(R"(<Note n="{n}"/>)");
+  tree.tickOnce();
+  for (const int number : {7, -1}) ASSERT_TRUE(leaf->setOutput("n", number));
+  EXPECT_EQ(leaf->getInput<int>("n"), -1);
+  EXPECT_EQ(leaf->getInput<double>("n"), -1.0);
+  EXPECT_EQ(leaf->getInputStamped<int>("n")->stamp.seq, 2U);
+  EXPECT_FALSE(leaf->getInput<unsigned>("n"));
+  EXPECT_THROW(leaf->setOutput("n", int64_t{1} << 40), BT::LogicError);
+  EXPECT_EQ(leaf->getInput<int>("big"), 300);
+  EXPECT_FALSE(leaf->getInput<uint8_t>("big"));
+  EXPECT_FALSE(leaf->setOutput("big", 1));
+  board->unset("n");
+  EXPECT_FALSE(leaf->getInput<int>("n"));
+}
+
+TEST_F(Nodes, OneThatHasFinishedStartsAgainWithinATick) {
+  struct Step : Drive {
+    using Drive::Drive;
+    NodeStatus onStart() override { return Drive::onStart(), NodeStatus::SUCCESS; }
+  };
+  factory.registerNodeType<Step>("Step", &counts);
+  BT::Tree tree = load(R"(<Sequence><Repeat num_cycles="3"><Step/></Repeat><Drive/></Sequence>)");
+  tree.tickOnce();
+  EXPECT_EQ(counts.starts, 4);
+  std::string statuses;
+  tree.applyVisitor([&](BT::TreeNode* node) { statuses += BT::toStr(node->status()) + " "; });
+  EXPECT_EQ(statuses, "RUNNING SUCCESS IDLE RUNNING ");
+}
+
 TEST_F(Nodes, BadPortsAreRefusedAtLoad) {
   factory.registerNodeType<Scale>("Scale");
   EXPECT_ANY_THROW(load(R"(<Scale in="fast"/>)"));
@@ -81,6 +118,14 @@ TEST_F(Nodes, ABuiltInClassServesUnderAnotherId) {
   EXPECT_EQ(tree.tickOnce(), NodeStatus::FAILURE);
   EXPECT_EQ(counts.halts, 1);
   EXPECT_TRUE(board->get<bool>("stopped"));
+}
+
+TEST_F(Nodes, ATeamMayHaveItsOwnFinallyButNotItsOwnSequence) {
+  factory.registerNodeType<Race>("Finally");
+  EXPECT_EQ(load("<Finally><Drive/><Drive/><AlwaysFailure/></Finally>").tickOnce(),
+            NodeStatus::FAILURE);
+  EXPECT_THROW(factory.registerNodeType<Race>("Finally"), BT::BehaviorTreeException);
+  EXPECT_THROW(factory.registerNodeType<Race>("Sequence"), BT::BehaviorTreeException);
 }
 
 TEST_F(Nodes, ASynchronousActionMayNotBeRunning) {

@@ -76,11 +76,10 @@ T convertFromString(StringView text) {
   throw LogicError("BT::convertFromString is not specialized for [", demangle(typeid(T)), "]");
 }
 
-#define TICKWOOD_PARSED_TYPES(X)                                                           \
-  X(bool)                                                                                  \
-  X(int8_t)                                                                                \
-  X(int16_t) X(int32_t) X(int64_t) X(uint8_t) X(uint16_t) X(uint32_t) X(uint64_t) X(float) \
-      X(double)
+#define TICKWOOD_PARSED_TYPES(X) \
+  X(bool)                        \
+  X(int8_t)                      \
+  X(int16_t) X(int32_t) X(int64_t) X(uint8_t) X(uint16_t) X(uint32_t) X(uint64_t) X(float) X(double)
 #define TICKWOOD_DECLARE_PARSER(Type) \
   template <>                         \
   Type convertFromString<Type>(StringView text);

@@ -63,16 +63,14 @@ class Blackboard {
  public:
   using Ptr = std::shared_ptr<Blackboard>;
 
-  /// A copy of an entry.
+  /// A copy of an entry. It is constant, so that code which would write to it does not compile.
   struct Entry {
-    Entry(TypeInfo type) : info(std::move(type)) {}
-
-    Any value;
-    TypeInfo info;
-    StringConverter string_converter;
-    mutable std::mutex entry_mutex;
-    uint64_t sequence_id = 0;
-    std::chrono::nanoseconds stamp{0};
+    const Any value;
+    const TypeInfo info;
+    const StringConverter string_converter;
+    const uint64_t sequence_id;
+    const std::chrono::nanoseconds stamp;
+    mutable std::mutex entry_mutex{};
   };
 
   static Ptr create(Ptr parent = {});

@@ -71,6 +71,7 @@ class Tree {
   /// Gives IDLE if haltTree() ends it.
   NodeStatus tickWhileRunning(std::chrono::milliseconds period = std::chrono::milliseconds(10));
   /// From another thread it waits for the tick to end. From a node, the halt follows the tick.
+  /// It returns once the clean-ups of `Finally` nodes have ended.
   void haltTree();
 
   /// True if a node has ended the sleep early.

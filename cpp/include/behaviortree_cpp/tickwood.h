@@ -18,4 +18,16 @@ void useVirtualClock(BT::Tree& tree);
 /// The tree's time, which starts as that of the steady clock.
 std::chrono::nanoseconds now(const BT::Tree& tree);
 
+/// A second base class, for a node that keeps something in checkpoints. Both hooks run between
+/// ticks, and may not use the blackboard. What they throw is the error of the node's next tick.
+class Resumable {
+ public:
+  virtual ~Resumable() = default;
+
+  /// Runs after each tick of the tree.
+  virtual nlohmann::json saveState() const = 0;
+  /// An action that was RUNNING then starts again. A control or a decorator goes on.
+  virtual void restoreState(const nlohmann::json& state) = 0;
+};
+
 }  // namespace tickwood

@@ -17,6 +17,7 @@
 #include "behaviortree_cpp/basic_types.h"
 #include "behaviortree_cpp/blackboard.h"
 #include "behaviortree_cpp/scripting/script_parser.hpp"
+#include "behaviortree_cpp/utils/quick_ports.hpp"
 #include "behaviortree_cpp/utils/signal.h"
 #include "behaviortree_cpp/utils/wakeup_signal.hpp"
 
@@ -148,24 +149,22 @@ class TreeNode {
   }
 
   template <typename T>
-  Result getInput(const std::string& port, T& destination) const {
-    const auto stamp = getInputStamped(port, destination);
-    if (!stamp) return nonstd::make_unexpected(stamp.error());
-    return {};
+  [[gnu::always_inline]] Result getInput(StringView port, T& destination) const {
+    return state_->read(port, destination) ? Result() : convertInput(port, destination);
   }
 
   template <typename T>
-  Expected<T> getInput(const std::string& port) const {
-    T value{};
-    const auto stamp = getInputStamped(port, value);
-    if (!stamp) return nonstd::make_unexpected(stamp.error());
-    return Expected<T>(std::move(value));
+  [[gnu::always_inline]] Expected<T> getInput(StringView port) const {
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (T value{}; state_->read(port, value)) return value;
+    }
+    return convertInput<T>(port);
   }
 
   /// Fails if the port names no entry. Throws as Blackboard::set.
   template <typename T>
-  Result setOutput(const std::string& port, const T& value) {
-    return writeOutput(port, Any(value), detail::knownType<T>());
+  [[gnu::always_inline]] Result setOutput(StringView port, const T& value) {
+    return state_->write(port, value) ? Result() : convertOutput(port, value);
   }
 
   /// As Blackboard::getAnyLocked, for the entry that a port names.
@@ -227,13 +226,35 @@ class TreeNode {
   virtual void endWork() {}
 
  private:
+  template <typename T>
+  [[gnu::noinline]] Result convertInput(StringView port, T& destination) const {
+    const auto stamp = getInputStamped(std::string(port), destination);
+    if (!stamp) return nonstd::make_unexpected(stamp.error());
+    return {};
+  }
+
+  template <typename T>
+  [[gnu::noinline]] Expected<T> convertInput(StringView port) const {
+    T value{};
+    const auto stamp = getInputStamped(std::string(port), value);
+    if (!stamp) return nonstd::make_unexpected(stamp.error());
+    return Expected<T>(std::move(value));
+  }
+
+  template <typename T>
+  [[gnu::noinline]] Result convertOutput(StringView port, const T& value) {
+    return writeOutput(std::string(port), Any(value), detail::knownType<T>());
+  }
+
+  /// All of `state_`.
+  detail::NodeState& inside() const;
   bool readInput(const std::string& port, const std::type_info& wanted,
                  detail::Reading& reading) const;
   Result writeOutput(const std::string& port, const Any& value, const detail::KnownType* type);
   std::string absence(const std::string& port) const;
   std::optional<int> enumNamed(const std::string& name) const;
 
-  std::unique_ptr<detail::NodeState> state_;
+  std::unique_ptr<detail::QuickPorts> state_;
 };
 
 /// Points each port of `T` at the entry of its own name.

@@ -1,5 +1,6 @@
 // Nodes of every kind, for test_plugin.xml in the `tickwood` command.
 #include <behaviortree_cpp/bt_factory.h>
+#include <behaviortree_cpp/tickwood.h>
 
 using BT::NodeStatus;
 
@@ -38,11 +39,34 @@ class Twice : public BT::DecoratorNode {
   }
 };
 
+/// Counts its ticks up to 3, over any number of runs of the process.
+class Count : public BT::ActionNodeBase, public tickwood::Resumable {
+ public:
+  using ActionNodeBase::ActionNodeBase;
+  static BT::PortsList providedPorts() { return {}; }
+
+  NodeStatus tick() override {
+    std::cout << "count " << ++count_ << std::endl;
+    return count_ < 3 ? NodeStatus::RUNNING : NodeStatus::SUCCESS;
+  }
+  void halt() override {}
+
+  nlohmann::json saveState() const override { return count_; }
+  void restoreState(const nlohmann::json& state) override { count_ = state; }
+
+ private:
+  int count_ = 0;
+};
+
+enum class Stop { Dock = 5 };
+
 }  // namespace
 
 BT_REGISTER_NODES(factory) {
   factory.registerNodeType<Follow>("Follow");
   factory.registerNodeType<Twice>("Twice");
+  factory.registerNodeType<Count>("Count");
+  factory.registerScriptingEnums<Stop>();
   const auto plan = [](BT::TreeNode& node) {
     node.setOutput("route", Route{{1, std::as_const(node).config().blackboard->get<int>("goal")}});
     return NodeStatus::SUCCESS;

@@ -1,7 +1,7 @@
 <root BTCPP_format="4" main_tree_to_execute="Main">
   <BehaviorTree ID="Main">
     <Sequence>
-      <Script code="goal := 5"/>
+      <Script code="goal := Dock"/>
       <Twice><Script code="goal += 1"/></Twice>
       <Plan route="{route}"/>
       <Follow route="{route}" last="{last}"/>
@@ -12,5 +12,8 @@
   </BehaviorTree>
   <BehaviorTree ID="Throws">
     <Plan route="{route}"/>
+  </BehaviorTree>
+  <BehaviorTree ID="Counts">
+    <Count/>
   </BehaviorTree>
 </root>

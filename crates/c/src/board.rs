@@ -120,12 +120,12 @@ extern "C" fn tickwood_board_write(board: &SharedBlackboard, key: Key, write: &W
     succeeds(|| {
         let value_type = write.value_type.copied();
         // SAFETY: the header's promises about values.
-        let value = unsafe { write.value.copy_as(value_type) }?;
+        let mut value = unsafe { write.value.copy_as(value_type) }?;
         let may_be_parsed = matches!(value, Value::Text(_));
         // An object's destructor may use the blackboard, so it runs once the entries are free.
         let object = |value: &&Value| matches!(value, Value::Object(_));
         let mut objects = (Some(&value).filter(object).cloned(), None);
-        let store = |entries: &mut Blackboard| -> Fallible {
+        let mut store = |entries: &mut Blackboard| -> Fallible {
             let id = match key.name.optional() {
                 Some(name) => entries.entry_id(board.scope(), &name),
                 None => key.find(entries).ok_or("there is no entry of that number")?.id(),
@@ -138,6 +138,7 @@ extern "C" fn tickwood_board_write(board: &SharedBlackboard, key: Key, write: &W
             if write.stamp_ns != 0 {
                 entries.set_time(Duration::from_nanos(write.stamp_ns));
             }
+            let value = std::mem::replace(&mut value, Value::Bool(false));
             Ok(entries.set_as(id, value, value_type.filter(|_| write.fixes_type))?)
         };
         // A parser is the user's code.

@@ -9,5 +9,6 @@ mod call;
 mod document;
 mod monitors;
 mod registry;
+mod scalars;
 mod tree;
 mod types;

@@ -14,7 +14,7 @@ type Matcher = extern "C" fn(User, *const c_char, *const c_char, *const c_char) 
 
 fn definition(node: &'static Node, types: &[Option<Type>]) -> Fallible<(String, Definition)> {
     // SAFETY: the header demands that the table outlives the registry and its trees.
-    let named = unsafe { named_definition(node, types) };
+    let named = unsafe { named_definition(node, types, None) };
     Ok(named.map_err(|fault| format!("the node {}", fault.as_deref().unwrap_or("has no ID")))?)
 }
 
@@ -29,11 +29,13 @@ extern "C" fn tickwood_built_in_nodes() -> *const c_char {
             "description": port.description,
         })
     };
+    let registry = Registry::new();
     let node = |node: NodeModel| {
+        let gives_way = registry.get(&node.id).is_some_and(Definition::is_giving_way);
         let ports: Json = node.ports.iter().map(port).collect();
-        json!({ "id": node.id, "kind": node.kind.as_str(), "ports": ports })
+        json!({ "id": node.id, "kind": node.kind.as_str(), "ports": ports, "gives_way": gives_way })
     };
-    answers(|| Ok(Registry::new().models().map(node).collect::<Json>()))
+    answers(|| Ok(registry.models().map(node).collect::<Json>()))
 }
 
 #[unsafe(no_mangle)]

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use serde_json::json;
 use tickwood::{
-    Blackboard, Clock, Diagnostic, Document, Interceptor, Json, NodeInfo, Observer, Outcome,
-    Registry, SharedBlackboard, SharedTree, Status, Transition, Tree,
+    Blackboard, Clock, Diagnostic, Document, Interceptor, Json, NodeInfo, Observer, ObserverId,
+    Outcome, Registry, SharedBlackboard, SharedTree, Status, Transition, Tree,
 };
 use tickwood_monitor::Outline;
 use tickwood_plugin::raw::nanoseconds;
 use tickwood_replay::Recorder;
 
-use crate::call::{Text, User, answers, frees, makes, succeeds};
+use crate::call::{Text, User, answers, frees, guarded, makes, succeeds};
 
 pub(crate) type Detach = Box<dyn FnOnce(&mut Tree)>;
 
@@ -20,6 +20,8 @@ pub(crate) type Detach = Box<dyn FnOnce(&mut Tree)>;
 pub(crate) struct Hosted {
     pub(crate) tree: SharedTree,
     pub(crate) monitors: Vec<Option<Detach>>,
+    hooks: Hooks,
+    follower: Option<ObserverId<Hooks>>,
     _recorder: Option<Recorder>,
 }
 
@@ -93,8 +95,8 @@ extern "C" fn tickwood_tree_new(
             None => (blueprint.instantiate_on(board)?, None),
         };
         let mut tree = tree.with_clock(*hooks);
-        tree.lock()?.observe(*hooks);
-        Ok(Hosted { tree, monitors: Vec::new(), _recorder: recorder })
+        let follower = Some(tree.lock()?.observe(*hooks));
+        Ok(Hosted { tree, monitors: Vec::new(), hooks: *hooks, follower, _recorder: recorder })
     })
 }
 
@@ -158,4 +160,36 @@ extern "C" fn tickwood_tree_tick(hosted: &mut Hosted, result: &mut Tick) -> bool
 #[unsafe(no_mangle)]
 extern "C" fn tickwood_tree_halt(hosted: &mut Hosted) -> bool {
     succeeds(|| Ok(hosted.tree.halt()?))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tickwood_tree_is_cleaning_up(hosted: &mut Hosted) -> bool {
+    guarded(|| Ok(hosted.tree.lock()?.is_cleaning_up()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tickwood_tree_follow(hosted: &mut Hosted, follow: bool) -> bool {
+    succeeds(|| {
+        let mut tree = hosted.tree.lock()?;
+        if let Some(follower) = hosted.follower.take() {
+            tree.remove_observer(follower);
+        }
+        hosted.follower = follow.then(|| tree.observe(hosted.hooks));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tickwood_tree_statuses(
+    hosted: &mut Hosted,
+    out: *mut u8,
+    count: usize,
+) -> bool {
+    succeeds(|| {
+        let statuses = hosted.tree.lock()?.statuses();
+        // SAFETY: the header demands room for so many.
+        let out = unsafe { std::slice::from_raw_parts_mut(out, count) };
+        out.iter_mut().zip(statuses).for_each(|(place, status)| *place = status as u8);
+        Ok(())
+    })
 }

@@ -76,6 +76,19 @@ typedef struct tickwood_write {
 
 bool tickwood_board_write(const tickwood_board *board, tickwood_key key,
                           const tickwood_write *write);
+
+/* A number or a truth value. */
+typedef struct tickwood_scalar {
+  uint32_t type; /* TICKWOOD_BOOL, TICKWOOD_INT or TICKWOOD_REAL, or else TICKWOOD_ANY for none. */
+  uint64_t bits; /* Those of an int64_t or of a double. */
+} tickwood_scalar;
+
+/* Short cuts for an entry that holds a scalar. Where one would have to wait or to convert, it does
+ * nothing and gives none or false, which is no error: read or write instead. `type` is not NULL. */
+tickwood_scalar tickwood_board_try_get(const tickwood_board *board, uint32_t number);
+bool tickwood_board_try_set(const tickwood_board *board, uint32_t number, tickwood_scalar value,
+                            const tickwood_type *type);
+
 /* Creates the entry, unless it exists. */
 bool tickwood_board_declare(const tickwood_board *board, const char *key,
                             const tickwood_type *type);
@@ -108,7 +121,7 @@ const char *tickwood_document_main_tree(const tickwood_document *document);
 typedef struct tickwood_registry tickwood_registry;
 
 /* A JSON list of the built-in nodes: {id, kind, ports: [{name, direction, type, default,
- * description}]}. */
+ * description}], gives_way}. One that gives way is not in BehaviorTree.CPP, so users may take its ID. */
 const char *tickwood_built_in_nodes(void);
 tickwood_registry *tickwood_registry_new(void);
 void tickwood_registry_free(tickwood_registry *registry);
@@ -165,6 +178,13 @@ typedef struct tickwood_tick {
 /* After an error the tree is halted. */
 bool tickwood_tree_tick(tickwood_tree *tree, tickwood_tick *result);
 bool tickwood_tree_halt(tickwood_tree *tree);
+/* Whether clean-ups are under way. After a halt or an error, ticks run only those until they end. */
+bool tickwood_tree_is_cleaning_up(tickwood_tree *tree);
+
+/* Whether `transition` and the interceptions are called, as they are at first. It costs time. */
+bool tickwood_tree_follow(tickwood_tree *tree, bool follow);
+/* The statuses of its first `count` nodes. */
+bool tickwood_tree_statuses(tickwood_tree *tree, uint8_t *statuses, size_t count);
 
 /* ---- Monitors. Each belongs to its tree, and has a number other than 0. ---- */
 

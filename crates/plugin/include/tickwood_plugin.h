@@ -17,8 +17,8 @@ extern "C" {
 /* Changes whenever a library that was built before would no longer work. */
 #define TICKWOOD_ABI_VERSION 1
 
-/* The `abi_version` of a plugin that uses entries by key, which an older tickwood must refuse. */
-#define TICKWOOD_ABI_VERSION_WITH_ENTRIES 2
+/* The `abi_version` of a tickwood_extended_plugin, which an older tickwood must refuse. */
+#define TICKWOOD_ABI_VERSION_EXTENDED 2
 
 /* What a tick returns. An error is not FAILURE: it halts the tree. */
 enum { TICKWOOD_ERROR = 0, TICKWOOD_RUNNING = 1, TICKWOOD_SUCCESS = 2, TICKWOOD_FAILURE = 3 };
@@ -101,7 +101,7 @@ struct tickwood_context {
   bool (*halt_child)(const tickwood_context *cx, size_t child);
   uint32_t (*child_status)(const tickwood_context *cx, size_t child);
 
-  /* Only with TICKWOOD_ABI_VERSION_WITH_ENTRIES, where leaves may use `status` too. */
+  /* Only with TICKWOOD_ABI_VERSION_EXTENDED, where leaves may use `status` too. */
   /* A port's attribute as it is written, or NULL. It lasts until the tick or halt returns. */
   const char *(*attribute)(const tickwood_context *cx, size_t port);
   /* Reads an entry of the node's scope as it is stored. A text comes as TICKWOOD_BYTES. It gives
@@ -151,6 +151,31 @@ typedef struct tickwood_plugin {
   size_t node_count;
   const char *error; /* NULL, or why the plugin cannot work. */
 } tickwood_plugin;
+
+/* A name for a number, in scripts, Switch cases and integer ports. */
+typedef struct tickwood_enum {
+  const char *name;
+  int64_t value;
+} tickwood_enum;
+
+/* Keeps what nodes remember in checkpoints. Both run between ticks, and may use no blackboard. Each
+ * gives NULL, or a message that becomes the error of the node's next tick. Their texts last until
+ * the next call for that node. */
+typedef struct tickwood_state_hooks {
+  /* Runs after each tick of the tree. Leaves `json` NULL if the node has nothing to keep. */
+  const char *(*save)(void *state, const char **json);
+  /* An action that was running then starts again. A control or a decorator goes on. */
+  const char *(*restore)(void *state, const char *json);
+} tickwood_state_hooks;
+
+/* A plugin that needs more. Its entry returns the address of `plugin`, whose `abi_version` is
+ * TICKWOOD_ABI_VERSION_EXTENDED. */
+typedef struct tickwood_extended_plugin {
+  tickwood_plugin plugin;
+  const tickwood_enum *enums;
+  size_t enum_count;
+  const tickwood_state_hooks *state_hooks; /* For all its nodes. May be NULL. */
+} tickwood_extended_plugin;
 
 /* The one function that a plugin exports. It may be called often. Its result, and all that the
  * result points to, must never change or be freed. */

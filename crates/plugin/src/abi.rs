@@ -8,7 +8,7 @@ use tickwood::Status;
 pub(crate) use crate::value::RawValue;
 
 pub(crate) const VERSION: u32 = 1;
-pub(crate) const VERSION_WITH_ENTRIES: u32 = 2;
+pub(crate) const VERSION_EXTENDED: u32 = 2;
 pub(crate) const ENTRY: &CStr = c"tickwood_plugin_entry";
 
 pub(crate) const ERROR: u32 = 0;
@@ -101,6 +101,28 @@ pub struct Plugin {
     pub(crate) error: *const c_char,
 }
 
+#[repr(C)]
+pub(crate) struct Enum {
+    pub(crate) name: *const c_char,
+    pub(crate) value: i64,
+}
+
+/// `tickwood_state_hooks`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct StateHooks {
+    pub(crate) save: Option<unsafe extern "C" fn(*mut c_void, &mut *const c_char) -> *const c_char>,
+    pub(crate) restore: Option<unsafe extern "C" fn(*mut c_void, *const c_char) -> *const c_char>,
+}
+
+/// What follows the [`Plugin`] in a `tickwood_extended_plugin`.
+#[repr(C)]
+pub(crate) struct Extension {
+    pub(crate) enums: *const Enum,
+    pub(crate) enum_count: usize,
+    pub(crate) state_hooks: Option<&'static StateHooks>,
+}
+
 // SAFETY: the header demands that these tables never change, so any thread may read them.
 unsafe impl Sync for Node {}
 // SAFETY: as above.
@@ -127,6 +149,7 @@ pub(crate) unsafe fn table<T>(first: *const T, count: usize) -> Option<&'static 
 }
 
 /// A time as the interface counts it.
+#[inline]
 pub fn nanoseconds(time: Duration) -> u64 {
-    time.as_nanos().try_into().unwrap_or(u64::MAX)
+    time.as_secs().saturating_mul(1_000_000_000).saturating_add(time.subsec_nanos().into())
 }

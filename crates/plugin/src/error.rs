@@ -46,7 +46,7 @@ pub enum ErrorKind {
     NoEntry(PathBuf),
     #[error(
         "it was built for version {0} of the plugin interface, and this is version {ours}; rebuild it",
-        ours = abi::VERSION_WITH_ENTRIES
+        ours = abi::VERSION_EXTENDED
     )]
     Version(u32),
     #[error("it reports: {0}")]

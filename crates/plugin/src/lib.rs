@@ -32,15 +32,27 @@ pub fn register(registry: &mut Registry, names: &[impl AsRef<str>]) -> Result<()
     let built_in = Registry::new();
     let mut tables = Vec::new();
     let mut nodes = BTreeMap::new();
+    let mut enums = BTreeMap::new();
     for name in names.iter().map(AsRef::as_ref) {
         let refuse = |kind| Error { name: name.to_owned(), kind };
-        let table = library::open(name).map_err(refuse)?;
+        let (table, extension) = library::open(name).map_err(refuse)?;
         if tables.iter().any(|known| std::ptr::eq(*known, table)) {
             continue;
         }
         tables.push(table);
-        for (id, definition) in host::definitions(table).map_err(refuse)? {
-            let clash = |owner| refuse(ErrorKind::Invalid(format!("its node `{id}` is {owner}")));
+        let invalid = |fault: String| refuse(ErrorKind::Invalid(fault));
+        let named = host::enums(extension);
+        for (word, value) in named.ok_or_else(|| invalid("its table of enums has a NULL".into()))? {
+            if let Some((other, known)) = enums.insert(word.clone(), (name, value))
+                && known != value
+            {
+                return Err(invalid(format!(
+                    "its enum `{word}` is {value}, but {known} in plugin `{other}`"
+                )));
+            }
+        }
+        for (id, definition) in host::definitions(table, extension).map_err(refuse)? {
+            let clash = |owner| invalid(format!("its node `{id}` is {owner}"));
             if built_in.get(&id).is_some_and(|it| !it.is_giving_way()) {
                 return Err(clash("built in".to_owned()));
             }
@@ -51,6 +63,9 @@ pub fn register(registry: &mut Registry, names: &[impl AsRef<str>]) -> Result<()
     }
     for (id, (_, definition)) in nodes {
         registry.add(&id, definition);
+    }
+    for (word, (_, value)) in enums {
+        registry.add_enum(&word, value);
     }
     Ok(())
 }
@@ -82,9 +97,9 @@ macro_rules! export {
 
 /// The parts of the interface that `include/tickwood.h`, the interface for hosts, shares with it.
 pub mod raw {
-    pub use crate::abi::{Node, nanoseconds, text};
+    pub use crate::abi::{Node, StateHooks, nanoseconds, text};
     pub use crate::host::named_definition;
-    pub use crate::value::{RawValue, object_json};
+    pub use crate::value::{BOOL, INT, REAL, RawValue, object_json};
 }
 
 #[doc(hidden)]

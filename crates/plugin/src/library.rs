@@ -14,7 +14,9 @@ use crate::{ErrorKind, abi};
 const CPP_ENTRIES: [&str; 2] = ["BT_RegisterNodesFromPlugin", "BT_RegisterRosNodeFromPlugin"];
 
 /// Opens a library for good: unloading code whose threads may still run is never safe.
-pub(crate) fn open(name: &str) -> Result<&'static abi::Plugin, ErrorKind> {
+pub(crate) fn open(
+    name: &str,
+) -> Result<(&'static abi::Plugin, Option<&'static abi::Extension>), ErrorKind> {
     let file = locate(name)?;
     // SAFETY: this runs the library's initialisers. Naming a plugin is trusting its code.
     let library = unsafe { Library::new(&file) }.map_err(|error| explain(&file, &error))?;
@@ -41,7 +43,9 @@ pub(crate) fn open(name: &str) -> Result<&'static abi::Plugin, ErrorKind> {
     // SAFETY: every version of the table starts with its version.
     match unsafe { plugin.cast::<u32>().read() } {
         // SAFETY: the table has our layout, and lasts as long as its library.
-        abi::VERSION | abi::VERSION_WITH_ENTRIES => Ok(unsafe { &*plugin }),
+        abi::VERSION => Ok((unsafe { &*plugin }, None)),
+        // SAFETY: as above, and both parts are aligned as pointers are, so no gap lies between them.
+        abi::VERSION_EXTENDED => Ok(unsafe { (&*plugin, Some(&*plugin.add(1).cast())) }),
         other => Err(ErrorKind::Version(other)),
     }
 }

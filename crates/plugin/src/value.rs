@@ -6,9 +6,12 @@ use std::sync::LazyLock;
 
 use tickwood::{ForeignType, Json, Opaque, PortValue, Type, Value};
 
-const BOOL: u32 = 1;
-const INT: u32 = 2;
-const REAL: u32 = 3;
+/// `TICKWOOD_BOOL`.
+pub const BOOL: u32 = 1;
+/// `TICKWOOD_INT`.
+pub const INT: u32 = 2;
+/// `TICKWOOD_REAL`.
+pub const REAL: u32 = 3;
 const TEXT: u32 = 4;
 const JSON: u32 = 5;
 const UINT: u32 = 6;

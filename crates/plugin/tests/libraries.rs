@@ -244,3 +244,49 @@ fn plugins_run_on_a_shared_blackboard() {
     assert_eq!(tree.run(Duration::from_secs(1)).unwrap(), Status::Success);
     assert_eq!(shared.get::<f64>("charge").unwrap(), 1.0);
 }
+
+/// A decorator that succeeds in its third tick, and keeps its count.
+fn extended(limit: u32, restore: &str) -> String {
+    format!(
+        r#"#include "tickwood_plugin.h"
+        static char count[] = "0";
+        static uint32_t tick(void *state, const tickwood_context *cx, bool starting) {{
+            return ++count[0] == '3' ? TICKWOOD_SUCCESS : TICKWOOD_RUNNING;
+        }}
+        static const char *save(void *state, const char **json) {{ *json = count; return NULL; }}
+        static const char *restore(void *state, const char *json) {{ {restore}; return NULL; }}
+        static const tickwood_state_hooks hooks = {{save, restore}};
+        static const tickwood_node node = {{.id = "Third{limit}", .kind = TICKWOOD_DECORATOR, .tick = tick}};
+        static const tickwood_enum enums[] = {{{{"Limit", {limit}}}}};
+        static const tickwood_extended_plugin whole = {{{{TICKWOOD_ABI_VERSION_EXTENDED, &node, 1}}, enums, 1, &hooks}};
+        const tickwood_plugin *tickwood_plugin_entry(void) {{ return &whole.plugin; }}"#
+    )
+}
+
+#[test]
+fn a_plugins_enums_reach_scripts_unless_two_plugins_disagree() {
+    let registry = registry_of(&extended(7, "")).unwrap();
+    let (mut tree, _) = load(&registry, r#"<ScriptCondition code="Limit == 7"/>"#).unwrap();
+    assert_eq!(tree.tick().unwrap(), Status::Success);
+
+    let folder = TempDir::new().unwrap();
+    let both = [7, 8].map(|limit| compile(&folder, &format!("p{limit}"), &extended(limit, "")));
+    let error = register(&mut Registry::new(), &both).unwrap_err().to_string();
+    assert!(error.contains("its enum `Limit` is 8, but 7 in plugin"), "{error}");
+}
+
+#[test]
+fn a_node_gets_its_state_back_or_its_next_tick_is_an_error() {
+    let after_restore = |restore| {
+        let registry = registry_of(&extended(7, restore)).unwrap();
+        let (mut tree, _) = load(&registry, "<Third7><AlwaysSuccess/></Third7>").unwrap();
+        tree.tick().unwrap();
+        let after_one = tree.snapshot().unwrap();
+        tree.tick().unwrap();
+        tree.restore(&after_one);
+        tree.tick()
+    };
+    assert_eq!(after_restore("count[0] = json[0]").unwrap(), Status::Running);
+    let error = after_restore(r#"return "too old""#).unwrap_err().to_string();
+    assert!(error.ends_with("its state cannot be restored: too old"), "{error}");
+}

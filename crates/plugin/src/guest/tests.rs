@@ -7,7 +7,7 @@ use tickwood::*;
 
 fn hosted(register: impl FnOnce(&mut Registry)) -> Result<Registry, crate::ErrorKind> {
     let mut registry = Registry::new();
-    for (id, definition) in crate::host::definitions(super::describe(register))? {
+    for (id, definition) in crate::host::definitions(super::describe(register), None)? {
         registry.add(&id, definition);
     }
     Ok(registry)

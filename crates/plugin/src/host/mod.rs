@@ -3,6 +3,7 @@
 mod callbacks;
 mod node;
 mod port;
+mod state;
 
 use tickwood::{Definition, Port, Setup, Type};
 
@@ -13,6 +14,7 @@ use crate::{ErrorKind, abi};
 /// `plugin` must keep the header's promises, which nothing here can verify beyond null pointers.
 pub(crate) fn definitions(
     plugin: &'static abi::Plugin,
+    extension: Option<&abi::Extension>,
 ) -> Result<Vec<(String, Definition)>, ErrorKind> {
     // SAFETY: the header's promises.
     let (error, nodes) =
@@ -21,14 +23,24 @@ pub(crate) fn definitions(
         return Err(ErrorKind::Reported(error));
     }
     let nodes = nodes.ok_or_else(|| ErrorKind::Invalid("its table of nodes is NULL".to_owned()))?;
+    let hooks = extension.and_then(|extension| extension.state_hooks).copied();
     let named = |(index, node)| {
         // SAFETY: the header's promises.
-        unsafe { named_definition(node, &[]) }.map_err(|fault| match fault {
+        unsafe { named_definition(node, &[], hooks) }.map_err(|fault| match fault {
             None => format!("its node {index} has no ID"),
             Some(fault) => format!("its node {fault}"),
         })
     };
     nodes.iter().enumerate().map(named).collect::<Result<_, _>>().map_err(ErrorKind::Invalid)
+}
+
+/// The names that a plugin gives to numbers.
+pub(crate) fn enums(extension: Option<&abi::Extension>) -> Option<Vec<(String, i64)>> {
+    let Some(extension) = extension else { return Some(Vec::new()) };
+    // SAFETY: the header's promises.
+    let table = unsafe { abi::table(extension.enums, extension.enum_count) }?;
+    // SAFETY: the header's promises.
+    table.iter().map(|item| Some((unsafe { abi::text(item.name) }?, item.value))).collect()
 }
 
 /// The ID and the definition of `node`. `types` may fix the types of its ports' entries, in order.
@@ -41,14 +53,19 @@ pub(crate) fn definitions(
 pub unsafe fn named_definition(
     node: &'static abi::Node,
     types: &[Option<Type>],
+    hooks: Option<abi::StateHooks>,
 ) -> Result<(String, Definition), Option<String>> {
     // SAFETY: passed on to the caller.
     let id = unsafe { abi::text(node.id) }.filter(|id| !id.is_empty()).ok_or(None)?;
-    let definition = definition(node, types).map_err(|fault| format!("`{id}` {fault}"))?;
+    let definition = definition(node, types, hooks).map_err(|fault| format!("`{id}` {fault}"))?;
     Ok((id, definition))
 }
 
-fn definition(node: &'static abi::Node, types: &[Option<Type>]) -> Result<Definition, String> {
+fn definition(
+    node: &'static abi::Node,
+    types: &[Option<Type>],
+    hooks: Option<abi::StateHooks>,
+) -> Result<Definition, String> {
     // SAFETY: the header's promises.
     let (description, ports) =
         unsafe { (abi::text(node.description), abi::table(node.ports, node.port_count)) };
@@ -65,7 +82,7 @@ fn definition(node: &'static abi::Node, types: &[Option<Type>]) -> Result<Defini
         types.get(index).into_iter().flatten().copied().fold(declared.port.clone(), Port::with_type)
     };
     let declarations = ports.iter().enumerate().map(typed).collect();
-    let build = move |setup: &mut Setup| ForeignNode::new(node, tick, &ports, setup);
+    let build = move |setup: &mut Setup| ForeignNode::new(node, tick, hooks, &ports, setup);
     let mut definition = match node.kind {
         abi::ACTION => Definition::leaf(declarations, build),
         abi::CONDITION | abi::WAITING_CONDITION => {

@@ -5,7 +5,7 @@ use std::slice;
 
 use tickwood::{
     Binding, Child, Context, Control, Decorator, DynamicPort, Error, ErrorKind, Leaf, Result,
-    Setup, Status,
+    Setup, State, Status,
 };
 
 use super::callbacks::call;
@@ -19,6 +19,9 @@ pub(super) struct ForeignNode {
     tick: Tick,
     state: *mut c_void,
     ports: Vec<DynamicPort>,
+    hooks: Option<abi::StateHooks>,
+    /// Of a state hook, which has no way to fail by itself.
+    fault: Option<String>,
 }
 
 // SAFETY: the header lets a node be called from any one thread at a time.
@@ -28,6 +31,7 @@ impl ForeignNode {
     pub(super) fn new(
         node: &'static abi::Node,
         tick: Tick,
+        hooks: Option<abi::StateHooks>,
         ports: &[Declared],
         setup: &mut Setup,
     ) -> Self {
@@ -38,12 +42,26 @@ impl ForeignNode {
         let create =
             || node.create.map(|create| unsafe { create(node, name.as_ptr(), given.as_ptr()) });
         let state = setup.lend(create).unwrap_or_default();
-        Self { node, tick, state, ports: ports.iter().map(|port| port.bind(setup)).collect() }
+        let ports = ports.iter().map(|port| port.bind(setup)).collect();
+        Self { node, tick, state, ports, hooks, fault: None }
+    }
+
+    /// Tells whether the node keeps anything.
+    fn list(&mut self, state: &mut State) -> bool {
+        let Some(hooks) = self.hooks else { return false };
+        // SAFETY: the state is this node's.
+        unsafe { super::state::list(hooks, self.state, state) }.unwrap_or_else(|fault| {
+            self.fault.get_or_insert(fault);
+            false
+        })
     }
 }
 
 impl Control for ForeignNode {
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
+        if self.fault.is_some() {
+            return Err(Error::other(self.fault.take().unwrap_or_default()));
+        }
         let (tick, state, starting) = (self.tick, self.state, cx.status() != Status::Running);
         // SAFETY: the state is this node's, and the context outlives the call.
         let hook = |raw| unsafe { tick(state, raw, starting) };
@@ -68,6 +86,12 @@ impl Control for ForeignNode {
         // SAFETY: as in `tick`.
         call(&mut self.ports, children, cx, |raw| unsafe { halt(state, raw) }).map(drop)
     }
+
+    fn state(&mut self, state: &mut State) {
+        if !self.list(state) {
+            state.unknown();
+        }
+    }
 }
 
 impl Decorator for ForeignNode {
@@ -78,6 +102,10 @@ impl Decorator for ForeignNode {
     fn halt(&mut self, child: &mut Child, cx: &mut Context) -> Result<()> {
         Control::halt(self, slice::from_mut(child), cx)
     }
+
+    fn state(&mut self, state: &mut State) {
+        Control::state(self, state);
+    }
 }
 
 impl Leaf for ForeignNode {
@@ -87,6 +115,12 @@ impl Leaf for ForeignNode {
 
     fn halt(&mut self, cx: &mut Context) -> Result<()> {
         Control::halt(self, &mut [], cx)
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.list(state);
+        // Whatever it had set in motion is gone after a resume, so it must start again.
+        state.unknown();
     }
 }
 

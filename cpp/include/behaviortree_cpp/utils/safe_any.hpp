@@ -53,7 +53,7 @@ class Any {
     } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
       kind_ =
           std::is_unsigned_v<T> && sizeof(T) == sizeof(uint64_t) ? Kind::Unsigned : Kind::Signed;
-      bits_ = static_cast<int64_t>(value);
+      bits_ = static_cast<int64_t>(value);  // NOLINT(bugprone-signed-char-misuse): it is a number.
     } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view> ||
                          std::is_same_v<std::decay_t<const T>, const char*>) {
       kind_ = Kind::Text;

@@ -52,3 +52,12 @@ fn the_logs_open_whole() {
         assert_eq!(end.unwrap().time.as_millis(), 120, "{file}");
     }
 }
+
+#[test]
+fn the_checkpoint_of_format_1_resumes() {
+    let sandbox = copy();
+    let file = "checkpoint.json";
+    std::fs::copy(Path::new(STORED).join(file), sandbox.0.path().join(file)).unwrap();
+    let run = sandbox.run("run . --fast --mocks mocks.json --checkpoint checkpoint.json --resume");
+    assert_prints(run, "item = \"cup\"\nmove_index = 0\nSUCCESS after 0.06 s");
+}

@@ -173,7 +173,11 @@ pub(crate) struct Stored<T>(Arc<T>);
 
 impl<T: Clone + Debug + Serialize + Send + Sync + 'static> Stored<T> {
     pub(crate) fn entry(message: T) -> Value {
-        Self(Arc::new(message)).into_value()
+        Self::shared(Arc::new(message))
+    }
+
+    pub(crate) fn shared(message: Arc<T>) -> Value {
+        Self(message).into_value()
     }
 }
 

@@ -66,7 +66,7 @@ impl Kind {
             (Self::Pose, _) => data::read(value).map(|it| Stored::entry(PoseStamped::clone(&it))),
             (Self::Poses, _) => data::read_goals(value).map(|it| Stored::entry(it.goals)),
             (Self::Goals, _) => data::read_goals(value).map(Stored::entry),
-            (Self::Path, _) => data::read(value).map(|it| Stored::entry(Path::clone(&it))),
+            (Self::Path, _) => data::read::<Path>(value).map(Stored::shared),
             (Self::Message(_), Value::Text(text)) => {
                 let json = serde_json::from_str::<Json>(text.strip_prefix("json:").unwrap_or(text));
                 json.map(Json::into_value).map_err(|_| "expected `json:…`".into())

@@ -1,5 +1,6 @@
 //! A node that sends a goal, and is RUNNING until the goal ends. Dropping a goal cancels it.
 
+use std::borrow::Cow;
 use std::task::Poll;
 use std::time::Duration;
 
@@ -19,6 +20,9 @@ use crate::topic::Named;
 const GOAL_REJECTED: u16 = 1;
 const SEND_GOAL_FAILURE: u16 = 2;
 
+/// How long an earlier goal gets to end by itself. Nav2's servers end it when they take the next.
+const QUEUE_PATIENCE: Duration = Duration::from_secs(1);
+
 pub(super) struct ActionRow {
     /// Also the name of its type.
     pub(super) id: &'static str,
@@ -37,7 +41,7 @@ pub(super) struct ActionRow {
     /// Whether it counts as a recovery.
     pub(super) recovers: bool,
     /// Turns what the inputs give into the goal.
-    pub(super) adjust: fn(&mut Json, Distro),
+    pub(super) adjust: Option<fn(&mut Json, Distro)>,
     /// Whether the node fails when the server aborts the goal.
     pub(super) abort_fails: fn(&Io, &Context) -> Result<bool>,
 }
@@ -79,7 +83,8 @@ struct Node {
 
 struct Run {
     goal: Goal<Untyped>,
-    /// Goes on until its replacement is accepted, so that the robot does not stop in between.
+    /// It is cancelled only if its server has not ended it a while after accepting its replacement.
+    /// Sooner would stop the robot in between, or make the server warn.
     replaced: Option<Goal<Untyped>>,
     stage: Stage,
     since: Duration,
@@ -89,9 +94,10 @@ struct Run {
 }
 
 impl Node {
-    fn adjusted(&self, inputs: &Json) -> Json {
-        let mut goal = inputs.clone();
-        (self.row.adjust)(&mut goal, self.io.distro());
+    /// It copies only for a row that adjusts: a path is large, and comes again with each plan.
+    fn adjusted<'a>(&self, inputs: &'a Json) -> Cow<'a, Json> {
+        let mut goal = Cow::Borrowed(inputs);
+        self.row.adjust.iter().for_each(|adjust| adjust(goal.to_mut(), self.io.distro()));
         goal
     }
 
@@ -108,20 +114,21 @@ impl Node {
 
     /// The inputs, if they now make another goal. An emptied path does not replace a real one.
     fn changed(&self, run: &mut Run, cx: &Context) -> Result<Option<Json>> {
-        let mut changed = None;
+        let (mut is_changed, mut before) = (false, None);
         for (row, seen) in request::fields(&self.io).zip(&mut run.writes) {
             if std::mem::replace(seen, self.io.writes(row.name, cx)) != *seen
                 && let Some(value) = self.io.json(row.name, cx)?
                 && value != run.inputs[row.field]
                 && !value["poses"].as_array().is_some_and(Vec::is_empty)
             {
-                *request::field_mut(changed.get_or_insert_with(|| run.inputs.clone()), row) = value;
+                if !std::mem::replace(&mut is_changed, true) {
+                    before = self.row.adjust.map(|_| self.adjusted(&run.inputs).into_owned());
+                }
+                *request::field_mut(&mut run.inputs, row) = value;
             }
         }
-        let Some(inputs) = changed else { return Ok(None) };
-        let is_new = self.adjusted(&inputs) != self.adjusted(&run.inputs);
-        run.inputs = inputs;
-        Ok(is_new.then(|| run.inputs.clone()))
+        let is_new = is_changed && before.is_none_or(|it| it != *self.adjusted(&run.inputs));
+        Ok(is_new.then(|| run.inputs.take()))
     }
 
     fn set_error(&self, code: u16, words: &str, cx: &mut Context) -> Result<()> {
@@ -209,6 +216,15 @@ impl Node {
             (run.stage, run.since) = (stage, cx.now());
         }
         let (limit, what) = match stage {
+            // With a server, the goal is waiting for a cancelled one to end.
+            Stage::WaitServer
+                if self.client.get(&self.io, cx)?.availability() == Availability::Ready =>
+            {
+                if cx.poll_until(run.since.saturating_add(QUEUE_PATIENCE)).is_ready() {
+                    run.goal.skip_queue();
+                }
+                return Ok(Status::Running);
+            }
             Stage::WaitServer => {
                 (self.io.stack.settings().wait_for_service_timeout, "no server appeared")
             }
@@ -216,7 +232,9 @@ impl Node {
                 (request::server_timeout(&self.io, cx)?, "the goal was not acknowledged")
             }
             Stage::WaitResult if self.row.resends => {
-                run.replaced = None;
+                if cx.now().saturating_sub(run.since) >= QUEUE_PATIENCE {
+                    run.replaced = None;
+                }
                 if let Some(inputs) = self.changed(run, cx)? {
                     let old = std::mem::replace(run, self.send(inputs, cx)?);
                     run.replaced = Some(old.goal);
@@ -228,13 +246,6 @@ impl Node {
             _ => return Ok(Status::Running),
         };
         if cx.poll_until(run.since.saturating_add(limit)).is_pending() {
-            return Ok(Status::Running);
-        }
-        // With a server, the goal has been waiting for a cancelled one that does not end.
-        if stage == Stage::WaitServer
-            && self.client.get(&self.io, cx)?.availability() == Availability::Ready
-        {
-            run.goal.skip_queue();
             return Ok(Status::Running);
         }
         self.give_up(self.row.timeout_code, Distro::Kilted, format!("{what} within {limit:?}"), cx)

@@ -19,7 +19,7 @@ const USUAL: ActionRow = ActionRow {
     timeout_code: 0,
     resends: false,
     recovers: false,
-    adjust: |_, _| {},
+    adjust: None,
     abort_fails: |_, _| Ok(true),
 };
 
@@ -45,7 +45,7 @@ const USE_POSES: PortRow =
 #[rustfmt::skip]
 pub(super) const ROWS: &[ActionRow] = &[
     ActionRow {
-        id: "ComputePathToPose", server: "compute_path_to_pose", timeout_code: 207, adjust: from_start,
+        id: "ComputePathToPose", server: "compute_path_to_pose", timeout_code: 207, adjust: Some(from_start),
         about: "Plans a path to a pose.",
         ports: &[
             input("goal", Pose, "The pose to reach.").required(), START, USE_START.only("jkl"), PLANNER, PLAN,
@@ -53,7 +53,7 @@ pub(super) const ROWS: &[ActionRow] = &[
         ], ..USUAL
     },
     ActionRow {
-        id: "ComputePathThroughPoses", server: "compute_path_through_poses", timeout_code: 307, adjust: from_start,
+        id: "ComputePathThroughPoses", server: "compute_path_through_poses", timeout_code: 307, adjust: Some(from_start),
         about: "Plans a path through several poses.",
         ports: &[
             input("goals", Goals, "The poses, in order.").required(), START, PLANNER, PLAN,
@@ -111,7 +111,7 @@ pub(super) const ROWS: &[ActionRow] = &[
         ], ..USUAL
     },
     ActionRow {
-        id: "Wait", server: "wait", canceller: Some("CancelWait"), coded: "kl", timeout_code: 741, adjust: positive_time,
+        id: "Wait", server: "wait", canceller: Some("CancelWait"), coded: "kl", timeout_code: 741, adjust: Some(positive_time),
         recovers: true,
         about: "Has the behavior server wait.",
         ports: &[input("wait_duration", Real, "The time, in seconds.").or("1").field("time")], ..USUAL
@@ -133,7 +133,7 @@ pub(super) const ROWS: &[ActionRow] = &[
         ports: &[input("goals", Goals, "The poses, in order.").field("poses").required(), TREE], ..USUAL
     },
     ActionRow {
-        id: "ComputeRoute", releases: "jkl", server: "compute_route", timeout_code: 404, adjust: by_ids_or_poses,
+        id: "ComputeRoute", releases: "jkl", server: "compute_route", timeout_code: 404, adjust: Some(by_ids_or_poses),
         about: "Finds a route on the graph.",
         ports: &[
             START_ID, GOAL_ID, START, ROUTE_GOAL, USE_START.or("false"), USE_POSES, PLAN,
@@ -143,7 +143,7 @@ pub(super) const ROWS: &[ActionRow] = &[
     },
     ActionRow {
         id: "ComputeAndTrackRoute", releases: "jkl", server: "compute_and_track_route", timeout_code: 404,
-        canceller: Some("CancelComputeAndTrackRoute"), resends: true, adjust: by_ids_or_poses,
+        canceller: Some("CancelComputeAndTrackRoute"), resends: true, adjust: Some(by_ids_or_poses),
         about: "Finds a route on the graph, and follows the robot's progress along it.",
         ports: &[
             START_ID, GOAL_ID, START, ROUTE_GOAL, USE_START.or("false"), USE_POSES,
@@ -159,7 +159,7 @@ pub(super) const ROWS: &[ActionRow] = &[
         ], ..USUAL
     },
     ActionRow {
-        id: "DockRobot", releases: "jkl", server: "dock_robot", timeout_code: 907, adjust: by_dock_id_or_pose,
+        id: "DockRobot", releases: "jkl", server: "dock_robot", timeout_code: 907, adjust: Some(by_dock_id_or_pose),
         about: "Drives into a dock.",
         ports: &[
             input("use_dock_id", Bool, "Whether `dock_id` counts, and not the pose and type.").or("true"),

@@ -250,6 +250,10 @@ fn a_new_path_replaces_the_goal_but_the_same_or_an_empty_one_does_not() {
     assert!(!first.is_cancel_requested(), "the robot must not stop in between");
     let (goal, second) = server.accept();
     assert_eq!(xs(&goal["path"]), [3.0]);
+    assert_eq!(after(&mut rig, [0, 999], |rig, it| rig.advance(ms(it))), "RR");
+    assert!(!first.is_cancel_requested(), "its server will end it");
+    assert_eq!(after(&mut rig, [1], |rig, it| rig.advance(ms(it))), "R");
+    assert!(first.is_cancel_requested(), "a server of several goals must not run both");
     rig.halt();
     assert!(first.is_cancel_requested() && second.is_cancel_requested());
     assert_eq!(entry(&mut rig, "f")["speed"], 0.0);
@@ -323,5 +327,22 @@ fn a_shared_timeout_that_may_mean_seconds_is_refused() {
         let mut rig = robot.rig("<Spin/>");
         rig.tree_mut().blackboard_mut().set_text("server_timeout", timeout).unwrap();
         assert_eq!(rig.tree_mut().tick().is_err(), is_refused, "{timeout}");
+    }
+}
+
+#[test]
+fn a_cancelled_goal_that_never_ends_delays_only_the_next_one() {
+    let robot = Robot::new(Jazzy);
+    let (server, mut rig) = (Server::new(&robot, "spin", "Spin"), robot.rig("<Spin/>"));
+    rig.tick();
+    let _stuck = server.accept().1;
+    rig.halt();
+    assert_eq!(after(&mut rig, [0, 999], |rig, it| rig.advance(ms(it))), "RR");
+    assert!(server.0.next_request().is_none());
+    rig.advance(ms(1));
+    for _ in 0..2 {
+        rig.tick();
+        server.accept().1.succeed(&server.result(Json::Null));
+        assert_eq!(rig.tick(), Success);
     }
 }

@@ -75,7 +75,7 @@ impl<A: Action> Goal<A> {
         self.client.tracker.cancel(self.key);
     }
 
-    /// Gives up waiting for earlier goals to stop.
+    /// Gives up waiting for earlier goals to stop. Later goals do not wait for those either.
     pub fn skip_queue(&self) {
         self.client.tracker.skip_queue(self.key);
     }

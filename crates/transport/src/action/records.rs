@@ -37,7 +37,8 @@ pub(super) struct Record {
     pub(super) cancel: Cancel,
     /// Empty once sent.
     request: Vec<u8>,
-    pub(super) skips_queue: bool,
+    /// Whether a later goal has given up waiting for it to stop. It then holds up no other.
+    pub(super) is_overdue: bool,
     pub(super) is_clean_up: bool,
     /// An earlier process sent it, so its server may have yet to be found.
     is_inherited: bool,
@@ -57,7 +58,7 @@ impl Record {
             stage: Stage::WaitServer,
             cancel: Cancel::Unwanted,
             request,
-            skips_queue: false,
+            is_overdue: false,
             is_clean_up: false,
             is_inherited: false,
             is_result_requested: false,
@@ -79,8 +80,8 @@ impl Record {
         matches!(self.stage, Stage::WaitGoal | Stage::WaitResult)
     }
 
-    fn is_stopping(&self) -> bool {
-        self.is_live() && matches!(self.cancel, Cancel::Wanted | Cancel::Sent)
+    pub(super) fn is_stopping(&self) -> bool {
+        self.is_live() && !self.is_overdue && matches!(self.cancel, Cancel::Wanted | Cancel::Sent)
     }
 
     pub(super) fn accept(&mut self) {
@@ -128,9 +129,7 @@ impl State {
                 (Stage::WaitServer, Availability::Mismatch(reason)) => {
                     goal.end(Err(GoalError::Mismatch(reason.clone())));
                 }
-                (Stage::WaitServer, Availability::Ready)
-                    if goal.skips_queue || !is_any_stopping =>
-                {
+                (Stage::WaitServer, Availability::Ready) if !is_any_stopping => {
                     (goal.stage, goal.has_news) = (Stage::WaitGoal, true);
                     due.push(Request::Goal(key, std::mem::take(&mut goal.request)));
                 }

@@ -123,7 +123,10 @@ impl Tracker {
     }
 
     pub(super) fn skip_queue(self: &Arc<Self>, key: u64) {
-        self.change_goal(key, |goal| goal.skips_queue = true);
+        self.change(|state| {
+            let earlier = state.goals.range_mut(..key).map(|(_, goal)| goal);
+            earlier.filter(|goal| goal.is_stopping()).for_each(|goal| goal.is_overdue = true);
+        });
     }
 
     pub(super) fn cancel(self: &Arc<Self>, key: u64) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwood_ros::{Error, Node, Parameter, RosArgs};
+use tickwood_ros::{Error, Network, Node, Parameter, RosArgs};
 
 use crate::{InterfaceFolders, OrExit, Result, Stop, console, positive_seconds};
 
@@ -20,6 +20,10 @@ pub struct RosOptions {
     /// What follows, up to `--`, is for ROS: -r FROM:=TO, -p NAME:=VALUE, --params-file FILE
     #[arg(long, value_name = "ARG", num_args = 0.., allow_hyphen_values = true, value_terminator = "--")]
     pub ros_args: Option<Vec<String>>,
+
+    /// As [`Network::saves_cpu`].
+    #[arg(skip)]
+    pub saves_cpu: bool,
 }
 
 impl RosOptions {
@@ -34,7 +38,9 @@ impl RosOptions {
     pub fn join(&self, default_name: &str, types: &InterfaceFolders, stop: &Stop) -> Result<Node> {
         let (args, types) =
             (RosArgs::parse(self.ros_args.iter().flatten()).or_refuse()?, types.open()?);
-        let mut node = match Node::start(default_name, &args) {
+        let mut network = Network::from_env().or_refuse()?;
+        network.saves_cpu = self.saves_cpu;
+        let mut node = match Node::start_on(network, default_name, &args) {
             failed @ Err(Error::Network(_)) => failed.or_error()?,
             started => started.or_refuse()?,
         };

@@ -30,6 +30,8 @@ const STATIC_PEER_PARTICIPANTS: u32 = 32;
 const ENDPOINTS_PER_PEER: usize = 16_384;
 /// Lets a burst of lost fragments be asked for, and repaired, in one go.
 const REPAIR_DELAY: Duration = Duration::from_millis(1);
+/// See [`Network::saves_cpu`].
+const SLOW_TIMERS: Duration = Duration::from_millis(25);
 const RECEIVE_BUFFER_BYTES: usize = 8 << 20;
 /// A large message's header: its encapsulation, and a request's identity.
 const HEADER_BYTES: usize = 64;
@@ -113,6 +115,10 @@ fn config(network: &Network) -> RuntimeConfig {
     // A connected socket loses the datagram that follows one to a closed port.
     config.udp.connected_cache_enabled = false;
     config.udp.recv_buffer_size = Some(RECEIVE_BUFFER_BYTES);
+    if network.saves_cpu {
+        // The scheduler would run them after each datagram too.
+        (config.scheduler_tick, config.tick_period) = (false, SLOW_TIMERS);
+    }
     config
 }
 

@@ -30,6 +30,8 @@ impl NavigatorNode {
     pub fn execute(&self, add_nodes: impl FnOnce(&mut Registry, &Bus)) -> Result {
         let mut joined = self.clone();
         joined.server.nodes.join_project(&[])?;
+        // It has about eighty DDS endpoints, and each is visited whenever the timers run.
+        joined.server.ros.saves_cpu = true;
         joined.serve(add_nodes)
     }
 

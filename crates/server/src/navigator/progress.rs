@@ -5,13 +5,13 @@ use std::time::Duration;
 use serde_json::json;
 use tickwood::{Json, PortValue, Tree};
 use tickwood_nav2_ros::{Goals, Path, PoseStamped, RECOVERIES, Settings, Stack};
-use tickwood_transport::msgs::{Pose, Time};
+use tickwood_transport::msgs::Time;
 
 use super::{Destination, NavigatorSettings};
 use crate::{entry, writes};
 
-/// The longest silence while only the time changes.
-const SILENCE: Duration = Duration::from_millis(100);
+/// The time between feedbacks, while no entry that they depend on is written.
+const PERIOD: Duration = Duration::from_millis(100);
 /// Below this speed, in m/s, and this distance, in metres, Nav2 estimates no time.
 const STANDING: f64 = 0.01;
 const ARRIVED: f64 = 0.1;
@@ -20,8 +20,8 @@ const ARRIVED: f64 = 0.1;
 pub(super) struct Progress {
     /// When the goal began, on the tree's clock.
     started: Duration,
-    /// When the last feedback went, and the pose and the count of writes that it had.
-    sent: Option<(Duration, Pose, u64)>,
+    /// When the last feedback went, and how often its entries had been written.
+    sent: Option<(Duration, u64)>,
     /// How often the path had been written, and the index on it where the robot was.
     place: (u64, usize),
 }
@@ -39,17 +39,17 @@ impl Progress {
     ) -> Option<Json> {
         let NavigatorSettings { goal_entry, path_entry, statuses_entry, tracking_entry, .. } =
             settings;
-        let Settings { robot_base_frame, global_frame, .. } = stack.settings();
-        let robot = stack.transforms().ok()?.pose_of(robot_base_frame, global_frame)?;
         let keys = [goal_entry, path_entry, statuses_entry, RECOVERIES];
         let (now, written) = (tree.clock().now(), keys.iter().map(|key| writes(tree, key)).sum());
-        let is_known = |(then, pose, seen): (Duration, _, _)| {
-            (pose, seen) == (robot.pose, written) && now.saturating_sub(then) < SILENCE
-        };
-        if self.sent.is_some_and(is_known) {
+        if self
+            .sent
+            .is_some_and(|(then, seen)| seen == written && now.saturating_sub(then) < PERIOD)
+        {
             return None;
         }
-        self.sent = Some((now, robot.pose, written));
+        let Settings { robot_base_frame, global_frame, .. } = stack.settings();
+        let robot = stack.transforms().ok()?.pose_of(robot_base_frame, global_frame)?;
+        self.sent = Some((now, written));
 
         let (distance, speed) = (self.distance_left(&robot, settings, tree), stack.speed().ok()?);
         let time_left = if speed > STANDING && distance > ARRIVED { distance / speed } else { 0.0 };

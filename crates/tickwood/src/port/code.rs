@@ -60,7 +60,17 @@ impl Code {
     /// As [`Code::run`].
     #[inline(always)]
     pub fn holds(&mut self, cx: &mut Context) -> Result<bool> {
-        self.script(cx)?.holds(cx.blackboard_mut())
+        if let Source::Literal(script) = &self.0
+            && let Some(truth) = script.predicate(cx.blackboard())
+        {
+            return Ok(truth);
+        }
+        self.run_for_truth(cx)
+    }
+
+    #[inline(never)]
+    fn run_for_truth(&mut self, cx: &mut Context) -> Result<bool> {
+        self.script(cx)?.run_for_truth(cx.blackboard_mut())
     }
 }
 

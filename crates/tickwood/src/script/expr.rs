@@ -175,9 +175,12 @@ impl Comparison {
     }
 }
 
+/// How far apart two numbers may be and still be equal.
+pub(super) const TOLERANCE: f64 = f32::EPSILON as f64;
+
 #[inline]
 pub(crate) fn are_equal(left: f64, right: f64) -> bool {
-    (left - right).abs() <= f64::from(f32::EPSILON)
+    (left - right).abs() <= TOLERANCE
 }
 
 impl Assignment {

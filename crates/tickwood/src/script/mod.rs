@@ -6,7 +6,9 @@ mod expr;
 mod inspect;
 mod lexer;
 mod parser;
+mod predicate;
 mod quick;
+mod term;
 
 use std::{fmt, sync::Arc};
 
@@ -47,6 +49,7 @@ impl Parsed {
     pub(crate) fn bind(self: &Arc<Self>, entries: &[EntryId]) -> Script {
         let compile = |statement| match self.assigns_in_logic {
             true => Quick::never(),
+            false if self.statements.len() == 1 => Quick::alone(statement, entries),
             false => Quick::new(statement, entries),
         };
         let mut quick = self.statements.iter().map(compile);
@@ -119,12 +122,9 @@ impl Script {
     ///
     /// # Errors
     /// An entry has no value, or an operator does not fit its operands.
-    #[inline(always)]
+    #[inline]
     pub fn run(&self, blackboard: &mut Blackboard) -> Result<()> {
-        self.run_statement(0, &self.0.first, blackboard)?;
-        (1..)
-            .zip(&self.0.rest)
-            .try_for_each(|(index, quick)| self.run_statement(index, quick, blackboard))
+        self.run_first_and(&self.0.rest, blackboard)
     }
 
     /// Runs the script, and tells whether its last statement is true.
@@ -133,12 +133,23 @@ impl Script {
     /// As [`Script::run`], or the result is a text that is neither true nor false.
     #[inline(always)]
     pub fn holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
+        self.predicate(blackboard).map_or_else(|| self.run_for_truth(blackboard), Ok)
+    }
+
+    /// Its truth, if it only tests entries against constants, and they have fitting values.
+    #[inline(always)]
+    pub(crate) fn predicate(&self, blackboard: &Blackboard) -> Option<bool> {
+        self.0.first.predicate(&blackboard.slots)
+    }
+
+    #[inline(never)]
+    pub(crate) fn run_for_truth(&self, blackboard: &mut Blackboard) -> Result<bool> {
         let last = match self.0.rest.split_last() {
             Some((last, between)) => self.run_first_and(between, blackboard).map(|()| last)?,
             None => &self.0.first,
         };
         match last.run(blackboard) {
-            Some(number) => Ok(number != 0.0),
+            Some(truth) => Ok(truth),
             None => self.interpret(self.0.rest.len(), blackboard, |evaluator, value| {
                 evaluator.truth(value)
             }),
@@ -156,8 +167,11 @@ impl Script {
 
     #[inline(never)]
     fn run_first_and(&self, next: &[Quick], blackboard: &mut Blackboard) -> Result<()> {
-        let mut statements = std::iter::once(&self.0.first).chain(next).enumerate();
-        statements.try_for_each(|(index, quick)| self.run_statement(index, quick, blackboard))
+        self.run_statement(0, &self.0.first, blackboard)?;
+        for (index, quick) in next.iter().enumerate() {
+            self.run_statement(index + 1, quick, blackboard)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]

@@ -86,7 +86,7 @@ fn tick_below(child: &mut Child, runtime: &mut Runtime) -> Result<()> {
     }
     child.node.children().iter_mut().try_for_each(|below| tick_below(below, runtime))?;
     match child.node.as_finally().filter(|finally| finally.is_detached()) {
-        Some(finally) => finally.tick_detached(&mut Context { runtime, header: &mut child.header }),
+        Some(finally) => finally.tick_detached(&mut Context::new(runtime, &mut child.header)),
         None => Ok(()),
     }
 }

@@ -30,6 +30,13 @@ pub struct Change {
     pub to: Status,
 }
 
+impl Change {
+    /// A change of `node`.
+    pub fn new(node: NodeId, from: Status, to: Status) -> Self {
+        Self { node, from, to }
+    }
+}
+
 /// What explains the changes that follow it.
 #[derive(Clone, Copy)]
 #[non_exhaustive]

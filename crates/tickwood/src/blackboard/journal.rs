@@ -21,13 +21,12 @@ pub(crate) struct Journal {
     /// By entry.
     links: Vec<Link>,
     newest: Option<EntryId>,
-    pub(super) now: JournalMark,
 }
 
 impl Journal {
     #[cold]
     #[inline(never)]
-    pub(super) fn note(&mut self, entry: EntryId) {
+    pub(super) fn note(&mut self, entry: EntryId, now: &mut JournalMark) {
         if self.links.len() <= entry.index() {
             self.links.resize(entry.index() + 1, Link::default());
         }
@@ -44,8 +43,8 @@ impl Journal {
                 self.links[older.index()].newer = Some(entry);
             }
         }
-        self.now.0 += 1;
-        self.links[entry.index()] = Link { written: self.now, older, newer: None };
+        now.0 += 1;
+        self.links[entry.index()] = Link { written: *now, older, newer: None };
     }
 
     /// In the order of their last writes.

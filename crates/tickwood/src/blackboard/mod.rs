@@ -295,11 +295,6 @@ impl Blackboard {
         self.writes.journal.get_or_insert_default();
     }
 
-    #[inline]
-    pub(crate) fn journal_mark(&self) -> Option<JournalMark> {
-        self.writes.journal.as_ref().map(|journal| journal.now)
-    }
-
     /// The entries that were written or removed since `mark`, each once, in the order of their last
     /// changes. `mark` moves to the present. The time it takes depends on these entries alone.
     pub fn written_since(
@@ -307,7 +302,7 @@ impl Blackboard {
         mark: &mut JournalMark,
     ) -> impl Iterator<Item = Entry<'_>> + use<'_> {
         let journal = self.writes.journal.as_deref();
-        let written = journal.map(|journal| journal.since(std::mem::replace(mark, journal.now)));
+        let written = journal.map(|journal| journal.since(std::mem::replace(mark, self.writes.mark)));
         written
             .into_iter()
             .flatten()

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Blackboard, EntryId, Key, journal::Journal};
+use super::{Blackboard, EntryId, JournalMark, Key, journal::Journal};
 use crate::{Error, ErrorKind, PortValue, Result, Value, limits, value::Type};
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,8 @@ pub(crate) struct Writes {
     /// The time of the current tick.
     pub(crate) now: Duration,
     pub(super) journal: Option<Box<Journal>>,
+    /// The journal's present. Observed trees read it around every node.
+    pub(crate) mark: JournalMark,
 }
 
 impl Slot {
@@ -34,7 +36,7 @@ impl Slot {
         self.version += 1;
         self.stamp = writes.now;
         if let Some(journal) = &mut writes.journal {
-            journal.note(entry);
+            journal.note(entry, &mut writes.mark);
         }
     }
 

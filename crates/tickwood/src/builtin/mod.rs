@@ -159,8 +159,8 @@ fn register_decorators(registry: &mut Registry) {
 }
 
 fn register_leaves(registry: &mut Registry) {
-    registry.add_action::<results::Always<true>>("AlwaysSuccess").description("Succeeds.");
-    registry.add_action::<results::Always<false>>("AlwaysFailure").description("Fails.");
+    registry.add("AlwaysSuccess", results::always::<true>()).description("Succeeds.");
+    registry.add("AlwaysFailure", results::always::<false>()).description("Fails.");
     registry.add_stateful::<timers::Sleep>("Sleep").description("Waits, then succeeds.");
     registry.add_action::<scripts::Script>("Script").description("Runs a script, and succeeds.");
     registry

@@ -39,7 +39,7 @@ pub(super) struct Parallel {
 }
 
 impl Control for Parallel {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         let count = children.len();
         self.wanted = *self.success_count.get(cx)?;

@@ -12,7 +12,7 @@ pub(super) type ReactiveFallback = Reactive<false>;
 pub(super) struct Reactive<const SEQUENCE: bool> {}
 
 impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         cx.mark_running();
         let mut result = Status::Skipped;

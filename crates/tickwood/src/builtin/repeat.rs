@@ -68,7 +68,7 @@ pub(super) struct Repeat {
 }
 
 impl Decorator for Repeat {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         rerun(&mut self.count, &mut self.num_cycles, Status::Success, child, cx)
     }
@@ -89,7 +89,7 @@ pub(super) struct Retry {
 }
 
 impl Decorator for Retry {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         rerun(&mut self.count, &mut self.num_attempts, Status::Failure, child, cx)
     }

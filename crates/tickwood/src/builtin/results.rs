@@ -1,17 +1,29 @@
 //! Nodes with a fixed result, and decorators that only change their child's.
 
-use crate::{Action, Child, Context, Decorator, Outcome, Ports, Result, State, Status};
+use crate::{
+    Child, Context, Decorator, Definition, NodeKind, Outcome, Ports, Result, State, Status,
+    node::{Header, Node, Runtime},
+};
 
-#[derive(Ports)]
-pub(super) struct Always<const SUCCESS: bool> {}
+struct Always<const SUCCESS: bool>;
 
-impl<const SUCCESS: bool> Action for Always<SUCCESS> {
-    #[inline]
-    fn tick(&mut self, _: &mut Context) -> Result<Outcome> {
-        Ok(SUCCESS.into())
+impl<const SUCCESS: bool> Node for Always<SUCCESS> {
+    fn tick(&mut self, _: &mut Runtime, _: &mut Header) -> Status {
+        Outcome::from(SUCCESS).into()
+    }
+
+    fn constant(&self) -> Option<Outcome> {
+        Some(SUCCESS.into())
     }
 
     fn state(&mut self, _: &mut State) {}
+}
+
+pub(super) fn always<const SUCCESS: bool>() -> Definition {
+    let mut definition =
+        Definition::new(NodeKind::Action, Vec::new(), |_| Ok(Box::new(Always::<SUCCESS>)));
+    definition.properties.synchronous = true;
+    definition
 }
 
 pub(super) type Inverter = Mapped<false, true>;
@@ -26,7 +38,7 @@ pub(super) struct Mapped<const AFTER_SUCCESS: bool, const AFTER_FAILURE: bool> {
 impl<const AFTER_SUCCESS: bool, const AFTER_FAILURE: bool> Decorator
     for Mapped<AFTER_SUCCESS, AFTER_FAILURE>
 {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         cx.mark_running();
         Ok(match child.tick(cx)? {
@@ -42,7 +54,7 @@ impl<const AFTER_SUCCESS: bool, const AFTER_FAILURE: bool> Decorator
 pub(super) struct KeepRunningUntilFailure {}
 
 impl Decorator for KeepRunningUntilFailure {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         cx.mark_running();
         Ok(if child.tick(cx)? == Status::Failure { Status::Failure } else { Status::Running })

@@ -12,7 +12,7 @@ pub(super) struct RunOnce {
 }
 
 impl Decorator for RunOnce {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if let Some(result) = self.result {
             let repeats = self.then_skip.try_get(cx)? == Some(&false);

@@ -28,7 +28,7 @@ pub(super) struct ScriptCondition {
 }
 
 impl Condition for ScriptCondition {
-    #[inline]
+    #[inline(always)]
     fn check(&mut self, cx: &mut Context) -> Result<bool> {
         self.code.holds(cx)
     }
@@ -50,7 +50,7 @@ pub(super) struct Precondition {
 }
 
 impl Decorator for Precondition {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if !self.admitted && !self.condition.holds(cx)? {
             return self.otherwise.get(cx).copied();

@@ -97,7 +97,7 @@ pub(super) struct InOrder<const SEQUENCE: bool, const YIELDS: bool> {
 }
 
 impl<const SEQUENCE: bool, const YIELDS: bool> Control for InOrder<SEQUENCE, YIELDS> {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, children: &mut [Child], cx: &mut Context) -> Result<Status> {
         let (ticked, status) = match self.cursor.advance(children, onward(SEQUENCE), YIELDS, cx)? {
             Stop::Running => return Ok(Status::Running),

@@ -5,6 +5,7 @@ use crate::{Child, Context, Decorator, Definition, NodeKind, Result, State, Stat
 struct SubTree;
 
 impl Decorator for SubTree {
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if cx.status() == Status::Idle {
             cx.mark_running();

@@ -46,7 +46,7 @@ pub(super) struct Delay {
 }
 
 impl Decorator for Delay {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         let Some(deadline) = self.deadline else {
             let deadline = after(*self.delay_msec.get(cx)?, cx);
@@ -83,7 +83,7 @@ pub(super) struct Timeout {
 }
 
 impl Decorator for Timeout {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, child: &mut Child, cx: &mut Context) -> Result<Status> {
         if cx.status() != Status::Running {
             let millis = *self.msec.get(cx)?;

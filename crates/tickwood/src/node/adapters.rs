@@ -1,6 +1,6 @@
 //! Joins each public node trait to the one trait by which the engine calls nodes.
 
-use std::{mem, task::Poll};
+use std::{hint::cold_path, mem, task::Poll};
 
 use super::{
     Action, Child, Condition, Context, Control, Decorator, Leaf, Node, Runtime, StatefulAction,
@@ -9,11 +9,12 @@ use super::{
 use crate::{Outcome, Result, State, Status};
 
 /// Dropped only by a panic, whose place it notes. It costs nothing otherwise.
-struct Unwinding<'a>(Context<'a>);
+struct Unwinding<'a>(&'a mut Runtime, &'a mut Header);
 
 impl Drop for Unwinding<'_> {
+    #[inline(always)]
     fn drop(&mut self) {
-        self.0.runtime.panicked_in.get_or_insert(self.0.header.uid);
+        self.0.panicked_in.get_or_insert(self.1.uid);
     }
 }
 
@@ -23,8 +24,8 @@ pub(crate) fn call<T>(
     header: &mut Header,
     hook: impl FnOnce(&mut Context) -> T,
 ) -> T {
-    let mut guard = Unwinding(Context { runtime, header });
-    let result = hook(&mut guard.0);
+    let guard = Unwinding(runtime, header);
+    let result = hook(&mut Context::new(guard.0, guard.1));
     mem::forget(guard);
     result
 }
@@ -36,6 +37,43 @@ pub(crate) fn call_tick(
     hook: impl FnOnce(&mut Context) -> Result<Status>,
 ) -> Status {
     call(runtime, header, hook).unwrap_or_else(|error| runtime.park(error))
+}
+
+/// A node with children. Its tick is compiled twice, so that neither an observed tree nor an
+/// unobserved one asks at every step which it is.
+trait Parent {
+    /// As [`Node::tick`].
+    fn tick_children(&mut self, cx: &mut Context) -> Status;
+
+    #[inline(always)]
+    fn tick_as<const WATCHED: bool>(
+        &mut self,
+        runtime: &mut Runtime,
+        header: &mut Header,
+    ) -> Status {
+        let guard = Unwinding(runtime, header);
+        let status = self.tick_children(&mut Context {
+            runtime: guard.0,
+            header: guard.1,
+            watched: WATCHED,
+        });
+        mem::forget(guard);
+        status
+    }
+
+    #[inline(never)]
+    fn tick_watched(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        self.tick_as::<true>(runtime, header)
+    }
+
+    #[inline(always)]
+    fn tick_either(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        if runtime.watched {
+            cold_path();
+            return self.tick_watched(runtime, header);
+        }
+        self.tick_as::<false>(runtime, header)
+    }
 }
 
 pub(crate) struct ActionNode<A>(pub(crate) A);
@@ -157,9 +195,16 @@ pub(crate) struct ControlNode<C> {
     pub(crate) children: Box<[Child]>,
 }
 
+impl<C: Control> Parent for ControlNode<C> {
+    #[inline(always)]
+    fn tick_children(&mut self, cx: &mut Context) -> Status {
+        self.control.tick(&mut self.children, cx).unwrap_or_else(|error| cx.runtime.park(error))
+    }
+}
+
 impl<C: Control> Node for ControlNode<C> {
     fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        call_tick(runtime, header, |cx| self.control.tick(&mut self.children, cx))
+        self.tick_either(runtime, header)
     }
 
     fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {
@@ -191,13 +236,21 @@ pub(crate) struct DecoratorNode<D> {
     pub(crate) child: Child,
 }
 
-impl<D: Decorator> Node for DecoratorNode<D> {
-    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        let status = call_tick(runtime, header, |cx| self.decorator.tick(&mut self.child, cx));
+impl<D: Decorator> Parent for DecoratorNode<D> {
+    #[inline(always)]
+    fn tick_children(&mut self, cx: &mut Context) -> Status {
+        let result = self.decorator.tick(&mut self.child, cx);
+        let status = result.unwrap_or_else(|error| cx.runtime.park(error));
         if self.child.status().is_finished() {
-            runtime.set_status(&mut self.child.header, Status::Idle);
+            cx.runtime.set_status_as(cx.watched, &mut self.child.header, Status::Idle);
         }
         status
+    }
+}
+
+impl<D: Decorator> Node for DecoratorNode<D> {
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        self.tick_either(runtime, header)
     }
 
     fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {

@@ -1,6 +1,7 @@
 //! A node as its parent holds it, and the rules that every tick and halt follows.
 
 use std::{
+    hint::cold_path,
     mem,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
@@ -8,7 +9,7 @@ use std::{
 
 use super::{Context, Runtime, context::Header};
 use crate::{
-    Error, ErrorKind, NodeId, Note, Result, State, Status,
+    Error, ErrorKind, NodeId, Note, Outcome, Result, State, Status,
     builtin::finally::Finally,
     guards::{Guard, Guards},
 };
@@ -23,6 +24,11 @@ pub(crate) trait Node: Send {
     /// May be called in any status.
     fn halt(&mut self, _runtime: &mut Runtime, _header: &mut Header) -> Result<()> {
         Ok(())
+    }
+
+    /// The result of every tick, if that does nothing else.
+    fn constant(&self) -> Option<Outcome> {
+        None
     }
 
     /// Takes the children, which are built after their parent.
@@ -50,7 +56,9 @@ pub struct Child {
 
 impl Child {
     pub(crate) fn new(uid: NodeId, node: Box<dyn Node>, guards: Option<Arc<Guards>>) -> Self {
-        Self { header: Header { uid, status: Status::Idle }, node, guards }
+        let constant = node.constant().filter(|_| guards.is_none());
+        let header = Header { uid, status: Status::Idle, constant, is_known_pure: false };
+        Self { header, node, guards }
     }
 
     /// Keeps the place of a child that is elsewhere for a moment.
@@ -74,7 +82,7 @@ impl Child {
     /// An error arose in it or below it.
     #[inline(always)]
     pub fn tick(&mut self, cx: &mut Context) -> Result<Status> {
-        self.tick_in(cx.runtime)
+        self.tick_as(cx.watched, cx.runtime)
     }
 
     /// Halts it if it is RUNNING, and makes it IDLE in any case.
@@ -84,9 +92,10 @@ impl Child {
     #[inline(always)]
     pub fn halt(&mut self, cx: &mut Context) -> Result<()> {
         if self.header.status == Status::Running {
+            cold_path();
             return self.stop(cx.runtime);
         }
-        cx.runtime.set_status(&mut self.header, Status::Idle);
+        cx.runtime.set_status_as(cx.watched, &mut self.header, Status::Idle);
         Ok(())
     }
 
@@ -94,28 +103,59 @@ impl Child {
     ///
     /// # Errors
     /// The first error, after which the tree halts the rest.
-    #[inline]
+    #[inline(always)]
     pub fn halt_all(children: &mut [Self], cx: &mut Context) -> Result<()> {
-        children.iter_mut().try_for_each(|child| child.halt(cx))
+        for child in children {
+            child.halt(cx)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn tick_in(&mut self, runtime: &mut Runtime) -> Result<Status> {
+        self.tick_as(runtime.watched, runtime)
     }
 
     #[inline(always)]
-    pub(crate) fn tick_in(&mut self, runtime: &mut Runtime) -> Result<Status> {
-        let status = if self.guards.is_some() | runtime.watched {
+    fn tick_as(&mut self, watched: bool, runtime: &mut Runtime) -> Result<Status> {
+        let is_followed = watched && runtime.observers.follow_nodes();
+        runtime.note_writes_as(watched, self.header.uid, true);
+        if let Some(outcome) = self.header.constant.filter(|_| !is_followed) {
+            runtime.set_status_as(watched, &mut self.header, outcome.into());
+            return Ok(outcome.into());
+        }
+        if watched && !self.header.is_known_pure {
+            cold_path();
+            runtime.hand_over_before(&mut self.header);
+        }
+        let status = if is_followed || self.guards.is_some() {
+            cold_path();
             self.tick_checked(runtime)
         } else {
             self.node.tick(runtime, &mut self.header)
         };
+        runtime.note_writes_as(watched, self.header.uid, false);
         match status {
-            Status::Running | Status::Success | Status::Failure => self.header.status = status,
-            Status::Skipped => {}
-            Status::Idle => {
-                self.recover(runtime)?;
-                runtime.set_status(&mut self.header, Status::Failure);
-                return Ok(Status::Failure);
+            Status::Running | Status::Success | Status::Failure => {
+                runtime.set_status_as(watched, &mut self.header, status);
             }
+            Status::Skipped => {
+                cold_path();
+                if watched {
+                    runtime.announce(self.header.uid, self.header.status, status);
+                }
+            }
+            Status::Idle => return self.fail_or_raise(runtime).map(|()| Status::Failure),
         }
         Ok(status)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fail_or_raise(&mut self, runtime: &mut Runtime) -> Result<()> {
+        let recovered = self.recover(runtime);
+        runtime.note_writes(self.header.uid, false);
+        recovered.map(|()| runtime.set_status(&mut self.header, Status::Failure))
     }
 
     /// Succeeds if the node's error stands for FAILURE.
@@ -139,14 +179,10 @@ impl Child {
         halted
     }
 
-    /// The path of a node that has guards, or is observed.
+    /// The path of a node that has guards, or that an observer follows.
     #[inline(never)]
     fn tick_checked(&mut self, runtime: &mut Runtime) -> Status {
-        runtime.enter(self.header.uid);
-        self.tick_guarded(runtime).unwrap_or_else(|error| {
-            runtime.note_writes(self.header.uid, false);
-            runtime.park(error)
-        })
+        self.tick_guarded(runtime).unwrap_or_else(|error| runtime.park(error))
     }
 
     #[inline(always)]
@@ -157,6 +193,7 @@ impl Child {
         };
         let mut status = match decided {
             Some((guard, status)) => {
+                cold_path();
                 runtime.note(self.header.uid, Note::Guard(Guard::NAMES[guard as usize]));
                 if self.header.status == Status::Running {
                     self.stop(runtime)?;
@@ -172,17 +209,12 @@ impl Child {
                 runtime.set_status(&mut self.header, status);
             })?;
         }
-        runtime.note_writes(self.header.uid, false);
         if runtime.observers.follow_nodes() {
+            runtime.note_writes(self.header.uid, false);
             status = self.review(status, runtime)?;
         }
         if status == Status::Failure {
             runtime.stop_branch(self.header.uid);
-        }
-        if status != Status::Skipped {
-            runtime.set_status(&mut self.header, status);
-        } else if runtime.watched {
-            runtime.announce(self.header.uid, self.header.status, status);
         }
         Ok(status)
     }
@@ -198,6 +230,7 @@ impl Child {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn tick_with_errors_as_failure(&mut self, runtime: &mut Runtime) -> Result<Status> {
         let uid = self.header.uid;
@@ -216,6 +249,7 @@ impl Child {
         })
     }
 
+    #[cold]
     #[inline(never)]
     fn tick_intercepted(&mut self, runtime: &mut Runtime) -> Result<Status> {
         runtime.hand_over();
@@ -237,6 +271,7 @@ impl Child {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn review(&mut self, status: Status, runtime: &mut Runtime) -> Result<Status> {
         runtime.hand_over();

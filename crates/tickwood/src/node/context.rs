@@ -9,7 +9,7 @@ use std::{
 
 use super::branch::BranchHooks;
 use crate::{
-    Blackboard, Error, ErrorKind, Handle, JournalMark, NodeId, NodeInfo, Note, Status,
+    Blackboard, Error, ErrorKind, Handle, JournalMark, NodeId, NodeInfo, Note, Outcome, Status,
     clean_up::CleanUps, observer::Observers, shared::Share, state::Pause, structure::Structure,
 };
 
@@ -120,8 +120,13 @@ impl Runtime {
 
     #[inline]
     pub(crate) fn set_status(&mut self, header: &mut Header, to: Status) {
+        self.set_status_as(self.watched, header, to);
+    }
+
+    #[inline(always)]
+    pub(super) fn set_status_as(&mut self, watched: bool, header: &mut Header, to: Status) {
         let from = std::mem::replace(&mut header.status, to);
-        if self.watched && from != to {
+        if watched && from != to {
             self.announce(header.uid, from, to);
         }
     }
@@ -132,12 +137,25 @@ impl Runtime {
 pub(crate) struct Header {
     pub(crate) uid: NodeId,
     pub(crate) status: Status,
+    /// The result of a leaf that always gives the same, and has no guards. Its tick needs no call.
+    pub(super) constant: Option<Outcome>,
+    /// Spares an observed tick the look at the node's definition.
+    pub(super) is_known_pure: bool,
 }
 
 /// A node's view of its tree.
 pub struct Context<'a> {
     pub(crate) runtime: &'a mut Runtime,
     pub(crate) header: &'a mut Header,
+    /// A copy of the runtime's. Where it is a constant, the tests for observers are compiled away.
+    pub(super) watched: bool,
+}
+
+impl<'a> Context<'a> {
+    #[inline]
+    pub(crate) fn new(runtime: &'a mut Runtime, header: &'a mut Header) -> Self {
+        Self { watched: runtime.watched, runtime, header }
+    }
 }
 
 impl Context<'_> {
@@ -154,9 +172,9 @@ impl Context<'_> {
     }
 
     /// Makes this node RUNNING now, so that logs show it start before its children do.
-    #[inline]
+    #[inline(always)]
     pub fn mark_running(&mut self) {
-        self.runtime.set_status(self.header, Status::Running);
+        self.runtime.set_status_as(self.watched, self.header, Status::Running);
     }
 
     /// Gives this node any status now, for a bridge to a node that keeps its own. Nothing is halted.
@@ -170,7 +188,9 @@ impl Context<'_> {
     /// it. `reason` is formatted only if someone listens, so pass `format_args!`.
     #[inline]
     pub fn explain(&mut self, reason: impl Display) {
-        self.runtime.note(self.header.uid, Note::Reason(&reason));
+        if self.watched {
+            self.runtime.note(self.header.uid, Note::Reason(&reason));
+        }
     }
 
     /// Asks for the next tick at once, without waiting for the period.
@@ -198,6 +218,7 @@ impl Context<'_> {
     }
 
     /// This node's name, place and ports.
+    #[inline]
     pub fn node(&self) -> NodeInfo<'_> {
         self.runtime.structure.info(self.header.uid)
     }

@@ -1,7 +1,7 @@
 //! Tells observers what happens, in order. An unobserved tree never gets past the first test.
 
-use super::Runtime;
-use crate::{Blackboard, Change, NodeId, Note, Observer, Status, Transition};
+use super::{Header, Runtime};
+use crate::{Blackboard, Change, JournalMark, NodeId, Note, Observer, Status, Transition};
 
 /// The most changes that wait for their observers.
 const BATCH_LEN: usize = 4096;
@@ -22,21 +22,28 @@ impl Runtime {
     }
 
     /// `to` may be SKIPPED, which only batches carry.
-    #[inline]
+    #[inline(always)]
     pub(super) fn announce(&mut self, node: NodeId, from: Status, to: Status) {
-        self.observers.batch.push(Change { node, from, to });
-        if self.observers.batch.len() == BATCH_LEN {
-            self.hand_over();
-        }
-        if self.observers.want_transitions() && to != Status::Skipped {
-            self.announce_at_once(node, from, to);
+        let is_urgent = self.observers.want_transitions();
+        let batch = &mut self.observers.batch;
+        if batch.len() < batch.capacity() && !is_urgent {
+            batch.push(Change { node, from, to });
+        } else {
+            self.announce_slowly(node, from, to);
         }
     }
 
+    #[cold]
     #[inline(never)]
-    fn announce_at_once(&mut self, node: NodeId, from: Status, to: Status) {
-        let node = self.structure.info(node);
-        self.observers.transition(&Transition { node, from, to, time: self.blackboard.writes.now });
+    fn announce_slowly(&mut self, node: NodeId, from: Status, to: Status) {
+        if self.observers.batch.len() >= BATCH_LEN {
+            self.hand_over();
+        }
+        self.observers.batch.push(Change { node, from, to });
+        if self.observers.want_transitions() && to != Status::Skipped {
+            let (node, time) = (self.structure.info(node), self.blackboard.writes.now);
+            self.observers.transition(&Transition { node, from, to, time });
+        }
     }
 
     #[inline]
@@ -46,6 +53,7 @@ impl Runtime {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn tell_note(&mut self, node: NodeId, note: Note<'_>) {
         self.hand_over();
@@ -54,10 +62,10 @@ impl Runtime {
     }
 
     /// A user's node may hang, and the logs must then show the way to it.
-    #[inline]
-    pub(super) fn enter(&mut self, node: NodeId) {
-        self.note_writes(node, true);
-        if !self.observers.batch.is_empty() && !self.structure.info(node).is_pure() {
+    #[inline(never)]
+    pub(super) fn hand_over_before(&mut self, header: &mut Header) {
+        header.is_known_pure = self.structure.info(header.uid).is_pure();
+        if !header.is_known_pure {
             self.hand_over();
         }
     }
@@ -65,15 +73,24 @@ impl Runtime {
     /// Tells of what `node` has written, or its parent just before it is entered.
     #[inline]
     pub(super) fn note_writes(&mut self, node: NodeId, by_parent: bool) {
-        if self.watched && self.blackboard.journal_mark().is_some_and(|now| now != self.told) {
+        self.note_writes_as(self.watched, node, by_parent);
+    }
+
+    #[inline(always)]
+    pub(super) fn note_writes_as(&mut self, watched: bool, node: NodeId, by_parent: bool) {
+        if watched && self.blackboard.writes.mark != self.told {
             self.tell_writes(node, by_parent);
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn tell_writes(&mut self, node: NodeId, by_parent: bool) {
+        self.told = self.blackboard.writes.mark;
+        if self.told == JournalMark::default() {
+            return;
+        }
         self.hand_over();
-        self.told = self.blackboard.journal_mark().unwrap_or_default();
         let node = self.structure.info(node);
         let writer = if by_parent { node.parent() } else { Some(node) };
         self.observers.each(|observer| observer.written(writer, &self.blackboard));

@@ -1,11 +1,11 @@
 //! Ports that carry values.
 
-use std::marker::PhantomData;
+use std::{hint::cold_path, marker::PhantomData};
 
 use super::{Port, PortField, PortIndex, Setup};
 use crate::{
-    Context, Direction, EntryId, Error, ErrorKind, PortValue, Result, Value, blackboard::Key,
-    structure::Bound,
+    Context, Direction, EntryId, Error, ErrorKind, NodeId, PortValue, Result, Value,
+    blackboard::Key, node::Runtime, structure::Bound,
 };
 
 /// A port that a node reads: a literal, parsed at load, or an entry.
@@ -23,7 +23,7 @@ impl<T: PortValue> Input<T> {
     ///
     /// # Errors
     /// The port is not given, its entry has no value, or that value is no `T`.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, cx: &Context) -> Result<&T> {
         self.refresh(cx)?;
         match &self.cached {
@@ -36,7 +36,7 @@ impl<T: PortValue> Input<T> {
     ///
     /// # Errors
     /// The entry's value is no `T`.
-    #[inline]
+    #[inline(always)]
     pub fn try_get(&mut self, cx: &Context) -> Result<Option<&T>> {
         self.refresh(cx)?;
         Ok(self.cached.as_ref())
@@ -58,7 +58,8 @@ impl<T: PortValue> Input<T> {
     fn refresh(&mut self, cx: &Context) -> Result<()> {
         match self.entry.and_then(|entry| cx.blackboard().slot(entry)) {
             Some(slot) if slot.version != self.version => {
-                self.convert(slot.value.as_ref(), cx)?;
+                cold_path();
+                self.convert(slot.value.as_ref(), cx.runtime, cx.header.uid)?;
                 self.version = slot.version;
                 Ok(())
             }
@@ -67,7 +68,7 @@ impl<T: PortValue> Input<T> {
     }
 
     #[inline(never)]
-    fn convert(&mut self, value: Option<&Value>, cx: &Context) -> Result<()> {
+    fn convert(&mut self, value: Option<&Value>, runtime: &Runtime, node: NodeId) -> Result<()> {
         let Some(value) = value else {
             self.cached = None;
             return Ok(());
@@ -77,23 +78,31 @@ impl<T: PortValue> Input<T> {
             cached.clone_from(new);
             return Ok(());
         }
-        let named = |why| cx.blackboard().enum_named(value).ok_or(why)?.to();
+        let named = |why| runtime.blackboard.enum_named(value).ok_or(why)?.to();
         match value.to().or_else(named) {
             Ok(new) => self.cached = Some(new),
             Err(reason) => {
-                let cause = self.entry.map(|entry| cx.blackboard().type_error(entry, reason));
-                return cause.map_or(Ok(()), |cause| Err(cause.in_port(self.port.name(cx.node()))));
+                let cause = self.entry.map(|entry| runtime.blackboard.type_error(entry, reason));
+                let port = self.port.name(runtime.structure.info(node));
+                return cause.map_or(Ok(()), |cause| Err(cause.in_port(port)));
             }
         }
         Ok(())
     }
 }
 
-#[cold]
+/// Calls that are not inlined get the parts of a context, which can then stay in registers.
+#[inline(always)]
 pub(super) fn absence(port: PortIndex, entry: Option<EntryId>, cx: &Context) -> Error {
-    let port = port.name(cx.node());
+    absence_in(port, entry, cx.runtime, cx.header.uid)
+}
+
+#[cold]
+#[inline(never)]
+fn absence_in(port: PortIndex, entry: Option<EntryId>, runtime: &Runtime, node: NodeId) -> Error {
+    let port = port.name(runtime.structure.info(node));
     match entry {
-        Some(entry) => cx.blackboard().unset_error(entry).in_port(port),
+        Some(entry) => runtime.blackboard.unset_error(entry).in_port(port),
         None => ErrorKind::MissingPort { port: port.to_owned() }.into(),
     }
 }

@@ -148,7 +148,7 @@ fn retire(
                 .iter_mut()
                 .take(1)
                 .for_each(|work| note_running_leaves(work, halted));
-            finally.detach(&mut Context { runtime, header: &mut child.header })
+            finally.detach(&mut Context::new(runtime, &mut child.header))
         }
         None => {
             child.node.children().iter_mut().try_for_each(|it| retire(it, heirs, runtime, halted))

@@ -1,6 +1,6 @@
 //! The storage of one entry, and the rules for writing it.
 
-use std::time::Duration;
+use std::{hint::cold_path, time::Duration};
 
 use super::{Blackboard, EntryId, JournalMark, Key, journal::Journal};
 use crate::{Error, ErrorKind, PortValue, Result, Value, limits, value::Type};
@@ -100,6 +100,7 @@ impl Blackboard {
             slot.touch(key.entry, &mut self.writes);
             return Ok(());
         }
+        cold_path();
         self.store(key, value.into_value(), Type::fixed::<T>())
     }
 

@@ -164,7 +164,7 @@ fn register_leaves(registry: &mut Registry) {
     registry.add_stateful::<timers::Sleep>("Sleep").description("Waits, then succeeds.");
     registry.add_action::<scripts::Script>("Script").description("Runs a script, and succeeds.");
     registry
-        .add_condition::<scripts::ScriptCondition>("ScriptCondition")
+        .add("ScriptCondition", scripts::condition_definition())
         .description("Succeeds if a script holds.");
     registry
         .add_action::<entries::SetBlackboard>("SetBlackboard")

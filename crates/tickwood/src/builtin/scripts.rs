@@ -2,8 +2,10 @@
 //! starts its child.
 
 use crate::{
-    Action, Child, Code, Condition, Context, Decorator, Input, Outcome, Ports, Result, State,
-    Status,
+    Action, Child, Code, Condition, Context, Decorator, Definition, Input, NodeKind, Outcome,
+    Ports, Result, Setup, State, Status,
+    node::{ConditionNode, Header, Node, Runtime},
+    script::Predicate,
 };
 
 #[derive(Ports)]
@@ -13,7 +15,7 @@ pub(super) struct Script {
 }
 
 impl Action for Script {
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
         self.code.run(cx).map(|()| Outcome::Success)
     }
@@ -22,7 +24,7 @@ impl Action for Script {
 }
 
 #[derive(Ports)]
-pub(super) struct ScriptCondition {
+struct ScriptCondition {
     /// The script whose last statement decides.
     code: Code,
 }
@@ -34,6 +36,50 @@ impl Condition for ScriptCondition {
     }
 
     fn state(&mut self, _: &mut State) {}
+}
+
+/// A `ScriptCondition` that holds its predicate, and runs its script only if that cannot answer.
+struct Guard<P> {
+    predicate: P,
+    general: ConditionNode<ScriptCondition>,
+}
+
+impl<P> Guard<P> {
+    #[cold]
+    #[inline(never)]
+    fn tick_in_general(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        self.general.tick(runtime, header)
+    }
+}
+
+impl<P: Predicate> Node for Guard<P> {
+    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        match self.predicate.check(&runtime.blackboard.slots) {
+            Some(truth) => Outcome::from(truth).into(),
+            None => self.tick_in_general(runtime, header),
+        }
+    }
+
+    fn state(&mut self, _: &mut State) {}
+}
+
+fn build_condition(setup: &mut Setup) -> Result<Box<dyn Node>> {
+    let general = ConditionNode(ScriptCondition::bind(setup));
+    let script = general.0.code.literal();
+    Ok(if let Some(predicate) = script.and_then(|it| it.as_range()).cloned() {
+        Box::new(Guard { predicate, general })
+    } else if let Some(predicate) = script.and_then(|it| it.as_clauses()).cloned() {
+        Box::new(Guard { predicate, general })
+    } else {
+        Box::new(general)
+    })
+}
+
+pub(super) fn condition_definition() -> Definition {
+    let mut definition =
+        Definition::new(NodeKind::Condition, ScriptCondition::ports(), build_condition);
+    definition.properties.synchronous = true;
+    definition
 }
 
 #[derive(Ports)]

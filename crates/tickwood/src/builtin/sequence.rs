@@ -1,6 +1,8 @@
 //! `Sequence` ticks its children in order until one fails, and `Fallback` until one succeeds. Both
 //! resume at the running child, and are SKIPPED if every child was.
 
+use std::hint::cold_path;
+
 use crate::{Child, Context, Control, Ports, Result, Status};
 
 pub(super) type Sequence = InOrder<true, false>;
@@ -79,6 +81,7 @@ impl Cursor {
                 }
                 Status::Running => return Ok(Stop::Running),
                 Status::Skipped => {
+                    cold_path();
                     self.index += 1;
                     self.skipped = (self.skipped + 1).min(count + 1);
                 }

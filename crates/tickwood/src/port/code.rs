@@ -1,7 +1,13 @@
 //! Ports that carry scripts.
 
+use std::hint::cold_path;
+
 use super::{Input, Port, PortField, Role, Setup};
-use crate::{Context, Direction, ErrorKind, Result, Script, structure::Bound};
+use crate::{
+    Context, Direction, ErrorKind, Result, Script,
+    node::{Header, Runtime},
+    structure::Bound,
+};
 
 /// A port that holds a script. A literal is compiled at load, and the text of an entry whenever it
 /// has changed.
@@ -22,7 +28,8 @@ struct FromEntry {
 
 impl FromEntry {
     #[inline(never)]
-    fn script(&mut self, cx: &mut Context) -> Result<&Script> {
+    fn script(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<&Script> {
+        let cx = &mut Context::new(runtime, header);
         let text = self.text.get(cx)?;
         let script = match self.compiled.take().filter(|script| script.text() == text) {
             Some(unchanged) => unchanged,
@@ -41,7 +48,10 @@ impl Code {
     fn script(&mut self, cx: &mut Context) -> Result<&Script> {
         match &mut self.0 {
             Source::Literal(script) => Ok(script),
-            Source::Entry(entry) => entry.script(cx),
+            Source::Entry(entry) => {
+                cold_path();
+                entry.script(cx.runtime, cx.header)
+            }
         }
     }
 
@@ -51,7 +61,7 @@ impl Code {
     /// The port cannot be read, or the script does not parse or fails.
     #[inline(always)]
     pub fn run(&mut self, cx: &mut Context) -> Result<()> {
-        self.script(cx)?.run(cx.blackboard_mut())
+        self.script(cx)?.run_inline(cx.blackboard_mut())
     }
 
     /// Runs the script, and tells whether its last statement is true.
@@ -60,17 +70,11 @@ impl Code {
     /// As [`Code::run`].
     #[inline(always)]
     pub fn holds(&mut self, cx: &mut Context) -> Result<bool> {
-        if let Source::Literal(script) = &self.0
-            && let Some(truth) = script.predicate(cx.blackboard())
-        {
-            return Ok(truth);
-        }
-        self.run_for_truth(cx)
+        self.script(cx)?.holds(cx.blackboard_mut())
     }
 
-    #[inline(never)]
-    fn run_for_truth(&mut self, cx: &mut Context) -> Result<bool> {
-        self.script(cx)?.run_for_truth(cx.blackboard_mut())
+    pub(crate) fn literal(&self) -> Option<&Script> {
+        if let Source::Literal(script) = &self.0 { Some(script) } else { None }
     }
 }
 

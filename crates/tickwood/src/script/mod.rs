@@ -17,6 +17,7 @@ use eval::Evaluator;
 use expr::Expr;
 pub(crate) use expr::are_equal;
 pub use inspect::{Operand, PartRead};
+pub(crate) use predicate::{Clauses, Predicate, Range};
 use quick::Quick;
 
 use crate::{Blackboard, EntryId, Result, ScopeId, SyntaxError, Value, blackboard::Enums};
@@ -122,8 +123,13 @@ impl Script {
     ///
     /// # Errors
     /// An entry has no value, or an operator does not fit its operands.
-    #[inline]
+    #[inline(never)]
     pub fn run(&self, blackboard: &mut Blackboard) -> Result<()> {
+        self.run_inline(blackboard)
+    }
+
+    #[inline(always)]
+    pub(crate) fn run_inline(&self, blackboard: &mut Blackboard) -> Result<()> {
         self.run_first_and(&self.0.rest, blackboard)
     }
 
@@ -131,19 +137,27 @@ impl Script {
     ///
     /// # Errors
     /// As [`Script::run`], or the result is a text that is neither true nor false.
-    #[inline(always)]
+    #[inline]
     pub fn holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
-        self.predicate(blackboard).map_or_else(|| self.run_for_truth(blackboard), Ok)
+        let truth = match &self.0.first {
+            Quick::Range(range) => range.check(&blackboard.slots),
+            _ => None,
+        };
+        truth.map_or_else(|| self.run_for_truth(blackboard), Ok)
     }
 
-    /// Its truth, if it only tests entries against constants, and they have fitting values.
-    #[inline(always)]
-    pub(crate) fn predicate(&self, blackboard: &Blackboard) -> Option<bool> {
-        self.0.first.predicate(&blackboard.slots)
+    /// The whole script, if it tests one entry against a constant.
+    pub(crate) fn as_range(&self) -> Option<&Range> {
+        if let Quick::Range(range) = &self.0.first { Some(range) } else { None }
+    }
+
+    /// The whole script, if it joins such tests.
+    pub(crate) fn as_clauses(&self) -> Option<&Clauses> {
+        if let Quick::Clauses(clauses) = &self.0.first { Some(clauses) } else { None }
     }
 
     #[inline(never)]
-    pub(crate) fn run_for_truth(&self, blackboard: &mut Blackboard) -> Result<bool> {
+    fn run_for_truth(&self, blackboard: &mut Blackboard) -> Result<bool> {
         let last = match self.0.rest.split_last() {
             Some((last, between)) => self.run_first_and(between, blackboard).map(|()| last)?,
             None => &self.0.first,
@@ -165,7 +179,7 @@ impl Script {
         (0..=self.0.rest.len()).try_fold(Value::Bool(false), evaluate)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn run_first_and(&self, next: &[Quick], blackboard: &mut Blackboard) -> Result<()> {
         self.run_statement(0, &self.0.first, blackboard)?;
         for (index, quick) in next.iter().enumerate() {

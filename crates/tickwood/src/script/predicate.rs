@@ -3,12 +3,17 @@
 
 use super::{
     expr::{Binary, Comparison, Expr, TOLERANCE, Unary},
-    term::{Number, Scaled, Term},
+    term::{Number, Scaled, Term, known},
 };
 use crate::{EntryId, Value, blackboard::Slot};
 
+pub(crate) trait Predicate: Send + 'static {
+    fn check(&self, slots: &[Slot]) -> Option<bool>;
+}
+
 /// Whether a number lies from `low` to `high`, or else outside that.
-pub(super) struct Range {
+#[derive(Clone)]
+pub(crate) struct Range {
     value: Scaled<EntryId>,
     low: f64,
     high: f64,
@@ -50,11 +55,13 @@ impl Range {
         // The comparisons that hold at their bound are those that hold inside the range.
         Some(Self { value, low, high, inside: comparison.of_numbers(0.0, 0.0) })
     }
+}
 
+impl Predicate for Range {
     #[inline(always)]
-    pub(super) fn check(&self, slots: &[Slot]) -> Option<bool> {
-        let number = self.value.number(slots);
-        (!number.is_nan()).then_some(((self.low <= number) & (number <= self.high)) == self.inside)
+    fn check(&self, slots: &[Slot]) -> Option<bool> {
+        let number = known(self.value.number(slots))?;
+        Some(((self.low <= number) & (number <= self.high)) == self.inside)
     }
 }
 
@@ -76,13 +83,15 @@ pub(super) fn text(entry: EntryId, slots: &[Slot]) -> Option<&str> {
     }
 }
 
+#[derive(Clone)]
 enum Clause {
     Range(Range),
     Text { entry: EntryId, wanted: Box<str>, equal: bool },
 }
 
 /// Clauses that are all joined by `&&`, or all by `||`.
-pub(super) struct Clauses {
+#[derive(Clone)]
+pub(crate) struct Clauses {
     clauses: Vec<Clause>,
     /// The answer of a clause that settles the whole: true for `||`.
     settled_by: bool,
@@ -112,13 +121,20 @@ impl Clauses {
         self.clauses.push(clause);
         Some(())
     }
+}
 
-    pub(super) fn check(&self, slots: &[Slot]) -> Option<bool> {
+impl Predicate for Clauses {
+    #[inline(always)]
+    fn check(&self, slots: &[Slot]) -> Option<bool> {
         for clause in &self.clauses {
             let truth = match clause {
                 Clause::Range(range) => range.check(slots)?,
                 Clause::Text { entry, wanted, equal } => {
-                    (text(*entry, slots)? == &**wanted) == *equal
+                    // Such texts are short, and `==` would be a call.
+                    let found = text(*entry, slots)?.bytes();
+                    let is_same = found.len() == wanted.len()
+                        && found.zip(wanted.bytes()).all(|(found, wanted)| found == wanted);
+                    is_same == *equal
                 }
             };
             if truth == self.settled_by {

@@ -3,10 +3,12 @@
 //! `None` means "not that case". Nothing has been written by then, so the caller starts over with
 //! the general evaluator, which defines the language.
 
+use std::hint::cold_path;
+
 use super::{
     expr::{Assignment, Binary, Expr},
-    predicate::{Clauses, Range},
-    term::{Number, Term, UNKNOWN},
+    predicate::{Clauses, Predicate, Range},
+    term::{Number, Term, UNKNOWN, known},
 };
 use crate::{Blackboard, EntryId, Value, blackboard::Slot};
 
@@ -32,7 +34,7 @@ impl Quick {
         Self::Assignment(target.entry(entries), update, Term::new(value, entries))
     }
 
-    /// A statement that is a whole script, and so may be a [predicate](Self::predicate).
+    /// A statement that is a whole script, and so may be a predicate.
     pub(super) fn alone(statement: &Expr, entries: &[EntryId]) -> Self {
         Range::new(statement, entries)
             .map(Self::Range)
@@ -45,27 +47,21 @@ impl Quick {
         Self::Expression(Term::Constant(UNKNOWN))
     }
 
-    /// The truth of the whole script, if it only tests entries against constants.
-    #[inline(always)]
-    pub(super) fn predicate(&self, slots: &[Slot]) -> Option<bool> {
-        match self {
-            Self::Range(range) => range.check(slots),
-            Self::Clauses(clauses) => clauses.check(slots),
-            _ => None,
-        }
-    }
-
     /// Runs it, and tells whether its value is true.
     #[inline(always)]
     pub(super) fn run(&self, blackboard: &mut Blackboard) -> Option<bool> {
         let Self::Assignment(target, update, value) = self else {
+            cold_path();
             return self.truth(&blackboard.slots);
         };
         let value = value.number(&blackboard.slots);
         let written = replace(*target, blackboard, |old| match *update {
             None => value,
             Some(Binary::Add) => old + value,
-            Some(operator) => updated(old, operator, value),
+            Some(operator) => {
+                cold_path();
+                updated(old, operator, value)
+            }
         });
         written.map(|number| number != 0.0)
     }
@@ -74,7 +70,9 @@ impl Quick {
     fn truth(&self, slots: &[Slot]) -> Option<bool> {
         match self {
             Self::Expression(term) => term.truth(slots),
-            _ => self.predicate(slots),
+            Self::Range(range) => range.check(slots),
+            Self::Clauses(clauses) => clauses.check(slots),
+            Self::Assignment(..) => None,
         }
     }
 }
@@ -92,7 +90,7 @@ fn replace(target: EntryId, blackboard: &mut Blackboard, new: impl Fn(f64) -> f6
     let slot = blackboard.slots.get_mut(target.index())?;
     let written = match &mut slot.value {
         Some(Value::Real(real)) => {
-            *real = Some(new(*real)).filter(|new| !new.is_nan())?;
+            *real = known(new(*real))?;
             *real
         }
         Some(Value::Int(int)) => {

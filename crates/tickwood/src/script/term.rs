@@ -1,14 +1,25 @@
 //! Arithmetic, compiled to closures that build no values or errors. Each closure is specialised for
 //! its operator and the kinds of its operands, and steps with a constant need no closure at all.
 
+use std::hint::cold_path;
+
 use super::{
     expr::{Binary, Comparison, Expr, Unary, number_of},
-    predicate::{Range, text},
+    predicate::{Predicate, Range, text},
 };
 use crate::{EntryId, Value, blackboard::Slot};
 
 /// Stands for whatever is no number: an unset entry, a text, an inner assignment, or a true NaN.
 pub(super) const UNKNOWN: f64 = f64::NAN;
+
+#[inline(always)]
+pub(super) fn known(number: f64) -> Option<f64> {
+    if number.is_nan() {
+        cold_path();
+        return None;
+    }
+    Some(number)
+}
 
 /// Adding it changes nothing, not even the sign of a zero.
 const NOTHING: f64 = -0.0;
@@ -29,12 +40,12 @@ impl Number for f64 {
 impl Number for EntryId {
     #[inline(always)]
     fn number(&self, slots: &[Slot]) -> f64 {
-        match slots.get(self.index()).map(|slot| &slot.value) {
-            Some(Some(Value::Real(real))) => *real,
-            Some(Some(Value::Int(int))) => *int as f64,
-            Some(Some(Value::Bool(truth))) => number_of(*truth),
-            _ => UNKNOWN,
+        let value = slots.get(self.index()).and_then(|slot| slot.value.as_ref());
+        if let Some(Value::Real(real)) = value {
+            return *real;
         }
+        cold_path();
+        value.and_then(Value::as_number).unwrap_or(UNKNOWN)
     }
 }
 
@@ -46,6 +57,7 @@ impl Number for Call {
 }
 
 /// `(source + shift) * scale + offset`, which rounds exactly as the steps that it has absorbed.
+#[derive(Clone)]
 pub(super) struct Scaled<S> {
     source: S,
     shift: f64,
@@ -157,8 +169,7 @@ impl Term {
 
     #[inline(always)]
     pub(super) fn truth(&self, slots: &[Slot]) -> Option<bool> {
-        let number = self.number(slots);
-        (!number.is_nan()).then_some(number != 0.0)
+        known(self.number(slots)).map(|number| number != 0.0)
     }
 
     fn absorb(&mut self, operator: Binary, other: &Self) -> bool {
@@ -188,7 +199,8 @@ fn choice(
     otherwise: Term,
 ) -> Term {
     call(move |slots| match condition(slots) {
-        Some(truth) => if truth { &then } else { &otherwise }.number(slots),
+        Some(true) => then.number(slots),
+        Some(false) => otherwise.number(slots),
         None => UNKNOWN,
     })
 }

@@ -6,7 +6,7 @@ mod query;
 mod standard;
 mod types;
 
-use std::{any::Any, fmt, fmt::Write};
+use std::{any::{Any, TypeId}, fmt, fmt::Write};
 
 pub use port_value::PortValue;
 pub use query::Query;
@@ -29,6 +29,12 @@ pub enum Value {
     Text(String),
     /// A list, a user's own type, or an [`Opaque`].
     Object(Object),
+}
+
+#[inline(always)]
+fn is_number<T: Any>() -> bool {
+    let id = TypeId::of::<T>();
+    id == TypeId::of::<f64>() || id == TypeId::of::<i64>() || id == TypeId::of::<bool>()
 }
 
 impl Value {
@@ -70,6 +76,8 @@ impl Value {
             Self::Int(value) => (value as &mut dyn Any).downcast_mut(),
             Self::Bool(value) => (value as &mut dyn Any).downcast_mut(),
             Self::Text(value) => (value as &mut dyn Any).downcast_mut(),
+            // A number has a variant of its own, so writing one needs no look into an object.
+            Self::Object(_) if is_number::<T>() => None,
             Self::Object(object) => (&mut *object.0 as &mut dyn Any).downcast_mut(),
         }
     }

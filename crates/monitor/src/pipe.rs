@@ -7,12 +7,15 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use rtrb::{Consumer, Producer, RingBuffer};
+use tickwood::{Change, NodeId, Status};
 
 use crate::{Error, Transition, lock};
 
 /// How long a transition may wait in the queue, and so the most that `kill -9` can lose.
 const WRITE_PERIOD: Duration = Duration::from_millis(20);
 const BATCH_LEN: usize = 8192;
+/// How long the tick thread sleeps at a time, when it waits for the writer.
+const PAUSE: Duration = Duration::from_micros(200);
 
 /// Where a pipe ends. Its methods run on the writer thread, and may block.
 pub(crate) trait Sink {
@@ -48,10 +51,19 @@ impl Default for QueueOptions {
     }
 }
 
+/// The time of the next `len` changes in the queue.
+#[derive(Clone, Copy)]
+struct Stamp {
+    time: Duration,
+    len: usize,
+}
+
 /// The tick thread's end. Dropping it writes everything that is queued and joins the writer.
 pub(crate) struct Pipe {
     // Fields drop in this order: the writer stops once the queue is abandoned.
-    queue: Producer<Transition>,
+    queue: Producer<Change>,
+    /// It is as long as the queue, and its items leave before theirs, so it is never full.
+    stamps: Producer<Stamp>,
     writer: Writer,
     wait_when_full: bool,
     backlog: Backlog,
@@ -65,12 +77,15 @@ impl Pipe {
         open: impl FnOnce() -> io::Result<S> + Send + 'static,
     ) -> Result<Self, Error> {
         let (queue, consumer) = RingBuffer::new(options.capacity);
+        let (stamps, their_stamps) = RingBuffer::new(options.capacity);
         let report = Arc::new(Mutex::new(LogReport::default()));
-        let drain = Drain { name, queue: consumer, report: Arc::clone(&report) };
+        let drain =
+            Drain { name, queue: consumer, stamps: their_stamps, report: Arc::clone(&report) };
         let thread = thread::Builder::new().name("tickwood-log".to_owned());
         let thread = thread.spawn(move || drain.run(open())).map_err(Error::Thread)?;
         Ok(Self {
             queue,
+            stamps,
             writer: Writer { thread: Some(thread), report },
             wait_when_full: options.wait_when_full,
             backlog: Backlog::default(),
@@ -81,15 +96,37 @@ impl Pipe {
         Arc::clone(&self.writer.report)
     }
 
-    #[inline]
-    pub(crate) fn push(&mut self, transition: Transition) {
-        if self.backlog.latest.is_empty() && self.queue.push(transition).is_ok() {
+    /// While the queue has room this is one copy. The writer leaves out what was SKIPPED.
+    pub(crate) fn push(&mut self, time: Duration, changes: &[Change]) {
+        if changes.is_empty() || self.try_push(time, changes) {
             return;
         }
-        if self.wait_when_full {
-            self.push_waiting(transition);
-        } else {
-            self.backlog.merge(transition);
+        for &change in changes.iter().filter(|change| change.to != Status::Skipped) {
+            if self.wait_when_full {
+                self.push_waiting(time, change);
+            } else {
+                self.push_or_merge(time, change);
+            }
+        }
+    }
+
+    fn try_push(&mut self, time: Duration, changes: &[Change]) -> bool {
+        self.backlog.latest.is_empty()
+            && self.queue.push_entire_slice(changes).is_ok()
+            && self.stamps.push(Stamp { time, len: changes.len() }).is_ok()
+    }
+
+    fn push_or_merge(&mut self, time: Duration, change: Change) {
+        if !self.try_push(time, &[change]) {
+            self.backlog.merge(time, change);
+        }
+    }
+
+    /// Returns once the writer has taken all that is queued.
+    pub(crate) fn wait_until_empty(&mut self) {
+        while self.queue.slots() < self.queue.buffer().capacity() && !self.queue.is_abandoned() {
+            self.writer.wake();
+            thread::sleep(PAUSE);
         }
     }
 
@@ -100,23 +137,23 @@ impl Pipe {
             self.writer.wake();
         }
         if !self.backlog.latest.is_empty() && free >= self.backlog.latest.len().min(capacity) {
-            self.flush_backlog(Self::push);
+            self.flush_backlog(Self::push_or_merge);
         }
     }
 
-    fn flush_backlog(&mut self, push: fn(&mut Self, Transition)) {
+    fn flush_backlog(&mut self, push: fn(&mut Self, Duration, Change)) {
         let Backlog { latest, merged, .. } = std::mem::take(&mut self.backlog);
         lock(&self.writer.report).dropped += merged - latest.len() as u64;
         let mut kept: Vec<_> = latest.into_values().collect();
-        kept.sort_unstable_by_key(|&(order, _)| order);
-        kept.into_iter().for_each(|(_, transition)| push(self, transition));
+        kept.sort_unstable_by_key(|&(order, ..)| order);
+        kept.into_iter().for_each(|(_, time, change)| push(self, time, change));
     }
 
     #[cold]
-    fn push_waiting(&mut self, transition: Transition) {
-        while self.queue.push(transition).is_err() && !self.queue.is_abandoned() {
+    fn push_waiting(&mut self, time: Duration, change: Change) {
+        while !self.try_push(time, &[change]) && !self.queue.is_abandoned() {
             self.writer.wake();
-            thread::sleep(Duration::from_micros(200));
+            thread::sleep(PAUSE);
         }
     }
 }
@@ -131,16 +168,16 @@ impl Drop for Pipe {
 /// with a gap still leaves every node in its true status.
 #[derive(Default)]
 struct Backlog {
-    latest: HashMap<u32, (u64, Transition)>,
+    latest: HashMap<NodeId, (u64, Duration, Change)>,
     merged: u64,
 }
 
 impl Backlog {
     #[cold]
-    fn merge(&mut self, transition: Transition) {
+    fn merge(&mut self, time: Duration, change: Change) {
         self.merged += 1;
-        let (order, kept) = self.latest.entry(transition.uid).or_insert((0, transition));
-        (*order, *kept) = (self.merged, Transition { from: kept.from, ..transition });
+        let kept = self.latest.entry(change.node).or_insert((0, time, change));
+        (kept.0, kept.1, kept.2.to) = (self.merged, time, change.to);
     }
 }
 
@@ -167,7 +204,8 @@ impl Drop for Writer {
 /// The writer thread's end.
 struct Drain {
     name: String,
-    queue: Consumer<Transition>,
+    queue: Consumer<Change>,
+    stamps: Consumer<Stamp>,
     report: Arc<Mutex<LogReport>>,
 }
 
@@ -180,10 +218,7 @@ impl Drain {
             // Read before draining: whatever was pushed before the pipe closed is then seen.
             let closing = self.queue.is_abandoned();
             std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
-            batch.clear();
-            batch.extend(
-                self.queue.read_chunk(self.queue.slots().min(BATCH_LEN)).into_iter().flatten(),
-            );
+            self.take(&mut batch);
             if let Some(Err(error)) = sink.as_mut().map(|sink| sink.write(&batch)) {
                 self.fail(&error);
                 sink = None;
@@ -192,7 +227,7 @@ impl Drain {
             if dropped > 0 && sink.is_some() && !closing && !std::mem::replace(&mut warned, true) {
                 log::warn!("{}: writing cannot keep up; dropping transitions", self.name);
             }
-            match (batch.len() == BATCH_LEN, closing) {
+            match (batch.len() >= BATCH_LEN, closing) {
                 (true, _) => {}
                 (false, false) => thread::park_timeout(WRITE_PERIOD),
                 (false, true) => break,
@@ -208,6 +243,17 @@ impl Drain {
                 self.name,
                 written + dropped
             );
+        }
+    }
+
+    /// Takes all that is queued, or at least `BATCH_LEN` transitions.
+    fn take(&mut self, batch: &mut Vec<Transition>) {
+        batch.clear();
+        while batch.len() < BATCH_LEN
+            && let Ok(Stamp { time, len }) = self.stamps.pop()
+        {
+            let changes = self.queue.read_chunk(len).into_iter().flatten();
+            batch.extend(changes.filter_map(|change| Transition::of(time, change)));
         }
     }
 

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use tickwood::{Blackboard, Change, Observer, Status, Tree};
 
-use crate::Transition;
 use crate::pipe::Pipe;
+use crate::transition::changes_to_present;
 
 pub(crate) struct Tap {
-    pipe: Pipe,
+    pub(crate) pipe: Pipe,
     /// The time on the tree's clock from which the transitions count.
     origin: Duration,
 }
@@ -16,7 +16,7 @@ pub(crate) struct Tap {
 impl Tap {
     pub(crate) fn new(tree: &mut Tree, mut pipe: Pipe, origin: Duration) -> Self {
         let time = tree.clock().now().saturating_sub(origin);
-        Transition::to_present(tree).for_each(|present| pipe.push(Transition { time, ..present }));
+        pipe.push(time, &changes_to_present(tree));
         Self { pipe, origin }
     }
 }
@@ -27,10 +27,7 @@ impl Observer for Tap {
     }
 
     fn changes(&mut self, time: Duration, changes: &[Change]) {
-        let time = time.saturating_sub(self.origin);
-        for &Change { node, from, to, .. } in changes.iter().filter(|it| it.to != Status::Skipped) {
-            self.pipe.push(Transition { time, uid: node.get(), from, to });
-        }
+        self.pipe.push(time.saturating_sub(self.origin), changes);
     }
 
     fn tick_ended(&mut self, _: Result<Status, &tickwood::Error>, _: &Blackboard) {

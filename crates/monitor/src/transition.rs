@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwood::{Status, Tree};
+use tickwood::{Change, Status, Tree};
 
 /// A change of one node's status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,17 +25,10 @@ pub(crate) const PACKED_LEN: usize = 9;
 const LAST_PACKED_MICROSECOND: u64 = (1 << 48) - 1;
 
 impl Transition {
-    #[cfg(feature = "groot2")]
+    /// `None` for a node that was SKIPPED, and so kept its status.
     #[inline]
-    pub(crate) fn since(origin: Duration, transition: &tickwood::Transition) -> Self {
-        let &tickwood::Transition { node, from, to, time, .. } = transition;
-        Self { time: time.saturating_sub(origin), uid: node.uid().get(), from, to }
-    }
-
-    /// What brings a monitor that joins a running tree up to date.
-    pub(crate) fn to_present(tree: &mut Tree) -> impl Iterator<Item = Self> + use<> {
-        let active = (1..).zip(tree.statuses()).filter(|&(_, status)| status != Status::Idle);
-        active.map(|(uid, to)| Self { time: Duration::ZERO, uid, from: Status::Idle, to })
+    pub(crate) fn of(time: Duration, Change { node, from, to, .. }: Change) -> Option<Self> {
+        (to != Status::Skipped).then_some(Self { time, uid: node.get(), from, to })
     }
 
     /// 48 bits of microseconds, 16 of uid and 8 of status, little-endian.
@@ -47,6 +40,13 @@ impl Transition {
         packed[..8].copy_from_slice(&head.to_le_bytes());
         packed
     }
+}
+
+/// What brings a monitor that joins a running tree up to date.
+pub(crate) fn changes_to_present(tree: &mut Tree) -> Vec<Change> {
+    let statuses = tree.statuses();
+    let active = tree.blueprint().nodes().zip(statuses).filter(|&(_, to)| to != Status::Idle);
+    active.map(|(node, to)| Change::new(node.uid(), Status::Idle, to)).collect()
 }
 
 /// The time, uid and status code of a packed transition.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tickwood::PortValue;
+use tickwood::{Change, PortValue, Status};
 
 use super::hooks::{Hook, Hooks};
 use super::protocol::{self, RequestHeader, TreeId};
@@ -28,7 +28,7 @@ pub(super) struct Publisher {
     outline: Outline,
     status_order: Vec<usize>,
     scope_named: HashMap<String, usize>,
-    /// Display codes, in the outline's order.
+    /// Display codes, in document order.
     statuses: Vec<AtomicU8>,
     /// By scope. Shared values let a reply be encoded without holding up the tick thread.
     blackboards: Mutex<Vec<BTreeMap<String, Arc<tickwood::Value>>>>,
@@ -77,19 +77,18 @@ impl Publisher {
         }
     }
 
-    #[inline]
-    pub(super) fn apply(&self, transition: Transition) {
-        if let Some(index) = self.outline.index_of(transition.uid) {
-            let code = display_code(transition.from, transition.to);
-            self.statuses[index].store(code, Ordering::Relaxed);
+    pub(super) fn apply(&self, time: Duration, changes: &[Change]) {
+        let statuses = self.statuses.as_slice();
+        for change in changes.iter().filter(|change| change.to != Status::Skipped) {
+            if let Some(status) = statuses.get(change.node.index()) {
+                status.store(display_code(change.from, change.to), Ordering::Relaxed);
+            }
         }
         if self.is_recording.load(Ordering::Acquire) {
             let Recording { started, transitions, .. } = &mut *lock(&self.recording);
-            if transitions.len() == RECORDING_LEN {
-                transitions.pop_front();
-            }
-            let time = transition.time.saturating_sub(*started);
-            transitions.push_back(Transition { time, ..transition });
+            let time = time.saturating_sub(*started);
+            transitions.extend(changes.iter().filter_map(|&change| Transition::of(time, change)));
+            transitions.drain(..transitions.len().saturating_sub(RECORDING_LEN));
         }
     }
 

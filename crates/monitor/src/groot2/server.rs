@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwood::{
-    Blackboard, Handle, Interceptor, NodeInfo, Observer, ObserverId, Outcome, Status, Tree,
+    Blackboard, Change, Handle, Interceptor, NodeInfo, Observer, ObserverId, Outcome, Status, Tree,
 };
 use tokio::sync::broadcast;
 
@@ -15,7 +15,8 @@ use super::publisher::Publisher;
 use super::sockets::Sockets;
 use crate::blackboards::Sampler;
 use crate::service::Service;
-use crate::{Error, Outline, Transition};
+use crate::transition::changes_to_present;
+use crate::{Error, Outline};
 
 /// How many notifications wait for a slow subscriber.
 const NOTIFICATIONS: usize = 1024;
@@ -62,7 +63,7 @@ impl Groot2Server {
         let mut sampler = Sampler::new(tree);
         publisher.set_time(tree.clock().now());
         publisher.update_blackboards(sampler.sample(tree.blackboard(), true));
-        Transition::to_present(tree).for_each(|transition| publisher.apply(transition));
+        publisher.apply(Duration::ZERO, &changes_to_present(tree));
 
         let Self { sockets, give_way } = self;
         let (address, handle) = (sockets.address, tree.handle());
@@ -145,9 +146,12 @@ impl Observer for Feed {
         self.publisher.set_time(time);
     }
 
-    #[inline]
-    fn transition(&mut self, transition: &tickwood::Transition<'_>) {
-        self.publisher.apply(Transition::since(Duration::ZERO, transition));
+    fn takes_batches(&self) -> bool {
+        true
+    }
+
+    fn changes(&mut self, time: Duration, changes: &[Change]) {
+        self.publisher.apply(time, changes);
     }
 
     fn tick_ended(&mut self, _: Result<Status, &tickwood::Error>, blackboard: &Blackboard) {

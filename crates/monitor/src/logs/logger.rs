@@ -199,6 +199,13 @@ impl AttachedLog {
         lock(&self.report).clone()
     }
 
+    /// Waits until the log's thread has taken every transition that is queued.
+    pub fn wait_for_writer(&self, tree: &mut Tree) {
+        if let Some(tap) = tree.observer_mut(self.observer) {
+            tap.pipe.wait_until_empty();
+        }
+    }
+
     /// Writes what is queued and closes the log. Halt the tree first to have the halt in it.
     pub fn detach(self, tree: &mut Tree) -> LogReport {
         drop(tree.remove_observer(self.observer));

@@ -1,6 +1,7 @@
 //! The benchmarks of `docs/performance.md`: `cargo bench --bench performance [-- SECTION…]`.
 
 mod limits;
+mod logged;
 mod peer;
 mod process;
 mod scaling;
@@ -14,10 +15,12 @@ use anyhow::Result;
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 9] = [
+const SECTIONS: [Section; 11] = [
     ("peer", peer::compare),
     ("bonsai", limits::beside_bonsai),
     ("plain", limits::beside_plain_rust),
+    ("log", logged::beside_unlogged),
+    ("verify", scaling::verification),
     ("scaling", scaling::by_nodes),
     ("fleet", scaling::fleet),
     ("survival", survival::reload_and_checkpoint),

@@ -1,10 +1,12 @@
 //! How cost grows with the number of nodes, and of trees.
 
 use std::fmt::Write;
+use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use anyhow::Result;
-use tickwood::Registry;
+use tickwood::{Document, Registry};
+use tickwood_verify::{Options, verify};
 
 use crate::{ROUNDS, median, process, tree_file};
 
@@ -42,6 +44,26 @@ pub(crate) fn by_nodes() -> Result<()> {
         let bytes = process::footprint(process::tickwood(&file, ticks))?.peak_bytes - empty;
         let [load, tick, bytes] = [load, tick, bytes].map(|total| total / nodes as f64);
         println!("| {nodes} | {load:.0} | {tick:.1} | {bytes:.0} |");
+    }
+    Ok(())
+}
+
+/// A sequence of actions, within the default bounds.
+pub(crate) fn verification() -> Result<()> {
+    println!("| Actions | Threads | Time | Verdict |\n|--:|--:|--:|---|");
+    let all = Options::default().threads;
+    for (actions, threads) in [(900, NonZeroUsize::MIN), (900, all), (3_000, all), (9_000, all)] {
+        let body = "<Work/>".repeat(actions);
+        let document = Document::from_text(&format!(
+            r#"<root BTCPP_format="4"><BehaviorTree><Sequence>{body}</Sequence></BehaviorTree></root>"#
+        ))?;
+        let mut options = Options::default();
+        options.threads = threads;
+        let report = verify(&Registry::new(), &document, &options, |_| true)?;
+        println!(
+            "| {actions} | {threads} | {:.2?} | {:?} |",
+            report.explored.elapsed, report.verdict
+        );
     }
     Ok(())
 }

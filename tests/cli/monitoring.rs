@@ -49,3 +49,13 @@ fn a_log_that_cannot_be_kept_is_refused_before_the_run() {
         assert!(finished.code == 2 && finished.stderr.contains(reason), "{finished:?}");
     }
 }
+
+#[test]
+fn bench_logs_every_transition_of_the_ticks_that_it_times() {
+    let sandbox = Sandbox::with(&[("t.xml", &crate::run::tree("<AlwaysSuccess/>"))]);
+    let finished = sandbox.run("bench t.xml --ticks 50000 --log t.btlog");
+    let report: serde_json::Value = serde_json::from_str(&finished.stdout).unwrap();
+    let log = tickwood_monitor::LogFile::read(sandbox.0.path().join("t.btlog")).unwrap();
+    assert_eq!((report["transitions"].as_u64(), log.transitions.len()), (Some(100_000), 100_000));
+    assert_eq!(sandbox.run("bench t.xml --log t.unknown").code, 2);
+}

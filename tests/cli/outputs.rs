@@ -26,6 +26,7 @@ fn a_forgotten_output_name_costs_no_file() {
         "verify --counterexample m.json t.xml",
         "run --record other.xml t.xml",
         "run --log m.json t.xml",
+        "bench --log m.json t.xml",
         "run --poses lap.csv t.xml",
         "replay --log r.json s.json",
     ] {

@@ -302,7 +302,8 @@ impl Blackboard {
         mark: &mut JournalMark,
     ) -> impl Iterator<Item = Entry<'_>> + use<'_> {
         let journal = self.writes.journal.as_deref();
-        let written = journal.map(|journal| journal.since(std::mem::replace(mark, self.writes.mark)));
+        let written =
+            journal.map(|journal| journal.since(std::mem::replace(mark, self.writes.mark)));
         written
             .into_iter()
             .flatten()

@@ -6,7 +6,11 @@ mod query;
 mod standard;
 mod types;
 
-use std::{any::{Any, TypeId}, fmt, fmt::Write};
+use std::{
+    any::{Any, TypeId},
+    fmt,
+    fmt::Write,
+};
 
 pub use port_value::PortValue;
 pub use query::Query;

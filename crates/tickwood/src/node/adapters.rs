@@ -45,7 +45,8 @@ trait Parent {
     /// As [`Node::tick`].
     fn tick_children(&mut self, cx: &mut Context) -> Status;
 
-    #[inline(always)]
+    // Without optimisation, inlining only makes the frames of a deep tree large.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn tick_as<const WATCHED: bool>(
         &mut self,
         runtime: &mut Runtime,

@@ -89,7 +89,7 @@ impl Child {
     ///
     /// # Errors
     /// An error arose in it or below it. It is IDLE all the same.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn halt(&mut self, cx: &mut Context) -> Result<()> {
         if self.header.status == Status::Running {
             cold_path();
@@ -103,7 +103,7 @@ impl Child {
     ///
     /// # Errors
     /// The first error, after which the tree halts the rest.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn halt_all(children: &mut [Self], cx: &mut Context) -> Result<()> {
         for child in children {
             child.halt(cx)?;
@@ -116,7 +116,7 @@ impl Child {
         self.tick_as(runtime.watched, runtime)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn tick_as(&mut self, watched: bool, runtime: &mut Runtime) -> Result<Status> {
         let is_followed = watched && runtime.observers.follow_nodes();
         runtime.note_writes_as(watched, self.header.uid, true);

@@ -57,6 +57,26 @@ fn the_deepest_tree_ticks_saves_and_halts_on_a_default_stack() {
 }
 
 #[test]
+fn the_deepest_tree_ticks_on_a_default_stack_while_it_is_observed() {
+    struct Silent;
+    impl tickwood::Observer for Silent {}
+
+    for id in ["ReactiveSequence", "Parallel"] {
+        let [open, close] = ["", "/"].map(|slash| format!("<{slash}{id}>").repeat(100));
+        let call = |next| format!(r#"<SubTree ID="T{next}"/>"#);
+        let trees = (0..10).map(|level| {
+            let inner = if level < 9 { call(level + 1) } else { "<AlwaysSuccess/>".into() };
+            format!(r#"<BehaviorTree ID="T{level}">{open}{inner}{close}</BehaviorTree>"#)
+        });
+        let trees: String = trees.collect();
+        let xml = format!(r#"<root BTCPP_format="4" main_tree_to_execute="T0">{trees}</root>"#);
+        let mut tree = tickwood::Registry::new().load_text(&xml).unwrap().instantiate();
+        tree.observe(Silent);
+        assert_eq!(tree.tick().unwrap(), Status::Success);
+    }
+}
+
+#[test]
 fn deep_scripts_are_refused() {
     let deep = [
         format!("{}1{}", "(".repeat(200_000), ")".repeat(200_000)),

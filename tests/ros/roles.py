@@ -6,12 +6,14 @@ import time
 
 import messages as ros
 from peers import VENDORS
-from rig import call
+from rig import call, until
 
 
 def base(node):
     """Prints the speed of each command on /cmd_vel."""
     commands = node.subscription("/cmd_vel", ros.Twist)
+    until("a publisher", commands.matched, patience=3600)
+    print("matched", flush=True)
     while True:
         node.wait(1)
         for command in commands.take():

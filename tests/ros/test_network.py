@@ -54,7 +54,10 @@ def last_speed(base):
 
 def test_goals_survive_loss_and_a_partition_stops_the_robot(link, vendor):
     link.filter(LOSS)
-    pursuit, speed = link.on(link.robot).pursuit(), last_speed(link.rig.peer(vendor, "base"))
+    pursuit, base = link.on(link.robot).pursuit(), link.rig.peer(vendor, "base")
+    # On a busy machine, the first run could end before the base has started.
+    base.expect("matched")
+    speed = last_speed(base)
     halted = f'<Repeat num_cycles="10"><ForceSuccess><Timeout msec="400">{DRIVE}</Timeout></ForceSuccess></Repeat>'
     run = link.on(link.desk).run(f'<Sequence><FollowPath path_index="0"/>{halted}</Sequence>')
     assert run.wait() == 0

@@ -3,7 +3,18 @@
 import signal
 from dataclasses import replace
 
-from plansys2 import CANCEL, CONFIRM, FINISH, REJECT, REQUEST, RESPONSE, ActionExecution, AffectNode, Node, Param
+from plansys2 import (
+    CANCEL,
+    CONFIRM,
+    FINISH,
+    REJECT,
+    REQUEST,
+    RESPONSE,
+    ActionExecution,
+    AffectNode,
+    Node,
+    Param,
+)
 from rig import ros_args, until
 
 DOMAIN = """(define (domain rooms) (:predicates (at ?r) (door ?a ?b))

@@ -1,7 +1,16 @@
 """PlanSys2's executor, as far as a performer can tell, and the types that it uses."""
 
 import messages as ros
-from cyclonedds.idl.types import float32, float64, int8, int16, sequence, uint8, uint32, uint64
+from cyclonedds.idl.types import (
+    float32,
+    float64,
+    int8,
+    int16,
+    sequence,
+    uint8,
+    uint32,
+    uint64,
+)
 from rig import call, until
 
 REQUEST, RESPONSE, CONFIRM, REJECT, FEEDBACK, FINISH, CANCEL = range(1, 8)

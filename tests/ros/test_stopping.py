@@ -9,9 +9,9 @@ import time
 
 import messages as ros
 import pytest
+import zmq
 from cyclonedds.builtin import BuiltinDataReader, BuiltinTopicDcpsPublication
 from cyclonedds.core import InstanceState
-import zmq
 from plansys2 import CANCEL, FINISH, Executor
 from rig import HERE, REPOSITORY, until
 

@@ -21,5 +21,7 @@ check() {
 }
 
 check path --path "$repository"
-# In a shared target folder, cargo would reuse the checkout's build and compile nothing from git.
-check git --git "file://$repository" --debug --target-dir "$out/target"
+# It shares the dependencies of the debug build. With other debug info, the clone's own crates get
+# other file names, so that cargo cannot take the checkout's build for theirs.
+CARGO_PROFILE_DEV_DEBUG=false check git --git "file://$repository" --debug \
+  --target-dir "$repository/target"

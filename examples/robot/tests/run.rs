@@ -4,11 +4,12 @@ use std::process::Command;
 
 #[test]
 fn it_patrols_only_with_charge_and_leaves_a_log_and_a_recording() {
+    let robot = std::env::current_exe().unwrap().with_file_name("../examples/robot");
     for (charge, code, ending) in
         [(0.9, 0, "SUCCESS after 1.50 s"), (0.1, 1, "FAILURE after 0.00 s")]
     {
         let folder = tempfile::tempdir().unwrap();
-        let output = Command::new(env!("CARGO_BIN_EXE_robot"))
+        let output = Command::new(&robot)
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/patrol.xml"))
             .args(format!("--fast --set charge={charge} --log log.txt --record run.rec").split(' '))
             .current_dir(&folder)

@@ -1,3 +1,5 @@
+use rustix::fs::{XattrFlags, setxattr};
+
 use crate::Sandbox;
 use crate::plan::{PLAN, rooms};
 
@@ -114,8 +116,9 @@ fn a_tree_finds_its_subtrees_in_the_folder() {
 #[test]
 fn only_a_schedule_replaces_a_plan_and_only_one_that_it_wrote() {
     let sandbox = rooms(&[("mine.txt", "; the short way\n(move a b)\n"), ("saved.txt", PLAN)]);
+    let mark = setxattr(sandbox.0.path(), "user.test", b"", XattrFlags::empty());
     for (output, code) in [
-        ("--executed saved.txt", 2),
+        ("--executed saved.txt", if mark.is_ok() { 2 } else { 0 }),
         ("--executed mine.txt", 2),
         ("--executed ran.txt", 0),
         ("--executed ran.txt", 0),

@@ -29,6 +29,11 @@ expect 0 'count 3' trace "$tree" --tree Counts --ticks 3
 expect 0 'count 3' bench "$tree" --tree Counts --ticks 3
 expect 0 '' verify "$tree" --tree Counts
 
+rm -f counts.json
+expect 1 'count 2' run "$tree" --tree Counts --fast --checkpoint counts.json --time-limit 0.005
+expect 0 'count 3' run "$tree" --tree Counts --fast --checkpoint counts.json --resume
+[ "$(grep -c '^count ' log)" = 1 ]
+
 printf 'version: 1\ntree: %s\nscenarios:\n  - name: arrives\n    expect: {status: SUCCESS}\n' "$tutorial" >scenario.yaml
 expect 0 'linear 0.5' test scenario.yaml
 

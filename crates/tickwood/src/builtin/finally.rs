@@ -39,6 +39,8 @@ pub(crate) struct Finally {
     finished: Option<Status>,
     /// Whether the run was resumed from before that halt, so that the result is still due.
     owes_result: bool,
+    /// Whether the unfinished work has reached an `AtMostOnce`, so that no resume may start it afresh.
+    is_unrepeatable: bool,
 }
 
 pub(super) fn definition() -> Definition {
@@ -53,6 +55,7 @@ pub(super) fn definition() -> Definition {
             broke_off: false,
             finished: None,
             owes_result: false,
+            is_unrepeatable: false,
         }))
     });
     definition.children(2..=2).properties.is_finally = true;
@@ -88,7 +91,14 @@ impl Finally {
         cx.mark_running();
         self.finished.take_if(|_| !self.owes_result);
         if self.phase == Phase::Idle {
+            let is_unrepeatable = mem::take(&mut self.is_unrepeatable);
             if let Some(result) = self.finished.take() {
+                if is_unrepeatable {
+                    let reason = "its work was halted before the resume, and has an `AtMostOnce` \
+                        that may have run";
+                    log::warn!("{}: `{}` fails: {reason}", cx.node().span(), cx.node().path());
+                    cx.explain(reason);
+                }
                 return Child::halt_all(&mut self.children, cx).map(|()| result);
             }
             if cx.runtime.clean_ups.retired.contains(&cx.header.uid) {
@@ -99,9 +109,13 @@ impl Finally {
             self.phase = Phase::Working;
         }
         if self.phase == Phase::Working {
-            match work.tick(cx)? {
+            let earlier = mem::take(&mut cx.runtime.awaits_checkpoint);
+            let ticked = work.tick(cx);
+            self.is_unrepeatable |= cx.runtime.awaits_checkpoint;
+            cx.runtime.awaits_checkpoint |= earlier;
+            match ticked? {
                 Status::Running => {}
-                result => self.phase = Phase::CleaningUp(result),
+                result => (self.phase, self.is_unrepeatable) = (Phase::CleaningUp(result), false),
             }
         }
         let Phase::CleaningUp(result) = self.phase else { return Ok(Status::Running) };
@@ -170,6 +184,8 @@ impl Finally {
         self.owes_result = false;
         if let Phase::CleaningUp(result) = self.phase {
             self.finished = Some(if self.broke_off { Status::Failure } else { result });
+        } else if self.phase == Phase::Working && self.is_unrepeatable {
+            self.finished = Some(Status::Failure);
         }
         if mem::take(&mut self.broke_off) {
             self.end(cx);
@@ -218,6 +234,7 @@ impl Node for Finally {
             state.field(&mut self.finished);
             self.owes_result |= state.is_restoring() && state.status() == Status::Running;
         }
+        state.field(&mut self.is_unrepeatable);
     }
 }
 

@@ -201,6 +201,31 @@ fn at_most_once_waits_for_the_disk_and_fails_after_a_resume() {
 }
 
 #[test]
+fn a_finally_that_has_cleaned_up_does_not_repeat_an_at_most_once() {
+    let pour = r#"<AtMostOnce><Script code="pours += 1"/></AtMostOnce>"#;
+    let pouring = r#"<AtMostOnce><Sequence><Script code="pours += 1"/><Sleep msec="50"/></Sequence></AtMostOnce>"#;
+    let nested = format!("<Finally>{pour}<AlwaysSuccess/></Finally>");
+    let later = format!(r#"<Sleep msec="50"/>{pour}"#);
+    for (work, result) in
+        [(pour, Failure), (pouring, Failure), (&nested, Failure), (&later, Success)]
+    {
+        let ((_folder, file), bench) = (scratch(), Bench::new());
+        let mut tree = bench.tree(&format!(
+            r#"<Sequence><Script code="pours := 0"/>
+                 <Finally><Sequence>{work}<Sleep msec="50"/></Sequence><Sleep msec="10"/></Finally>
+               </Sequence>"#
+        ));
+        tree.keep_checkpoints(Checkpoints::create(&file).unwrap().waiting_for_disk(true)).unwrap();
+        (0..2).for_each(|_| assert_eq!(tree.tick().unwrap(), Running));
+        let blueprint = tree.blueprint().clone();
+        drop(tree);
+        let mut tree = resumed(&bench, &blueprint, &Checkpoint::read(&file).unwrap());
+        let ended = tree.run(ms(10)).unwrap();
+        assert_eq!((ended, tree.blackboard().get("pours").ok()), (result, Some(1)), "{work}");
+    }
+}
+
+#[test]
 fn only_a_finished_run_is_overwritten_and_it_is_not_run_again() {
     let ((_folder, file), bench) = (scratch(), Bench::new());
     let mut tree = bench.tree(r#"<Sleep msec="10" _post="done := 1"/>"#);

@@ -105,7 +105,8 @@ impl Handler for Mapped {
     fn result(&mut self, end: &End, tree: Option<&Tree>) -> Json {
         let mut fields = tree.map(|tree| read(&self.mapping.entries[1], tree)).unwrap_or_default();
         let empty = self.layouts[1].empty();
-        if empty["success"].is_boolean() && fields["success"].is_null() {
+        // A tree may write `success` and then fail, or be halted.
+        if empty["success"].is_boolean() && (fields["success"].is_null() || !end.is_success()) {
             fields["success"] = end.is_success().into();
         }
         for name in ["message", "error_msg"] {

@@ -7,7 +7,7 @@ use super::*;
 const TREES: [(&str, &str); 7] = [
     (
         "Tidy",
-        r#"<Finally><Sequence><Script code="works := true"/><Sleep msec="3600000"/></Sequence>
+        r#"<Finally><Sequence><Script code="works := true; success := true"/><Sleep msec="3600000"/></Sequence>
         <Sequence><Sleep msec="20"/><Script code="is_tidy := true"/></Sequence></Finally>"#,
     ),
     ("Idle", FOR_EVER),
@@ -148,7 +148,7 @@ fn fields_are_entries_and_the_outcome_fills_what_the_tree_leaves() {
 fn a_cancelled_goal_ends_after_its_clean_up() {
     let (bus, mut interfaces) = (Bus::local(), Interfaces::new([]));
     let [name, ros_type, tree] = ["tidy", "site/action/Tidy", "Tidy"].map(str::to_owned);
-    interfaces.add_fallback(&ros_type, "---\nbool is_tidy\n---\nbool works".into());
+    interfaces.add_fallback(&ros_type, "---\nbool is_tidy\nbool success\n---\nbool works".into());
     let client = Client::new(&beside(&bus), &name, &ros_type, &mut interfaces);
     let mapping = Mapping { name, ros_type, tree, ..Mapping::default() };
     let _server = serve(&bus, move |server| {
@@ -158,7 +158,10 @@ fn a_cancelled_goal_ends_after_its_clean_up() {
     let goal = client.send(json!({}));
     client.feedback(&goal);
     goal.cancel();
-    assert_eq!(client.result(&goal), (Ending::Canceled, json!({ "is_tidy": true })));
+    assert_eq!(
+        client.result(&goal),
+        (Ending::Canceled, json!({ "is_tidy": true, "success": false }))
+    );
 }
 
 #[test]

@@ -49,6 +49,9 @@ pub trait Handler {
 
     /// The result. It gets the halted tree, unless the goal had none or has handed it on.
     fn result(&mut self, end: &End, tree: Option<&Tree>) -> Json;
+
+    /// Takes what is to last from a goal's tree, after the result has been sent.
+    fn keep_from(&mut self, tree: &mut Tree) {}
 }
 
 /// What becomes of a goal that arrives while another is under way.

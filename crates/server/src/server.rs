@@ -186,10 +186,12 @@ impl TreeServer {
         turn.settle(&self.bus, &earlier);
         let Turn { goal, groot2, .. } = turn;
         self.last_tree = groot2.map(|groot2| groot2.outlive(&mut tree));
-        match end.is_success() && self.desk.actions[goal.action].handler.is_behind(&tree) {
-            true => self.desk.waiting.push_front(goal),
-            false => self.desk.end(goal, &end, Some(&tree)),
+        let action = goal.action;
+        if end.is_success() && self.desk.actions[action].handler.is_behind(&tree) {
+            return self.desk.waiting.push_front(goal);
         }
+        self.desk.end(goal, &end, Some(&tree));
+        self.desk.actions[action].handler.keep_from(&mut tree);
     }
 
     fn build(&mut self, goal: &Goal) -> Result<(Tree, Option<Editing>), Refusal> {

@@ -264,11 +264,18 @@ impl Handler for Navigator {
             }
             fields["waypoint_statuses"] = statuses.into();
         }
+        fields
+    }
+
+    fn keep_from(&mut self, tree: &mut Tree) {
+        // A leaf's reason or code must not seem to belong to the next goal, whatever its key.
+        if let Err(error) = tree.reset_entries() {
+            log::warn!("an entry of the last goal is not reset: {error}");
+        }
         let entries = tree.blackboard().entries();
         let lasting =
             entries.filter(|it| it.scope() == ScopeId::ROOT && self.outlasts_goal(it.key()));
         self.inherited =
             lasting.filter_map(|it| Some((it.key().to_owned(), it.value()?.clone()))).collect();
-        fields
     }
 }

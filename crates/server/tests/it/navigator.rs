@@ -1,5 +1,5 @@
 use serde_json::json;
-use tickwood::Registry;
+use tickwood::{Action, Context, Outcome, Output, Ports, Registry};
 use tickwood_nav2::Distro::{self, Humble, Jazzy, Kilted, Lyrical};
 use tickwood_nav2_ros::{PoseStamped, Settings, Stack, TransformStamped, add_layouts};
 use tickwood_server::{Destination, Navigator, NavigatorSettings};
@@ -17,7 +17,9 @@ const LATE: &str = r#"<Sequence>
     <TruncatePath input_path="0;map;0;map;1;0;0;0;0;0;1;0;map;2;0;0;0;0;0;1" output_path="{path}" distance="0"/>
     <ReactiveFallback><ArePosesNear ref_pose="{goal}" target_pose="3;0;0"/><Sleep msec="3600000"/></ReactiveFallback>
 </Sequence>"#;
-const TREES: [(&str, &str); 6] = [
+const TREES: [(&str, &str); 8] = [
+    ("Stuck", r#"<Jam reason="{why}"/>"#),
+    ("Free", r#"<ScriptCondition code="why == ''"/>"#),
     ("Late", LATE),
     ("Drive", FOR_EVER),
     ("Fail", FAIL),
@@ -28,6 +30,19 @@ const TREES: [(&str, &str); 6] = [
         r#"<Sequence><Inverter><WasEntryUpdated entry="{seen}"/></Inverter><Script code="seen := 1"/></Sequence>"#,
     ),
 ];
+
+/// Fails with a reason, as a ROS leaf does.
+#[derive(Ports)]
+struct Jam {
+    reason: Output<String>,
+}
+
+impl Action for Jam {
+    fn tick(&mut self, cx: &mut Context) -> tickwood::Result<Outcome> {
+        self.reason.set_at_next_run(cx, String::new());
+        self.reason.set(cx, "jammed".to_owned()).map(|()| Outcome::Failure)
+    }
+}
 
 /// The robot is at x = 1, which is also the origin of `odom`.
 struct Robot {
@@ -56,6 +71,7 @@ fn robot(distro: Distro, preempts_other: bool) -> Robot {
         let (stack, mut registry) =
             (Stack::new(server.bus(), distro, interfaces, Settings::default()), Registry::new());
         stack.register(&mut registry);
+        registry.add_action::<Jam>("Jam");
         for destination in both {
             let mut settings = NavigatorSettings::new(destination, distro);
             settings.default_tree = folder.join("Drive.xml").display().to_string();
@@ -124,6 +140,13 @@ fn entries_last_from_goal_to_goal() {
     let robot = robot(Jazzy, false);
     let endings = [(); 2].map(|()| robot.to_pose.result(&robot.go("map", "Once")).0);
     assert_eq!(endings, [Ending::Succeeded, Ending::Aborted]);
+}
+
+#[test]
+fn a_leafs_reason_does_not_reach_the_next_goal() {
+    let robot = robot(Jazzy, false);
+    let endings = ["Stuck", "Free"].map(|tree| robot.to_pose.result(&robot.go("map", tree)).0);
+    assert_eq!(endings, [Ending::Aborted, Ending::Succeeded]);
 }
 
 #[test]

@@ -84,6 +84,20 @@ class Why(PageCase):
             page.keyboard.press(key)
             expect(page.locator("#node strong")).to_have_text(node)
 
+    def test_an_entry_that_changed_while_a_node_ran_is_given_at_both_ends(self):
+        body = """<Sequence><Script name="early" code="n := 30"/>
+          <Timeout msec="{n}"><Sequence><Sleep msec="10"/><Script name="late" code="n := 90"/>
+            <Sleep msec="900"/></Sequence></Timeout></Sequence>"""
+        own = """<Sequence><Script name="early" code="n := 30"/>
+          <ScriptCondition name="late" code="n == 90" _post="n := 90"/></Sequence>"""
+        for tree in (body, own):
+            expect(self.open_ended(document(tree)).locator("#why .read")).to_have_text(
+                [
+                    re.compile("^started with n = 30, written by early"),
+                    re.compile("^by then had n = 90, written by late"),
+                ]
+            )
+
     def test_a_log_has_the_chain_without_the_entries(self):
         self.run_tree(GUARDED, "--fast", "--log", "run.btlog").wait()
         page = self.view("run.btlog")

@@ -177,6 +177,25 @@ export class Run {
   }
 
   /**
+   * Where the run of an event's node began; undefined if that is forgotten.
+   * @param {number} index
+   */
+  startOf(index) {
+    const node = this.nodes[index];
+    const previous = this.lastTransition(node, index) ?? -1;
+    let start = this.kinds[previous] === KIND.RUNNING ? previous : index;
+    if (start < this.opening.prologue) return undefined;
+    // A status is known only once the node returns, after what it and its children have done.
+    const earliest = Math.max((this.lastTransition(node, start) ?? -1) + 1, this.opening.prologue);
+    for (; start > earliest; start--) {
+      let above = this.nodes[start - 1];
+      while (above > node) above = this.outline.nodes[above].parent ?? -1;
+      if (above !== node) break;
+    }
+    return start;
+  }
+
+  /**
    * One hexadecimal display code for each node.
    * @param {number} position
    */

@@ -78,6 +78,26 @@ function readsOf(run, index) {
 
 /**
  * @param {Run} run
+ * @param {string} lead
+ * @param {string} name
+ * @param {number | undefined} write
+ */
+function readLine(run, lead, name, write) {
+  const history =
+    write === undefined
+      ? [", which nothing has written"]
+      : [
+          " = ",
+          valueOf(run, write, VALUE_LETTERS),
+          ", written ",
+          ...writerOf(run, write),
+          ` at ${seconds(run.times[write])} s`,
+        ];
+  return element("div", "read", `${lead} `, element("code", "", name), ...history);
+}
+
+/**
+ * @param {Run} run
  * @param {number} index
  * @param {boolean} isBrief Whether the line above has said all that there is of this node.
  */
@@ -97,18 +117,11 @@ function causeItem(run, index, isBrief) {
   const reason = reasonOf(run, index);
   if (reason) item.append(element("div", "reason", reason));
   for (const { name, entry } of readsOf(run, index)) {
-    const write = run.lastWrite(entry, index);
-    const history =
-      write === undefined
-        ? [", which nothing has written"]
-        : [
-            " = ",
-            valueOf(run, write, VALUE_LETTERS),
-            ", written ",
-            ...writerOf(run, write),
-            ` at ${seconds(run.times[write])} s`,
-          ];
-    item.append(element("div", "read", "read ", element("code", "", name), ...history));
+    // Nothing tells when in its run a node read an entry, so a changed one is given at both ends.
+    const [start, last] = [run.startOf(index), run.lastWrite(entry, index)];
+    const first = start === undefined ? null : run.lastWrite(entry, start);
+    if (first !== null && first !== last) item.append(readLine(run, "started with", name, first));
+    item.append(readLine(run, first === last ? "read" : "by then had", name, last));
   }
   return item;
 }

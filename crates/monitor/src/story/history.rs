@@ -8,7 +8,7 @@ use tickwood::{Change, Status};
 
 use super::causes::Causes;
 use super::collector::{Batch, Mark};
-use super::event::{Event, What, Written};
+use super::event::{Event, RUNNING, What, Written};
 use crate::Outline;
 
 /// How much memory the past texts of one blackboard entry may take.
@@ -89,6 +89,23 @@ impl History {
         let earlier = self.events.range(..position.saturating_sub(self.first) as usize);
         let remembered = earlier.rev().find(|event| event.entry() == Some(entry));
         remembered.or_else(|| self.entries.get(entry as usize)?.first.as_ref())
+    }
+
+    /// The position at which the run of `node` that leads to `position` began, unless it is forgotten.
+    pub(super) fn start_of(&self, node: u32, position: u64) -> Option<u64> {
+        let code = |event: &Event| match event.what {
+            What::Status { code, .. } if event.node == node => Some(code),
+            _ => None,
+        };
+        let before = |end| (self.first..end).rev().filter_map(|at| Some((at, self.get(at)?)));
+        let seen = match before(position).find_map(|(at, event)| Some((at, code(event)?))) {
+            Some((at, RUNNING)) => at,
+            None if self.first_codes[node as usize] == RUNNING => return None,
+            _ => position,
+        };
+        // A status is known only once the node returns, after what it and its children have done.
+        let is_own = |event: &Event| self.contains(node, event.node) && code(event).is_none();
+        Some(before(seen).take_while(|(_, event)| is_own(event)).last().map_or(seen, |(at, _)| at))
     }
 
     /// Empties `batch`.

@@ -1,8 +1,8 @@
 //! Puts the chain of causes behind a run's end into a few lines.
 
 use std::collections::HashSet;
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, ptr};
 
 use tickwood::{Blackboard, Change, NodeInfo, Note, Observer, Status, Tree};
 
@@ -85,11 +85,14 @@ impl Why {
         let (mut lines, mut seen) = (Vec::new(), HashSet::new());
         let mut open = vec![(ending, 0, None)];
         while let Some((position, depth, effect_of)) = open.pop() {
+            let indent = "  ".repeat(depth);
+            if position < self.history.first && effect_of.is_some() && lines.len() < LINES {
+                lines.push(format!("{indent}an earlier cause is no longer remembered"));
+            }
             let Some(event) = self.history.get(position).filter(|_| seen.insert(position)) else {
                 continue;
             };
             let (causes, note) = self.details(position);
-            let indent = "  ".repeat(depth);
             let mut below = depth + 1;
             match event.what {
                 What::Halt { .. } if event.node == OUTSIDE => continue,
@@ -109,9 +112,8 @@ impl Why {
                 _ => {
                     lines.push(format!("{indent}{}", self.sentence(event, note)));
                     let reads = self.reads(event, note).take(READS);
-                    lines.extend(reads.map(|(name, entry)| {
-                        format!("{indent}  {}", self.read(name, entry, position))
-                    }));
+                    let reads = reads.flat_map(|read| self.read(read, event.node, position));
+                    lines.extend(reads.map(|read| format!("{indent}  {read}")));
                 }
             }
             open.extend(causes.into_iter().rev().map(|cause| (cause, below, Some(event.node))));
@@ -173,10 +175,24 @@ impl Why {
         meant.map(|read| (read.name.as_str(), read.entry))
     }
 
-    fn read(&self, name: &str, entry: u32, position: u64) -> String {
-        let Some(write) = self.history.last_write(entry, position) else {
-            return format!("it read {name}, which nothing has written");
-        };
+    /// Nothing tells when in its run a node read an entry, so one that was written meanwhile is
+    /// given as it was at both ends.
+    fn read(&self, (name, entry): (&str, u32), node: u32, position: u64) -> Vec<String> {
+        let last = self.history.last_write(entry, position);
+        let start = self.history.start_of(node, position);
+        let first = start.map(|start| self.history.last_write(entry, start));
+        let line = |lead, write| format!("{lead} {name}{}", self.account(write));
+        match first {
+            Some(first) if first.map(ptr::from_ref) == last.map(ptr::from_ref) => {
+                vec![line("it read", last)]
+            }
+            Some(first) => vec![line("it started with", first), line("by then it had", last)],
+            None => vec![line("by then it had", last)],
+        }
+    }
+
+    fn account(&self, write: Option<&Event>) -> String {
+        let Some(write) = write else { return ", which nothing has written".to_owned() };
         let value = match &write.what {
             What::Number { value, .. } => format!(" = {value}, written"),
             What::Json { text: Some(text), .. } => {
@@ -191,7 +207,7 @@ impl Why {
             UNKNOWN => String::new(),
             node => format!(" by {}", self.name(node)),
         };
-        format!("it read {name}{value}{writer} at {}", seconds(write.time))
+        format!("{value}{writer} at {}", seconds(write.time))
     }
 }
 

@@ -100,3 +100,43 @@ fn a_writer_is_remembered_for_longer_than_the_transitions() {
         <ScriptCondition code="n == 5"/></Sequence>"#;
     assert_eq!(why(body, to_its_end)[1], "  it read n = 4, written by `early` at 0.000 s");
 }
+
+#[test]
+fn a_node_is_not_said_to_have_read_what_it_wrote_afterwards() {
+    for node in [
+        r#"<ScriptCondition name="late" code="n == 2" _onFailure="n := 2"/>"#,
+        r#"<AlwaysSuccess name="late" _failureIf="n == 1" _post="n := 2"/>"#,
+        r#"<Precondition if="n == 1"><Inverter><Script name="late" code="n := 2"/></Inverter>
+           </Precondition>"#,
+    ] {
+        let body = format!(r#"<Sequence><Script name="early" code="n := 1"/>{node}</Sequence>"#);
+        let expected = [
+            "  it started with n = 1, written by `early` at 0.000 s",
+            "  by then it had n = 2, written by `late` at 0.000 s",
+        ];
+        assert_eq!(why(&body, to_its_end)[1..3], expected, "{node}");
+    }
+}
+
+#[test]
+fn an_entry_that_changed_while_a_node_ran_is_given_at_both_ends() {
+    let body = r#"<Sequence><Script name="early" code="n := 30"/><Parallel>
+        <Timeout name="limit" msec="{n}"><Sleep name="slow" msec="900"/></Timeout>
+        <Sequence><Sleep msec="10"/><Script name="late" code="n := 9000"/></Sequence>
+        </Parallel></Sequence>"#;
+    let expected = [
+        "`limit` failed at 0.030 s: its time was up",
+        "  it started with n = 30, written by `early` at 0.000 s",
+        "  by then it had n = 9000, written by `late` at 0.010 s",
+        "  it halted `slow`",
+    ];
+    assert_eq!(why(body, to_its_end), expected);
+}
+
+#[test]
+fn a_cause_that_is_forgotten_is_said_to_be() {
+    let body = r#"<Fallback name="any"><AlwaysFailure/><Sequence>
+        <Repeat num_cycles="40000"><AlwaysSuccess/></Repeat><AlwaysFailure name="late"/>
+        </Sequence></Fallback>"#;
+    assert_eq!(why(body, to_its_end)[1], "  an earlier cause is no longer remembered");
+}

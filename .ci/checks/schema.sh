@@ -13,6 +13,13 @@ accepts() {
 accepts examples/ros-leaves/climb.xml --ros-nodes examples/ros-leaves/nodes.yaml
 accepts examples/verify/patrol.xml
 for distro in jazzy kilted lyrical; do accepts examples/nav2/navigate.xml --distro "$distro"; done
+# Names that a schema cannot declare must not spoil the rest of it.
+cat >"$out/odd.xml" <<'XML'
+<root BTCPP_format="4"><TreeNodesModel><Action ID="Grip">
+  <input_port name="delay_µs"/><input_port name="xmlns"/><input_port name="größe">&lt;/xs:annotation></input_port>
+</Action></TreeNodesModel><BehaviorTree ID="Main"><Grip größe="1"/></BehaviorTree></root>
+XML
+accepts "$out/odd.xml"
 "$TICKWOOD" new "$out/new" >/dev/null
 accepts "$out/new/tree/main.xml" --distro humble
 

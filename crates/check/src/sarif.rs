@@ -35,10 +35,12 @@ fn result(finding: &Diagnostic, root: &Path) -> Json {
         let file = json!({"uri": uri(Path::new(span.file()), root)});
         json!({"physicalLocation": {"artifactLocation": file, "region": region}})
     });
+    // A message quotes the user's text, and SARIF takes `[text](address)` for a link.
+    let text = format!("{}{help}", finding.message).replace("](", "] (");
     json!({
         "ruleId": finding.code,
         "level": if finding.is_error() { "error" } else { "warning" },
-        "message": {"text": format!("{}{help}", finding.message)},
+        "message": {"text": text},
         "locations": locations.collect::<Vec<_>>(),
     })
 }
@@ -57,4 +59,15 @@ fn uri(file: &Path, root: &Path) -> String {
         |part: &Component| percent_encode(part.as_os_str().as_encoded_bytes(), ESCAPED).to_string();
     let path = parts.iter().map(encode).collect::<Vec<_>>().join("/");
     if file.is_absolute() { format!("file:///{path}") } else { path }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_text_makes_no_link() {
+        let finding = Diagnostic::warning("code", "cannot read `[a](b)`");
+        assert_eq!(result(&finding, Path::new("."))["message"]["text"], "cannot read `[a] (b)`");
+    }
 }

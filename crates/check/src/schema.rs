@@ -27,8 +27,10 @@ pub fn xml_schema<'m>(models: impl IntoIterator<Item = &'m NodeModel>) -> String
 
 /// Whether a schema can declare an element or an attribute of this name.
 fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && text.chars().all(|c| c.is_alphabetic() || c.is_ascii_digit() || "_-.".contains(c))
+    let is_letter = |c: char| c.is_alphabetic() && !"ªµº".contains(c);
+    text != "xmlns"
+        && text.starts_with(|c| is_letter(c) || c == '_')
+        && text.chars().all(|c| is_letter(c) || c.is_ascii_digit() || "_-.".contains(c))
 }
 
 fn element(models: &[&NodeModel]) -> String {

@@ -29,6 +29,10 @@ pub(super) struct Discovery {
 }
 
 impl Discovery {
+    pub(super) fn is_outdated(&self, participant: &Participant) -> bool {
+        self.generation != participant.runtime.discovery_generation()
+    }
+
     /// Reads the announcements again if they have changed, and says whether they had.
     pub(super) fn refresh(&mut self, participant: &Participant) -> bool {
         let generation = participant.runtime.discovery_generation();

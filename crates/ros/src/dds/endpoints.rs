@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use tickwood_transport::Error;
 
 use super::client::Client;
 use super::discovery::Discovery;
 use super::graph::Graph;
+use super::guid::Prefix;
 use super::heartbeat::Heartbeat;
 use super::matches::Matches;
 use super::participant::Participant;
@@ -18,6 +21,9 @@ use super::turn::Turn;
 use super::writer::Writer;
 use crate::names::Names;
 use crate::network::Network;
+
+/// For a change of matches that the library has not told of.
+const REFRESH_ANYWAY: Duration = Duration::from_millis(100);
 
 /// Publications, subscriptions and clients live as long as the node, so that a tree that is
 /// loaded again needs no new discovery, and what it published last still goes out.
@@ -32,6 +38,8 @@ pub(super) struct Endpoints {
     /// Whether endpoints have been added or removed since the last pass.
     pub(super) have_changed: bool,
     pub(super) holds_requests: bool,
+    /// When the matches were last read, and which of our own nodes were alive then.
+    refreshed: (Instant, BTreeSet<Prefix>),
     heartbeat: Heartbeat,
     graph: Graph,
     warned: BTreeSet<String>,
@@ -56,6 +64,7 @@ impl Endpoints {
             servers: BTreeMap::new(),
             have_changed: true,
             holds_requests: false,
+            refreshed: (Instant::now(), BTreeSet::new()),
             warned: BTreeSet::new(),
         })
     }
@@ -65,11 +74,15 @@ impl Endpoints {
         self.have_changed |= self.publications.extract_if(.., is_over).count() > 0;
         let heard: Vec<_> = self.readers().flat_map(Reader::take_heard).collect();
         turn.alive = self.heartbeat.advance(heard, turn);
-        self.readers().for_each(|reader| reader.refresh(turn));
-        self.writers().for_each(|writer| writer.refresh(turn));
-        // After fetching, so that every sample's writer has been judged before it is delivered.
-        if self.discovery.refresh(&self.participant) | std::mem::take(&mut self.have_changed) {
-            self.review(turn);
+        if self.may_have_other_peers(turn) {
+            self.readers().for_each(|reader| reader.refresh(turn));
+            self.writers().for_each(|writer| writer.refresh(turn));
+            // After fetching, so that every sample's writer has been judged before it is delivered.
+            if self.discovery.refresh(&self.participant) | std::mem::take(&mut self.have_changed) {
+                self.review(turn);
+            }
+        } else {
+            self.writers().filter(|it| !it.is_settled()).for_each(|writer| writer.refresh(turn));
         }
         self.subscriptions.iter_mut().for_each(|subscription| subscription.advance(turn));
         self.clients.iter_mut().for_each(|client| client.advance(turn));
@@ -81,6 +94,22 @@ impl Endpoints {
         self.writers().for_each(|writer| writer.send(turn));
         let retired = self.servers.extract_if(.., |_, server| server.has_retired(turn));
         self.have_changed = retired.count() > 0;
+    }
+
+    /// Asking the library for every endpoint's matches is most of a pass, and most passes are for
+    /// one message between peers that know each other.
+    fn may_have_other_peers(&mut self, turn: &Turn) -> bool {
+        let (at, alive) = &self.refreshed;
+        let may = self.participant.has_news.swap(false, Ordering::SeqCst)
+            || self.have_changed
+            || turn.now >= *at + REFRESH_ANYWAY
+            || turn.alive != *alive
+            || self.discovery.is_outdated(&self.participant)
+            || self.readers().any(|reader| reader.has_stranger());
+        if may {
+            self.refreshed = (turn.now, turn.alive.clone());
+        }
+        may
     }
 
     /// Whether anything waits to be sent, or for a peer that is still being discovered.

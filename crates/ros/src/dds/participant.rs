@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -43,6 +44,8 @@ pub(super) struct Participant {
     pub(super) prefix: Prefix,
     /// Wakes the node's network thread.
     pub(super) waker: Waker,
+    /// Set when an endpoint's matches, or another of its statuses, have changed.
+    pub(super) has_news: Arc<AtomicBool>,
 }
 
 impl Participant {
@@ -63,10 +66,14 @@ impl Participant {
         for vendor in KNOWN_VENDORS {
             runtime.set_vendor_rtps_behaviour(VendorId(vendor), addressed);
         }
-        let on_status = waker.clone();
-        runtime.add_status_hook(Arc::new(move || on_status.wake_by_ref()));
+        let has_news = Arc::new(AtomicBool::new(true));
+        let (on_status, news) = (waker.clone(), has_news.clone());
+        runtime.add_status_hook(Arc::new(move || {
+            news.store(true, Ordering::SeqCst);
+            on_status.wake_by_ref();
+        }));
         runtime.set_discoverable(true);
-        Ok(Self { runtime, prefix, waker })
+        Ok(Self { runtime, prefix, waker, has_news })
     }
 
     /// Whether all of the library's threads still run. It does not say so itself.

@@ -94,6 +94,11 @@ impl Reader {
         std::mem::take(&mut self.heard)
     }
 
+    /// Whether it has fetched a sample of a writer that it does not know yet.
+    pub(super) fn has_stranger(&self) -> bool {
+        self.fetched.iter().any(|(sample, _)| !self.matches.matched.contains(&sample.writer))
+    }
+
     fn fetch(&mut self) {
         for arrival in self.arrivals.try_iter() {
             if let UserSample::Alive {

@@ -152,6 +152,11 @@ impl Writer {
         readers.map(|(guid, _)| *guid)
     }
 
+    /// Whether no reader is still to be proven.
+    pub(super) fn is_settled(&self) -> bool {
+        self.readers.values().all(|reach| matches!(reach, Reach::Reachable))
+    }
+
     /// Notes which readers have come, proven themselves and gone.
     pub(super) fn refresh(&mut self, turn: &mut Turn) {
         let (runtime, entity) = (&self.participant.runtime, self.matches.guid.entity());

@@ -77,7 +77,8 @@ impl Tree {
     }
 
     /// Saves the state of every node, and every entry. After a [pause](crate::Context::pause) the
-    /// snapshot also has the place in the tick; it can then be compared, but not restored.
+    /// snapshot also has the place in the tick; it can then be compared. It can be restored and
+    /// ticked only if the nodes above the leaf [resume there](crate::Promise::ResumesAtChild).
     ///
     /// # Errors
     /// A node does not list its [`State`], or one above a pause may [have locals](State::has_no_locals).
@@ -91,8 +92,7 @@ impl Tree {
         };
         writer.number(paused.map_or(0, |leaf| leaf.uid().get().into()));
         writer.number(self.ending.to_number());
-        let above = std::iter::successors(paused, |node| node.parent()).skip(1);
-        let mut above: Vec<_> = above.map(NodeInfo::uid).collect();
+        let mut above = ancestors(paused);
         let mut state = State::new(Mode::Saving(writer));
         match (save(&mut self.root, false, &mut above, &mut state), state.mode) {
             (Ok(()), Mode::Saving(writer)) => Ok(with_entries(writer, self.blackboard())),
@@ -109,14 +109,10 @@ impl Tree {
         self.runtime.pause = Pause::None;
         let mut reader =
             Reader::of(&snapshot.bytes, &snapshot.objects, &snapshot.timers, &snapshot.watches);
-        let _paused_leaf = reader.number();
+        let mut above = ancestors(self.blueprint.node(Field::from_number(reader.number())));
         self.ending = Field::from_number(reader.number());
         let mut state = State::new(Mode::Restoring(reader));
-        self.root.visit(&mut |child| {
-            state.field(&mut child.header.status);
-            state.status = child.status();
-            child.node.state(&mut state);
-        });
+        restore(&mut self.root, &mut above, &mut state);
         let Blackboard { slots, writes, .. } = &mut self.runtime.blackboard;
         if let Mode::Restoring(reader) = &mut state.mode {
             for (slot, entry) in slots.iter_mut().zip((0..).map(EntryId)) {
@@ -134,6 +130,16 @@ impl Tree {
         self.find_clean_ups();
         (self.ticked, self.unfinished) = (true, self.status() == Status::Running);
     }
+}
+
+/// Outermost last.
+fn ancestors(node: Option<NodeInfo<'_>>) -> Vec<NodeId> {
+    std::iter::successors(node, |node| node.parent()).skip(1).map(NodeInfo::uid).collect()
+}
+
+/// Splits `children` into rows of stateless leaves, which are copied in one go, and single others.
+fn rows(children: &mut [Child]) -> impl Iterator<Item = &mut [Child]> {
+    children.chunk_by_mut(|one, next| one.header.is_stateless && next.header.is_stateless)
 }
 
 /// Saves `child` and all below it, or names a node that has unknown state. `above_pause` holds
@@ -161,11 +167,38 @@ fn save(
     {
         writer.bytes[place] = Status::Idle as u8;
     }
-    child
-        .node
-        .children()
-        .iter_mut()
-        .try_for_each(|below| save(below, said.ignores_children, above_pause, state))
+    for row in rows(child.node.children()) {
+        if row[0].header.is_stateless
+            && !said.ignores_children
+            && let Mode::Saving(writer) = &mut state.mode
+        {
+            writer.bytes.extend(row.iter().map(|leaf| leaf.status() as u8));
+        } else {
+            row.iter_mut()
+                .try_for_each(|it| save(it, said.ignores_children, above_pause, state))?;
+        }
+    }
+    Ok(())
+}
+
+/// Reads what [`save`] wrote.
+fn restore(child: &mut Child, above_pause: &mut Vec<NodeId>, state: &mut State) {
+    state.field(&mut child.header.status);
+    state.is_within_tick = above_pause.pop_if(|uid| *uid == child.header.uid).is_some();
+    state.status = child.status();
+    child.node.state(state);
+    for row in rows(child.node.children()) {
+        if row[0].header.is_stateless
+            && let Mode::Restoring(reader) = &mut state.mode
+        {
+            let statuses = reader.bytes.split_off(..row.len()).unwrap_or_default();
+            for (leaf, &status) in row.iter_mut().zip(statuses) {
+                leaf.header.status = Field::from_number(status.into());
+            }
+        } else {
+            restore(&mut row[0], above_pause, state);
+        }
+    }
 }
 
 const EMPTY: u128 = 0;

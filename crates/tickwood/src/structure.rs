@@ -128,7 +128,7 @@ pub(crate) enum Bound {
     Script(Script),
 }
 
-/// What a leaf never does, so that checks and verification leave out runs that cannot happen.
+/// What a node never does, so that checks and verification leave out runs that cannot happen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Promise {
@@ -145,4 +145,7 @@ pub enum Promise {
     WritesOnlyAtEnd,
     /// Its output `success` is true whenever it succeeds.
     ReportsSuccess,
+    /// If a tick is [paused](crate::Context::pause) in one of its children, its next tick goes
+    /// straight to that child, and then on as the paused one would have.
+    ResumesAtChild,
 }

@@ -11,6 +11,7 @@ use tickwood::{Diagnostic, ErrorKind, Leaf, ObserverId, Snapshot, Status, Tree, 
 use crate::{
     Options, Violation,
     graph::{Key, VertexId},
+    midway::Midway,
     monitor::Monitor,
     stand_in::{Choice, Open, SharedDecisions, StandIn},
     subject::{Subject, refusal},
@@ -59,6 +60,10 @@ pub(crate) struct Attempt {
     /// The choices to act out: those of the trail, and then one more.
     pub(crate) trail: Trail,
     pub(crate) last: Option<Choice>,
+    /// The latest pause of this tick from which it can go on.
+    pub(crate) midway: Option<Arc<Midway>>,
+    /// How many of the choices come after that pause, or else after the start.
+    pub(crate) remaining: usize,
 }
 
 /// A tree's state, with its timers taken out.
@@ -69,7 +74,7 @@ pub(crate) struct State {
 
 pub(crate) enum Outcome {
     /// A leaf waits for a choice. There is no state if a node hides some of it.
-    Open(Open, Option<State>),
+    Open(Open, Option<State>, Option<Arc<Midway>>),
     /// The tick is over. There is a state if another tick follows.
     Ticked(Status, Option<State>),
     Halted {
@@ -133,10 +138,9 @@ impl<'a> Runner<'a> {
 
     pub(crate) fn run(&mut self, attempt: &Attempt, trails: &Trails) -> Outcome {
         let Attempt { start, trail, last, .. } = attempt;
-        let backwards = || last.iter().copied().chain(trails.backwards(*trail));
         let choices = || trails.choices(*trail).into_iter().chain(*last).collect();
         let mut cleans_up = false;
-        let result = self.act_out(start, backwards(), &mut cleans_up);
+        let result = self.act_out(attempt, trails, &mut cleans_up);
         if self.monitor().is_overdue {
             return Outcome::Overdue;
         }
@@ -146,12 +150,17 @@ impl<'a> Runner<'a> {
             // A halt goes on after a pause, and a node may swallow one. That is no real state.
             let is_paused = result.is_err_and(|error| matches!(error.kind(), ErrorKind::Paused));
             let is_in_tick = start.tick.as_ref().is_some_and(|tick| !tick.halts);
-            let state = if is_paused && is_in_tick { self.state() } else { None };
+            let snapshot = if is_paused && is_in_tick { self.tree.snapshot().ok() } else { None };
+            let is_resumable = last.is_some() && self.subject.resumable[leaf.node.index()];
+            let midway = snapshot.as_ref().filter(|_| is_resumable).map(|snapshot| {
+                Arc::new(Midway { snapshot: snapshot.clone(), marks: self.monitor().marks.clone() })
+            });
+            let state = snapshot.map(|snapshot| self.state(snapshot));
             let Some(violation) = watched.filter(|_| state.is_some()) else {
-                return Outcome::Open(leaf, state);
+                return Outcome::Open(leaf, state, midway);
             };
             self.decisions.lock().improvised = Some(choices());
-            let _ = self.act_out(start, backwards(), &mut cleans_up);
+            let _ = self.act_out(attempt, trails, &mut cleans_up);
             let choices = self.decisions.lock().improvised.take().unwrap_or_default();
             self.monitor().violation = None;
             return match self.monitor().is_overdue {
@@ -166,7 +175,8 @@ impl<'a> Runner<'a> {
             (None, Ok(status))
                 if status == Status::Running || self.options.restart && status != Status::Idle =>
             {
-                self.state().map_or(Outcome::Opaque, |state| Outcome::Ticked(status, Some(state)))
+                let state = self.tree.snapshot().map(|snapshot| self.state(snapshot));
+                state.map_or(Outcome::Opaque, |state| Outcome::Ticked(status, Some(state)))
             }
             (None, Ok(status)) => Outcome::Ticked(status, None),
         }
@@ -175,16 +185,24 @@ impl<'a> Runner<'a> {
     /// `cleans_up` is set if a halt leaves clean-ups that were not under way before.
     fn act_out(
         &mut self,
-        start: &Start,
-        backwards: impl Iterator<Item = Choice>,
+        attempt: &Attempt,
+        trails: &Trails,
         cleans_up: &mut bool,
     ) -> tickwood::Result<Status> {
-        self.tree.restore(&start.snapshot);
-        self.monitor().marks.copy_from_slice(&start.marks);
+        let Attempt { start, trail, last, midway, remaining, .. } = attempt;
+        let (snapshot, marks) =
+            midway.as_ref().map_or((&start.snapshot, &start.marks), |it| (&it.snapshot, &it.marks));
+        self.tree.restore(snapshot);
+        self.monitor().marks.copy_from_slice(marks);
         let mut decisions = self.decisions.lock();
         decisions.choices.clear();
-        decisions.choices.extend(backwards);
+        decisions
+            .choices
+            .extend(last.iter().copied().chain(trails.backwards(*trail)).take(*remaining));
         drop(decisions);
+        if midway.is_some() {
+            return self.tree.tick();
+        }
         let Some(tick) = &start.tick else {
             let had_ended = self.tree.is_cleaning_up();
             self.tree.halt()?;
@@ -213,9 +231,7 @@ impl<'a> Runner<'a> {
         written.try_for_each(|(entry, value)| self.tree.blackboard_mut().set_json(entry, value))
     }
 
-    /// `None` if a node hides some of it.
-    pub(crate) fn state(&mut self) -> Option<State> {
-        let mut snapshot = self.tree.snapshot().ok()?;
+    fn state(&mut self, mut snapshot: Snapshot) -> State {
         let mut timers = Vec::new();
         for deadline in snapshot.timers_mut().iter_mut().filter(|deadline| !deadline.is_zero()) {
             timers.push(match running_timer(*deadline) {
@@ -225,6 +241,6 @@ impl<'a> Runner<'a> {
             });
             *deadline = RUNNING_TIMERS + Duration::from_nanos(timers.len() as u64 - 1);
         }
-        Some(State { key: Key { snapshot, marks: self.monitor().marks.clone() }, timers })
+        State { key: Key { snapshot, marks: self.monitor().marks.clone() }, timers }
     }
 }

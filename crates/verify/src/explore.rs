@@ -1,7 +1,8 @@
 //! The breadth-first search over a tree's states.
 //!
-//! A tick is explored by running it again and again from the same snapshot, each time with one more
-//! leaf result decided. The clock stays at zero: a timer is made to expire by moving its deadline.
+//! A tick is explored by running it again and again, each time with one more leaf result decided:
+//! from its start, or from the last pause at which it can be taken up. The clock stays at zero: a
+//! timer is made to expire by moving its deadline.
 
 use std::{
     collections::VecDeque,
@@ -244,7 +245,14 @@ impl<'a> Explorer<'a> {
         let from = (!halts).then_some(self.reached[start.reached].vertex);
         self.start_bytes += start.snapshot.size_in_bytes() + Zone::bytes(start.zone.timers());
         let (start, trail) = (Arc::new(start), Trail::default());
-        self.waiting.push_back(Attempt { start, from, trail, last: None });
+        self.waiting.push_back(Attempt {
+            start,
+            from,
+            trail,
+            last: None,
+            midway: None,
+            remaining: 0,
+        });
         let is_large = self.start_bytes > self.options.max_memory / 16;
         if self.waiting.len() >= self.group_size() || is_large {
             self.finish_waiting()?;
@@ -266,7 +274,7 @@ impl<'a> Explorer<'a> {
 
     /// Enters an outcome in the graph. An open choice that has not been seen makes more attempts.
     fn follow(&mut self, attempt: &Attempt, outcome: Outcome) -> Result<(), Ending> {
-        let Attempt { start, from, trail, last } = attempt;
+        let Attempt { start, from, trail, last, .. } = attempt;
         match outcome {
             Outcome::Overdue => return Err(Ending::Stopped(Doubt::Time)),
             Outcome::Opaque => return Err(Ending::Stopped(Doubt::NoReplay)),
@@ -276,7 +284,7 @@ impl<'a> Explorer<'a> {
             Outcome::Halted { cleans_up } => {
                 self.reached[start.reached].halt_cleans_up |= cleans_up;
             }
-            Outcome::Open(leaf, state) => {
+            Outcome::Open(leaf, state, midway) => {
                 let from = match state {
                     Some(State { key, timers }) => match self.reach(attempt, key, &timers)? {
                         Some(vertex) => Some(vertex),
@@ -285,10 +293,13 @@ impl<'a> Explorer<'a> {
                     None => *from,
                 };
                 let trail = self.trails.extended(*trail, *last);
+                let remaining = if midway.is_some() { 1 } else { attempt.remaining + 1 };
+                let midway = midway.or_else(|| attempt.midway.clone());
                 let model = self.subject.environment.leaf_models[leaf.node.index()].as_ref();
                 for step in model.into_iter().flat_map(|model| model.choices(leaf.phase)) {
                     let last = Some(Choice { node: leaf.node, step: step as u32 });
-                    self.waiting.push_back(Attempt { start: Arc::clone(start), from, trail, last });
+                    let (start, midway) = (Arc::clone(start), midway.clone());
+                    self.waiting.push_back(Attempt { start, from, trail, last, midway, remaining });
                 }
             }
             Outcome::Ticked(status, state) => {

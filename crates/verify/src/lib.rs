@@ -23,6 +23,7 @@ mod environment;
 mod explore;
 mod graph;
 mod leaf_model;
+mod midway;
 mod monitor;
 mod options;
 mod property;

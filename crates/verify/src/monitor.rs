@@ -1,10 +1,10 @@
 //! Watches a run for the properties. Exploration and replay use the same one.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tickwood::{
-    Assertion, Blackboard, Blueprint, Diagnostic, EntryId, Error, Interceptor, NodeId, NodeInfo,
-    Observer, Outcome, Status, Transition, Tree, Truth,
+    Assertion, Blackboard, Blueprint, Change, Diagnostic, EntryId, Error, Interceptor, NodeId,
+    NodeInfo, Observer, Outcome, Status, Tree, Truth,
 };
 
 use crate::{Options, Violation, environment::unknown_key, subject::refusal};
@@ -197,11 +197,18 @@ impl Observer for Monitor {
         Some(self)
     }
 
-    fn transition(&mut self, transition: &Transition<'_>) {
-        if let (Status::Idle, Some(place)) =
-            (transition.to, self.places[transition.node.uid().index()])
-        {
-            self.marks[place] = false;
+    fn takes_batches(&self) -> bool {
+        true
+    }
+
+    fn changes(&mut self, _: Duration, changes: &[Change]) {
+        if self.watched.is_empty() {
+            return;
+        }
+        for change in changes {
+            if let (Status::Idle, Some(place)) = (change.to, self.places[change.node.index()]) {
+                self.marks[place] = false;
+            }
         }
     }
 

@@ -18,6 +18,8 @@ use crate::{
 
 /// The attempts times the nodes for which another thread is worth starting.
 const WORK_PER_THREAD: usize = 4096;
+/// So many leaves that no attempt has to run again cost as much as one other node.
+const RESUMABLE_PER_NODE: usize = 16;
 /// As much as a main thread has, for deep trees.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -31,6 +33,8 @@ pub(crate) struct Runners<'a> {
     threads: usize,
     /// How many entries a new tree has.
     entries: usize,
+    /// What one attempt costs, in nodes.
+    cost: usize,
 }
 
 impl<'a> Runners<'a> {
@@ -41,12 +45,14 @@ impl<'a> Runners<'a> {
     ) -> Result<Self, Diagnostic> {
         let main = Runner::new(subject, options, began)?;
         let (threads, entries) = (options.threads.get(), entries(&main));
-        Ok(Self { subject, options, began, main, others: Vec::new(), threads, entries })
+        let resumable = subject.resumable.iter().filter(|&&it| it).count();
+        let cost = subject.blueprint.nodes().len() - resumable + resumable / RESUMABLE_PER_NODE;
+        Ok(Self { subject, options, began, main, others: Vec::new(), threads, entries, cost })
     }
 
     /// The outcomes, in order, at least up to the first that ends the search.
     pub(crate) fn run(&mut self, attempts: &[Attempt], trails: &Trails) -> Vec<Outcome> {
-        let work = attempts.len().saturating_mul(self.subject.blueprint.nodes().len());
+        let work = attempts.len().saturating_mul(self.cost);
         let threads = self.threads.min(attempts.len()).min(work / WORK_PER_THREAD);
         if threads > 1 && self.have_same_entries() {
             let outcomes = self.run_on(threads, attempts, trails);

@@ -99,4 +99,8 @@ impl Leaf for StandIn {
             state.ignores_own_status();
         }
     }
+
+    fn is_stateless(&self) -> bool {
+        !self.leaf_model.keeps_succeeding
+    }
 }

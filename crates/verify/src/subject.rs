@@ -7,13 +7,15 @@ use tickwood::{
     mock::{Calls, Mock, Mocks},
 };
 
-use crate::{Options, environment::Environment};
+use crate::{Options, environment::Environment, midway::resumable_leaves};
 
 pub(crate) struct Subject {
     pub(crate) blueprint: Blueprint,
     /// The user's mocks, and one for the ID of every other leaf that reaches outside the tree.
     pub(crate) mocks: Mocks,
     pub(crate) environment: Environment,
+    /// From [`resumable_leaves`].
+    pub(crate) resumable: Vec<bool>,
     /// The registry without mocks, and the document, from which a counterexample is replayed.
     registry: Registry,
     document: Document,
@@ -89,6 +91,7 @@ impl Subject {
         }
         let environment = Environment::new(&blueprint, &original, options)?;
         Ok(Self {
+            resumable: resumable_leaves(&blueprint),
             blueprint,
             mocks,
             environment,

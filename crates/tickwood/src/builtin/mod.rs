@@ -46,10 +46,12 @@ impl Default for Registry {
 fn register_controls(registry: &mut Registry) {
     registry
         .add_control::<sequence::Sequence>("Sequence")
+        .promise(crate::Promise::ResumesAtChild, |_| true)
         .rearranges()
         .description("Ticks children in order until one fails; resumes at the running child.");
     registry
         .add_control::<sequence::Fallback>("Fallback")
+        .promise(crate::Promise::ResumesAtChild, |_| true)
         .rearranges()
         .description("Ticks children in order until one succeeds; resumes at the running child.");
     registry

@@ -131,6 +131,10 @@ impl<L: Leaf> Node for LeafNode<L> {
     fn state(&mut self, state: &mut State) {
         self.leaf.state(state);
     }
+
+    fn is_stateless(&self) -> bool {
+        self.leaf.is_stateless()
+    }
 }
 
 /// A built leaf of any kind, inside another leaf.

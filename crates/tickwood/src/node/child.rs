@@ -31,6 +31,11 @@ pub(crate) trait Node: Send {
         None
     }
 
+    /// As [`Leaf::is_stateless`](crate::Leaf::is_stateless).
+    fn is_stateless(&self) -> bool {
+        false
+    }
+
     /// Takes the children, which are built after their parent.
     fn adopt(&mut self, _children: Vec<Child>) {}
 
@@ -57,7 +62,8 @@ pub struct Child {
 impl Child {
     pub(crate) fn new(uid: NodeId, node: Box<dyn Node>, guards: Option<Arc<Guards>>) -> Self {
         let constant = node.constant().filter(|_| guards.is_none());
-        let header = Header { uid, status: Status::Idle, constant, is_known_pure: false };
+        let (status, is_stateless) = (Status::Idle, node.is_stateless());
+        let header = Header { uid, status, constant, is_known_pure: false, is_stateless };
         Self { header, node, guards }
     }
 

@@ -141,6 +141,8 @@ pub(crate) struct Header {
     pub(super) constant: Option<Outcome>,
     /// Spares an observed tick the look at the node's definition.
     pub(super) is_known_pure: bool,
+    /// Whether it is a leaf of which a snapshot needs nothing but the status.
+    pub(crate) is_stateless: bool,
 }
 
 /// A node's view of its tree.

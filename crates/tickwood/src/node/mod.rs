@@ -110,6 +110,12 @@ pub trait Leaf: Send + 'static {
     fn state(&mut self, state: &mut State) {
         state.unknown();
     }
+
+    /// Whether [`Leaf::state`] never lists anything, so that snapshots need not call it. It is
+    /// asked once, when the leaf is built.
+    fn is_stateless(&self) -> bool {
+        false
+    }
 }
 
 impl Leaf for Box<dyn Leaf> {
@@ -123,6 +129,10 @@ impl Leaf for Box<dyn Leaf> {
 
     fn state(&mut self, state: &mut State) {
         (**self).state(state);
+    }
+
+    fn is_stateless(&self) -> bool {
+        (**self).is_stateless()
     }
 }
 

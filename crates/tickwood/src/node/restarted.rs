@@ -16,6 +16,7 @@ impl Child {
     pub(crate) fn restart(&mut self) {
         let node = mem::replace(&mut self.node, Self::placeholder().node);
         self.node = Box::new(Restarted { node, is_fresh: true });
+        self.header.is_stateless = false;
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod faults;
+mod long_ticks;
 #[path = "../../../tickwood/tests/engine/random_tree.rs"]
 mod random_tree;
 mod threads;

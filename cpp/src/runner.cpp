@@ -87,6 +87,11 @@ struct Runner::Hooks {
     }
   }
 
+  static bool wantsHalt(void* user) noexcept {
+    const auto& runner = *static_cast<Runner*>(user);
+    return runner.open_halts_ > 0 || runner.halt_after_tick_;
+  }
+
   static bool intercepts(void* user) noexcept { return static_cast<Runner*>(user)->intercepts_; }
 
   static uint32_t intercept(void* user, uint32_t uid, uint32_t number, bool after) noexcept {
@@ -152,8 +157,8 @@ const tickwood_node& Runner::describe(const TreeNodeManifest& manifest, bool all
 
 void Runner::load(const tickwood_registry* registry, const tickwood_document* document,
                   const char* tree_id, const Blackboard& board, const char* recording) {
-  const tickwood_tree_hooks hooks{this, Hooks::now, Hooks::transition, Hooks::intercepts,
-                                  Hooks::intercept};
+  const tickwood_tree_hooks hooks{
+      this, Hooks::now, Hooks::transition, Hooks::intercepts, Hooks::intercept, Hooks::wantsHalt};
   tree_ = tickwood_tree_new(registry, document, tree_id, Boards::handle(board), &hooks, recording);
   if (!tree_ && StartWith(tickwood_error(), "error[bad-literal]"))
     throw LogicError(tickwood_error());
@@ -209,6 +214,9 @@ void Runner::halt() {
     halt_after_tick_ = true;
     return;
   }
+  ++open_halts_;
+  const auto close = [](std::atomic_int* open) { --*open; };
+  const std::unique_ptr<std::atomic_int, decltype(close)> open(&open_halts_, close);
   const Turn turn(*this);
   haltInTurn();
 }

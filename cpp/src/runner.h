@@ -113,6 +113,8 @@ class Runner {
   bool halt_after_tick_ = false;
   std::atomic_bool intercepts_ = false;
   std::atomic<uint64_t> halts_ = 0;
+  /// The calls of halt() that wait for their turn or have it.
+  std::atomic_int open_halts_ = 0;
   std::atomic<uint64_t> tick_ns_ = 0;
   std::atomic<uint64_t> wake_ns_ = UINT64_MAX;
   /// 0 on the real clock.

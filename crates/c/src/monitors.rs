@@ -23,8 +23,10 @@ extern "C" fn tickwood_tree_log(hosted: &mut Hosted, file: Text) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn tickwood_tree_serve_groot2(hosted: &mut Hosted, address: Text) -> u32 {
+    let wants_halt = hosted.wants_halt();
     attach(hosted, |tree| {
-        let server = Groot2Server::bind(address.get().parse()?)?.attach(tree)?;
+        let server = Groot2Server::bind(address.get().parse()?)?;
+        let server = server.give_way_when(wants_halt).attach(tree)?;
         Ok(Box::new(|tree| server.detach(tree)))
     })
 }

@@ -33,6 +33,7 @@ struct Hooks {
     transition: extern "C" fn(User, u32, u32),
     intercepts: extern "C" fn(User) -> bool,
     intercept: extern "C" fn(User, u32, u32, bool) -> u32,
+    wants_halt: extern "C" fn(User) -> bool,
 }
 
 #[repr(C)]
@@ -55,6 +56,14 @@ impl Observer for Hooks {
 
     fn interceptor(&mut self) -> Option<&mut dyn Interceptor> {
         (self.intercepts)(self.user).then_some(self)
+    }
+}
+
+impl Hosted {
+    /// Tells whether the host waits to halt the tree, which it cannot do during a tick.
+    pub(crate) fn wants_halt(&self) -> impl Fn() -> bool + Send + use<> {
+        let Hooks { user, wants_halt, .. } = self.hooks;
+        move || wants_halt(user)
     }
 }
 

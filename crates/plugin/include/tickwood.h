@@ -152,6 +152,8 @@ typedef struct tickwood_tree_hooks {
   /* Runs before a node with its status, and after it with its result. TICKWOOD_SUCCESS and
    * TICKWOOD_FAILURE override the node. */
   uint32_t (*intercept)(void *user, uint32_t node, uint32_t status, bool after);
+  /* Polled on the tick thread while a breakpoint holds the tree. True ends the breakpoint. */
+  bool (*wants_halt)(void *user);
 } tickwood_tree_hooks;
 
 /* `tree_id` and `recording`, the file to record to, may be NULL. */

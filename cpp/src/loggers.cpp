@@ -32,6 +32,54 @@ bool runSql(const std::filesystem::path& file, const std::vector<std::string>& s
   return succeeded;
 }
 
+/// A row belongs to the `n`th time that a node entered a state.
+constexpr const char* kExtraTable =
+    "Extra (node_uid INTEGER, state INTEGER, n INTEGER, text, PRIMARY KEY (node_uid, state, n));";
+
+std::filesystem::path extraFile(const std::filesystem::path& log) {
+  return std::filesystem::absolute(log) += "-extra";
+}
+
+/// Moves the extra data that waits beside `log` into its first session. Gives whether none is left.
+bool addExtraData(const std::filesystem::path& log) {
+  if (!std::filesystem::exists(extraFile(log))) return true;
+  const std::string update = "ATTACH " + sqlText(extraFile(log)) +
+                             " AS Added; CREATE TABLE IF NOT EXISTS Added." + kExtraTable + R"(
+      CREATE TEMP TABLE Given (timestamp INTEGER PRIMARY KEY, text);
+      INSERT INTO Given SELECT timestamp, text FROM (SELECT timestamp, node_uid, state,
+        row_number() OVER (PARTITION BY node_uid, state ORDER BY timestamp) AS n
+        FROM Transitions WHERE session_id = 1) CROSS JOIN Extra USING (node_uid, state, n);
+      UPDATE Transitions SET extra_data = (SELECT text FROM Given WHERE timestamp = Transitions.timestamp)
+        WHERE timestamp IN (SELECT timestamp FROM Given);)";
+  return runSql(log, {update}) && std::filesystem::remove(extraFile(log));
+}
+
+/// Moves the log `session` to the end of `log`. Gives whether it has.
+bool addSession(const std::filesystem::path& log, const std::filesystem::path& session) {
+  const std::string merge =
+      "ATTACH " + sqlText(std::filesystem::absolute(session)) + R"( AS Added; BEGIN;
+        INSERT INTO Definitions (date, xml_tree) SELECT date, xml_tree FROM Added.Definitions;
+        INSERT INTO Nodes SELECT (SELECT max(session_id) FROM Definitions), fullpath, node_uid FROM Added.Nodes;
+        INSERT INTO Transitions (timestamp, session_id, node_uid, duration, state, extra_data)
+          SELECT timestamp + (SELECT max(0, ifnull(max(timestamp), 0) + 1 - (SELECT min(timestamp) FROM Added.Transitions)) FROM main.Transitions),
+          (SELECT max(session_id) FROM Definitions), node_uid, duration, state, extra_data FROM Added.Transitions;
+        COMMIT;)";
+  return runSql(log, {merge}) && std::filesystem::remove(session);
+}
+
+/// Adds to `log` what crashed loggers have left, and gives a free name for the next session.
+std::filesystem::path recoverSessions(const std::filesystem::path& log) {
+  addExtraData(log);
+  // A file that cannot be added stays as it is.
+  for (int number = 1;; ++number) {
+    std::filesystem::path session = log;
+    session.replace_extension(StrCat(".session", number == 1 ? "" : "-" + std::to_string(number),
+                                     log.extension().string()));
+    if (!std::filesystem::exists(session) || (addExtraData(session) && addSession(log, session)))
+      return session;
+  }
+}
+
 }  // namespace
 
 /// Outlives the logger in a notification that is under way.
@@ -141,9 +189,9 @@ void detail::Monitor::detach() noexcept {
 
 SqliteLogger::SqliteLogger(const Tree& tree, const std::filesystem::path& file, bool append)
     : file_(file), session_file_(file) {
-  if (append && std::filesystem::exists(file))
-    session_file_.replace_extension(".session" + file.extension().string());
+  if (append && std::filesystem::exists(file)) session_file_ = recoverSessions(file);
   attachLog(tree, session_file_, file.extension() == ".btdb" ? ".btdb" : ".db3");
+  std::filesystem::remove(extraFile(session_file_));
   subscribeToTreeChanges(tree.rootNode());
 }
 
@@ -157,25 +205,8 @@ SqliteLogger::~SqliteLogger() {
 }
 
 void SqliteLogger::finish() {
-  if (!extra_updates_.empty()) {
-    extra_updates_.insert(extra_updates_.begin(),
-                          R"(BEGIN; CREATE TEMP TABLE Nth AS SELECT timestamp, node_uid, state,
-        row_number() OVER (PARTITION BY node_uid, state ORDER BY timestamp) AS n FROM Transitions;
-        CREATE INDEX Place ON Nth (node_uid, state, n);)");
-    extra_updates_.emplace_back("COMMIT;");
-    runSql(session_file_, extra_updates_);
-  }
-  if (session_file_ != file_) {
-    const std::string merge =
-        "ATTACH " + sqlText(std::filesystem::absolute(session_file_)) + R"( AS Added; BEGIN;
-        INSERT INTO Definitions (date, xml_tree) SELECT date, xml_tree FROM Added.Definitions;
-        INSERT INTO Nodes SELECT (SELECT max(session_id) FROM Definitions), fullpath, node_uid FROM Added.Nodes;
-        INSERT INTO Transitions (timestamp, session_id, node_uid, duration, state, extra_data)
-          SELECT timestamp + (SELECT max(0, ifnull(max(timestamp), 0) + 1 - (SELECT min(timestamp) FROM Added.Transitions)) FROM main.Transitions),
-          (SELECT max(session_id) FROM Definitions), node_uid, duration, state, extra_data FROM Added.Transitions;
-        COMMIT;)";
-    if (runSql(file_, {merge})) std::filesystem::remove(session_file_);
-  }
+  extra_file_.reset();
+  if (addExtraData(session_file_) && session_file_ != file_) addSession(file_, session_file_);
   if (!statements_.empty()) runSql(file_, statements_);
 }
 
@@ -195,11 +226,21 @@ void SqliteLogger::callback(Duration timestamp, const TreeNode& node, NodeStatus
   const uint64_t count = ++counts_[{node.UID(), now}];
   const std::string extra = extra_ ? extra_(timestamp, node, before, now) : "";
   if (extra.empty()) return;
-  extra_updates_.push_back(StrCat(
-      "UPDATE Transitions SET extra_data = ", sqlText(extra),
-      " WHERE timestamp = (SELECT timestamp FROM Nth WHERE node_uid = ", std::to_string(node.UID()),
-      " AND state = ", std::to_string(static_cast<int>(now)), " AND n = ", std::to_string(count),
-      ");"));
+  std::string sql = StrCat("INSERT INTO Extra VALUES (", std::to_string(node.UID()), ", ",
+                           std::to_string(static_cast<int>(now)), ", ", std::to_string(count), ", ",
+                           sqlText(extra), ");");
+  if (!extra_file_) {
+    sqlite3* database = nullptr;
+    sqlite3_open(extraFile(session_file_).c_str(), &database);
+    extra_file_.reset(database, sqlite3_close);
+    // A row outlives the process, and the tick never waits for the disk.
+    sql = StrCat("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; CREATE TABLE ", kExtraTable,
+                 sql);
+  }
+  if (sqlite3_exec(extra_file_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK &&
+      !std::exchange(has_lost_extra_, true))
+    std::cerr << "error: " << extraFile(session_file_) << ": " << sqlite3_errmsg(extra_file_.get())
+              << '\n';
 }
 
 }  // namespace BT

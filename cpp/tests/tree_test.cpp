@@ -2,7 +2,10 @@
 #include <behaviortree_cpp/loggers/bt_sqlite_logger.h>
 #include <behaviortree_cpp/xml_parsing.h>
 #include <sqlite3.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "support.h"
 
@@ -12,6 +15,23 @@ using Trees = Fixture;
 
 std::filesystem::path scratchFile(const std::string& name) {
   return testing::TempDir() + std::to_string(getpid()) + name;
+}
+
+constexpr const char* kExtraData =
+    "SELECT session_id || extra_data FROM Transitions WHERE extra_data != ''";
+
+/// The first column of all rows.
+std::string query(const std::filesystem::path& file, const char* sql) {
+  sqlite3* database = nullptr;
+  sqlite3_open(file.c_str(), &database);
+  std::string rows;
+  const auto add = [](void* text, int, char** row, char**) {
+    static_cast<std::string*>(text)->append(row[0]);
+    return 0;
+  };
+  sqlite3_exec(database, sql, add, &rows, nullptr);
+  sqlite3_close(database);
+  return rows;
 }
 
 TEST_F(Trees, AnHourPassesAtOnceOnTheVirtualClock) {
@@ -85,18 +105,42 @@ TEST_F(Trees, ADatabaseGetsSessionsAndExtraData) {
     });
     tree.tickOnce();
   }
-  sqlite3* database = nullptr;
-  sqlite3_open(file.c_str(), &database);
-  std::string rows;
-  const auto add = [](void* text, int, char** row, char**) {
-    static_cast<std::string*>(text)->append(row[0]);
-    return 0;
-  };
-  sqlite3_exec(database, "SELECT session_id || extra_data FROM Transitions WHERE extra_data != ''",
-               add, &rows, nullptr);
-  sqlite3_close(database);
+  EXPECT_EQ(query(file, kExtraData), "1first2it's second");
   std::filesystem::remove(file);
-  EXPECT_EQ(rows, "1first2it's second");
+}
+
+TEST_F(Trees, ADatabaseKeepsTheSessionsThatCrashed) {
+  const auto file = scratchFile("crash.db3");
+  const auto session = scratchFile("crash.session.db3");
+  const auto log = [&](const char* note, const std::function<void()>& meanwhile) {
+    BT::Tree tree = load("<Drive/>");
+    BT::SqliteLogger logger(tree, file, true);
+    logger.setAdditionalCallback([&](auto&&...) { return note; });
+    tree.tickOnce();
+    meanwhile();
+  };
+  for (const auto& written : {file, session, session}) {
+    const pid_t child = fork();
+    ASSERT_GE(child, 0);
+    if (child == 0) {
+      log("crashed", [] {
+        raise(SIGSTOP);
+        std::this_thread::sleep_for(1min);
+        _exit(1);
+      });
+    }
+    waitpid(child, nullptr, WUNTRACED);
+    kill(child, SIGCONT);
+    for (int turn = 0; turn < 3000 && query(written, "SELECT state FROM Transitions") != "1";
+         ++turn)
+      std::this_thread::sleep_for(10ms);
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+  }
+  log("whole", [] {});
+  EXPECT_EQ(query(file, kExtraData), "1crashed2crashed3crashed4whole");
+  EXPECT_FALSE(std::filesystem::exists(session));
+  std::filesystem::remove(file);
 }
 
 TEST_F(Trees, TheViewerBindsLoopback) {

@@ -2,10 +2,12 @@
 
 #include "behaviortree_cpp/loggers/abstract_logger.h"
 
+struct sqlite3;
+
 namespace BT {
 
 /// Writes a `.db3`. The engine owns the database while it logs, so statements and extra data are
-/// added when the logger is destroyed.
+/// added when the logger is destroyed. With `append`, it first adds what a crashed logger has left.
 class SqliteLogger : public detail::Monitor {
  public:
   using ExtraCallback =
@@ -30,7 +32,9 @@ class SqliteLogger : public detail::Monitor {
   ExtraCallback extra_;
   /// How often each node has entered each status.
   std::map<std::pair<uint16_t, NodeStatus>, uint64_t> counts_;
-  std::vector<std::string> extra_updates_;
+  /// Keeps the extra data on disk meanwhile.
+  std::shared_ptr<sqlite3> extra_file_;
+  bool has_lost_extra_ = false;
   std::vector<std::string> statements_;
 };
 

@@ -47,11 +47,13 @@ impl VirtualClock {
 pub(crate) struct Signals {
     pub(crate) handle: Handle,
     raised: Mutex<Option<PyErr>>,
+    /// The time limit of the `run` that is under way, on the tree's clock.
+    deadline: Mutex<Option<Duration>>,
 }
 
 impl Signals {
     pub(crate) fn new(handle: Handle) -> Arc<Self> {
-        Arc::new(Self { handle, raised: Mutex::default() })
+        Arc::new(Self { handle, raised: Mutex::default(), deadline: Mutex::default() })
     }
 
     /// Tells whether the tree is about to be halted.
@@ -63,6 +65,18 @@ impl Signals {
             if earlier.is_some() { self.handle.abort() } else { self.handle.interrupt() }
         }
         self.handle.is_halt_requested()
+    }
+
+    pub(crate) fn set_deadline(&self, deadline: Option<Duration>) {
+        *lock(&self.deadline) = deadline;
+    }
+
+    /// As [`Self::check`], for a breakpoint, which also keeps the run loop from seeing the time.
+    pub(crate) fn check_at(&self, now: Duration) -> bool {
+        if lock(&self.deadline).take_if(|deadline| now >= *deadline).is_some() {
+            self.handle.interrupt();
+        }
+        self.check()
     }
 
     pub(crate) fn take(&self) -> Option<PyErr> {

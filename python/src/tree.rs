@@ -192,7 +192,10 @@ impl Tree {
         let deadline = self.clock.now().saturating_add(limit.unwrap_or(Duration::MAX));
         let (entries, signals) = (&self.entries, &*self.signals);
         self.drive(py, Some(period), |tree| {
-            tree.run_in(&mut Process { entries, signals, deadline, lent: None }, period)
+            signals.set_deadline(Some(deadline));
+            let last = tree.run_in(&mut Process { entries, signals, deadline, lent: None }, period);
+            signals.set_deadline(None);
+            last
         })
     }
 
@@ -312,8 +315,8 @@ impl Tree {
 
     fn serve_groot2(&self, py: Python<'_>, port: u16) -> PyResult<()> {
         let server = Groot2Server::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
-        let signals = Arc::clone(&self.signals);
-        let server = server.map_err(other)?.give_way_when(move || signals.check());
+        let (signals, clock) = (Arc::clone(&self.signals), Arc::clone(&self.clock));
+        let server = server.map_err(other)?.give_way_when(move || signals.check_at(clock.now()));
         self.ticks_without_gil.store(true, Relaxed);
         self.attach(py, |tree| server.attach(tree))
     }

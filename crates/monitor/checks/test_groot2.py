@@ -36,10 +36,12 @@ def unlock(status, remove=False):
 
 
 class Connected(Case):
+    options = ()
+
     def setUp(self):
         super().setUp()
         self.port = free_ports()
-        self.tree = self.run_tree(TREE, "--groot-port", self.port)
+        self.tree = self.run_tree(TREE, "--groot-port", self.port, *self.options)
         until(lambda: is_listening(self.port + 1))
         self.context = zmq.Context()
         self.addCleanup(self.context.destroy, linger=0)
@@ -93,6 +95,25 @@ class Connected(Case):
     def assert_ticking(self):
         self.ask("r", "start")
         until(lambda: any(uid == GATE for _, uid, _ in self.transitions()))
+
+
+class TimeLimit(Connected):
+    options = ("--time-limit", 10)
+
+    def test_it_ends_a_breakpoint(self):
+        self.stop_at_gate()
+
+        def has_ended():
+            # Requests keep the breakpoint from lapsing.
+            if self.requests.poll(0, zmq.POLLOUT):
+                self.requests.send(b"\x02S\0\0\0\0")
+            if self.requests.poll(50):
+                self.requests.recv_multipart()
+            return self.tree.poll() is not None
+
+        until(has_ended)
+        self.assertEqual(self.tree.returncode, 1)
+        self.assertIn("halted at the time limit", self.tree.stdout.read())
 
 
 class Replies(Connected):

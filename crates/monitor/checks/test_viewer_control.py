@@ -114,3 +114,11 @@ class Control(PageCase):
         self.assertEqual(run.wait(PATIENCE), 1)
         seconds = re.search(r"FAILURE after ([\d.]+) s", run.stdout.read())[1]
         self.assertGreater(float(seconds), 1)
+
+    def test_the_time_limit_ends_a_hold(self):
+        run, _, url = self.debug("--web-pause", "--time-limit", 2)
+        page = self.visit(url)
+        expect(page.locator("#held")).to_have_text("held before the first tick")
+        page.click("#step")
+        self.assertEqual(run.wait(PATIENCE), 1)
+        self.assertIn("halted at the time limit", run.stdout.read())

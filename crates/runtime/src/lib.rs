@@ -22,6 +22,7 @@ mod ament;
 mod bt_action;
 pub mod console;
 mod exit;
+mod hold_limit;
 mod monitoring;
 mod nodes;
 pub mod outputs;

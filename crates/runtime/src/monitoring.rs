@@ -11,6 +11,7 @@ use tickwood_monitor::{AttachedGroot2, Groot2Server, Logger, Statistics, Viewer,
 use tickwood_motion::{Mission, Pose};
 use tickwood_replay::Recorder;
 
+use crate::hold_limit::HoldLimit;
 use crate::series::with_suffix;
 use crate::{OrExit, Result, Stop, console};
 
@@ -96,7 +97,8 @@ impl Monitoring {
         let (loggers, origin) = (self.loggers()?, tree.clock().now());
         let mut viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
         let address = self.groot_port.map(|port| SocketAddr::new(self.reach.bind, port));
-        let groot2 = address.map(|address| serve_groot2(address, tree)).transpose()?;
+        let limit = HoldLimit::default();
+        let groot2 = address.map(|address| serve_groot2(address, tree, &limit)).transpose()?;
         groot2.iter().for_each(|it| console::note(format_args!("Groot2: {}", it.address())));
         for logger in loggers {
             logger.wait_when_full(virtual_time).count_from(origin).attach(tree).or_refuse()?;
@@ -107,7 +109,7 @@ impl Monitoring {
                 |(_, path): (_, &[Pose])| path.iter().map(|pose| [pose.x, pose.y]).collect();
             viewer.show_paths(paths.map(points).collect());
             viewer.count_from(origin);
-            self.watch(viewer, tree)?;
+            self.watch(viewer, tree, &limit)?;
         }
         let statistics = self.stats.then(|| tree.observe(Statistics::new(tree.blueprint())));
         let hold = self.web_hold.then(Stop::of_process).transpose()?;
@@ -121,14 +123,14 @@ impl Monitoring {
             why: None,
             origin,
             hold,
+            limit,
         })
     }
 
-    fn watch(&self, viewer: &mut Viewer, tree: &mut Tree) -> Result<()> {
+    fn watch(&self, viewer: &mut Viewer, tree: &mut Tree, limit: &HoldLimit) -> Result<()> {
         let mut url = viewer.url();
         if self.web_debug || self.web_pause {
-            let stop = Stop::of_process()?;
-            url = viewer.allow_control(|| stop.is_requested()).or_refuse()?;
+            url = viewer.allow_control(must_go_on(limit)?).or_refuse()?;
         }
         if self.web_pause {
             console::note(format_args!("viewer: {url}"));
@@ -163,9 +165,15 @@ impl Monitoring {
     }
 }
 
-fn serve_groot2(address: SocketAddr, tree: &mut Tree) -> Result<AttachedGroot2> {
-    let (server, stop) = (Groot2Server::bind(address).or_refuse()?, Stop::of_process()?);
-    server.give_way_when(|| stop.is_requested()).attach(tree).or_refuse()
+/// What ends a breakpoint.
+fn must_go_on(limit: &HoldLimit) -> Result<impl Fn() -> bool + Send + Sync + use<>> {
+    let (stop, limit) = (Stop::of_process()?, limit.clone());
+    Ok(move || stop.is_requested() || limit.enforce())
+}
+
+fn serve_groot2(address: SocketAddr, tree: &mut Tree, limit: &HoldLimit) -> Result<AttachedGroot2> {
+    let server = Groot2Server::bind(address).or_refuse()?;
+    server.give_way_when(must_go_on(limit)?).attach(tree).or_refuse()
 }
 
 /// Makes the tree of `blueprint`, and a recorder if there is a `file` for one. On `virtual_time`, the
@@ -194,6 +202,7 @@ pub struct Monitors {
     /// The time on the tree's clock from which all monitors count.
     origin: Duration,
     hold: Option<&'static Stop>,
+    pub(crate) limit: HoldLimit,
 }
 
 impl Monitors {
@@ -219,7 +228,8 @@ impl Monitors {
     pub fn renew(&mut self, tree: &mut Tree, reloaded: &mut Reloaded) {
         let warn = |why: &dyn Display| log::warn!("a monitor has ended with the reload: {why}");
         let address = self.groot2.take().map(|old| old.close_after(reloaded));
-        self.groot2 = address.and_then(|it| serve_groot2(it, tree).map_err(|why| warn(&why)).ok());
+        self.groot2 = address
+            .and_then(|it| serve_groot2(it, tree, &self.limit).map_err(|why| warn(&why)).ok());
         for file in &self.logs {
             let mut names = (2..).map(|number| with_suffix(file, &format!("-{number}")));
             let logger = match names.find(|it| it.symlink_metadata().is_err()) {

@@ -9,6 +9,7 @@ mod summary;
 mod track;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use tickwood::{Document, Registry, Status, TickBudget, Tree, World};
@@ -135,7 +136,8 @@ impl Run {
         keeping.iter().try_for_each(|it| it.prepare(blueprint, self.ros.then(|| robot.bus())))?;
         let (tree, recorder) =
             instantiate(document, blueprint, self.record.as_deref(), self.fast).or_refuse()?;
-        let mut tree = tree.with_clock(robot.clock());
+        let clock = robot.clock();
+        let mut tree = tree.with_clock(Arc::clone(&clock));
         write_entries(&mut tree, Some(&robot.move_index(&mission)?), &[]).or_refuse()?;
         goals::give(&self.goal, nav2.as_ref(), &mut tree, stop)?;
         project.prepare(&mut tree)?;
@@ -159,6 +161,7 @@ impl Run {
 
         let started = tree.clock().now();
         let deadline = started.saturating_add(self.time_limit.unwrap_or(Duration::MAX));
+        track.monitors.limit.set(deadline, clock, tree.handle());
         let (progress, now) = (Progress::new(), started);
         let mut world = Driving {
             robot: &mut robot,
@@ -181,7 +184,9 @@ impl Run {
             }
             (.., Some(Cause::Stall)) => Ending::Stalled,
             (.., Some(Cause::NetworkLost)) => Ending::Error,
-            (.., Some(Cause::Signal)) | (Ok(Status::Idle), ..) => Ending::Interrupted,
+            (.., Some(Cause::Signal)) => Ending::Interrupted,
+            _ if track.monitors.limit.has_interrupted() => Ending::TimeLimit,
+            (Ok(Status::Idle), ..) => Ending::Interrupted,
             (Ok(Status::Running), ..) => Ending::TimeLimit,
             (Ok(status), ..) => Ending::Finished(status),
         };

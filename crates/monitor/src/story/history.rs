@@ -9,10 +9,14 @@ use tickwood::{Change, Status};
 use super::causes::Causes;
 use super::collector::{Batch, Mark};
 use super::event::{Event, RUNNING, What, Written};
+use super::reasons::Reasons;
 use crate::Outline;
 
 /// How much memory the past texts of one blackboard entry may take.
 const ENTRY_BYTES: usize = 1 << 20;
+/// How much memory reasons may take for each event of the limit, and at least.
+const REASON_BYTES_PER_EVENT: usize = 4;
+const MIN_REASON_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct EntryName {
@@ -38,6 +42,7 @@ pub(crate) struct History {
     /// Each node's code before `first`.
     first_codes: Vec<u8>,
     entries: Vec<EntryPast>,
+    reasons: Reasons,
 }
 
 #[derive(Debug, Default)]
@@ -62,8 +67,16 @@ impl History {
             limit,
             first_codes: vec![0; outline.nodes.len()],
             entries: Vec::new(),
+            reasons: Reasons::new(
+                limit.saturating_mul(REASON_BYTES_PER_EVENT).max(MIN_REASON_BYTES),
+            ),
             outline: Arc::new(outline),
         }
+    }
+
+    /// The memory of its events and their reasons, counted in events.
+    pub(crate) fn weight(&self) -> usize {
+        self.events.len() + self.reasons.bytes / size_of::<Event>()
     }
 
     /// The position of the next event.
@@ -177,9 +190,13 @@ impl History {
             self.first += 1;
             match (&oldest.what, oldest.entry()) {
                 (&What::Status { code, .. }, _) => self.first_codes[oldest.node as usize] = code,
+                (What::Reason(text), _) => self.reasons.release(text),
                 (_, Some(entry)) => self.entries[entry as usize].first = Some(oldest),
                 _ => {}
             }
+        }
+        if let What::Reason(text) = &what {
+            self.reasons.admit(text, &mut self.events, self.first);
         }
         self.events.push_back(Event { time: self.now, node, what });
     }
@@ -214,6 +231,38 @@ mod tests {
             (2, What::Status { code: 1, cause: 0 }),
         ];
         assert_eq!(prologue, expected);
+    }
+
+    /// Fails 3000 times, `repeats` times in each way, and counts the texts and their uses.
+    fn remembered_reasons(limit: usize, repeats: usize) -> (usize, usize) {
+        let mut history = history(limit);
+        for turn in 0..3000 {
+            history.record(Mark::Reason(1, format!("{:02000}", turn / repeats)));
+            history.record_change(1, Status::Idle, Status::Failure);
+            history.record_change(1, Status::Failure, Status::Idle);
+        }
+        let reasons = history.events.iter().filter_map(|event| match &event.what {
+            What::Reason(text) if text.len() == 2000 => Some(text),
+            _ => None,
+        });
+        let mut reasons: Vec<_> = reasons.collect();
+        assert_eq!(reasons.last().unwrap().parse(), Ok(2999 / repeats));
+        let uses = reasons.len();
+        reasons.dedup();
+        let bytes = reasons.iter().map(|text| 96 + text.capacity()).sum::<usize>();
+        assert_eq!(history.reasons.bytes, bytes);
+        (reasons.len(), uses)
+    }
+
+    #[test]
+    fn reasons_keep_to_a_budget_in_which_a_repeated_one_counts_once() {
+        for repeats in [1, 2] {
+            let (texts, _) = remembered_reasons(1 << 16, repeats);
+            assert!((250..=500).contains(&texts), "{texts}");
+        }
+        assert_eq!(remembered_reasons(1 << 16, 3000), (1, 3000));
+        assert_eq!(remembered_reasons(30, 1), (10, 10));
+        assert_eq!(remembered_reasons(usize::MAX, 1), (3000, 3000));
     }
 
     #[test]

@@ -10,6 +10,7 @@ mod causes;
 mod collector;
 mod event;
 mod history;
+mod reasons;
 mod source;
 mod why;
 

@@ -11,6 +11,7 @@ use super::live::{Inbox, Link};
 use crate::story::{History, Source};
 
 /// How many events a live viewer remembers of a run, and of all earlier runs: 64 MiB of each.
+/// A run's failure reasons take up to 8 MiB more.
 pub(super) const LIVE_EVENTS: usize = 1 << 21;
 const RUNS: usize = 32;
 const POSES: usize = 1 << 19;
@@ -102,7 +103,7 @@ impl ViewerState {
     /// Moves the pages on to `run`, and returns its ID.
     pub(super) fn show(&mut self, run: Run) -> u32 {
         let kept = |runs: &VecDeque<Run>| -> usize {
-            runs.iter().map(|run| run.history.events.len() + run.poses.len()).sum()
+            runs.iter().map(|run| run.history.weight() + run.poses.len()).sum()
         };
         while self.runs.len() >= RUNS || self.runs.len() > 1 && kept(&self.runs) > LIVE_EVENTS {
             self.runs.pop_front();

@@ -120,6 +120,23 @@ class Sources(PageCase):
         page.select_option("#runs", index=0)
         expect(recent).to_contain_text("answers again")
 
+    def test_connect_shows_the_result_of_a_run_that_ends(self):
+        groot = free_ports()
+        run = self.run_tree(WAITING, "--groot-port", groot)
+        until(lambda: is_listening(groot + 1))
+        port = free_ports()
+        self.start("view", "--connect", f"127.0.0.1:{groot}", "--web", port)
+        page = self.open(port)
+        expect_drawn(page, "^121121$")
+        run.send_signal(signal.SIGINT)
+        self.assertEqual(run.wait(PATIENCE), 130)
+        expect(page.locator("#mode")).to_have_text("ended")
+        expect(page.locator("#result")).to_contain_text("halted")
+
+        self.run_tree(FAILING.replace("1000", "3000"), "--groot-port", groot)
+        expect(page.locator("#result")).to_contain_text("FAILURE", timeout=30_000)
+        expect(page.locator("#mode")).to_have_text("ended")
+
     def test_a_killed_db3_is_not_changed_and_is_called_cut_short(self):
         def digests():
             files = self.folder.iterdir()

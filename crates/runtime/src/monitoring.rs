@@ -259,6 +259,7 @@ impl Monitors {
     /// for Ctrl-C, so halt the tree and stop the robot first.
     pub fn finish(self, mut tree: Tree, summary: impl Display) -> Result<()> {
         let statistics = self.statistics.and_then(|id| tree.remove_observer(id));
+        self.groot2.into_iter().for_each(|server| server.finish(&mut tree));
         drop(tree);
         self.earlier.into_iter().chain(statistics).try_for_each(console::print)?;
         console::print(summary)?;

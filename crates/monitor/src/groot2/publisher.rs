@@ -36,6 +36,10 @@ pub(super) struct Publisher {
     is_recording: AtomicBool,
     recording: Mutex<Recording>,
     pub(super) hooks: Hooks,
+    /// Set once the statuses no longer change.
+    pub(super) is_final: AtomicBool,
+    /// A client that polls the statuses holds a clone until it has the final ones.
+    pub(super) pollers: Arc<()>,
 }
 
 #[derive(Debug, Default)]
@@ -59,6 +63,8 @@ impl Publisher {
             is_recording: AtomicBool::new(false),
             recording: Mutex::default(),
             hooks: Hooks::default(),
+            is_final: AtomicBool::new(false),
+            pollers: Arc::default(),
             outline,
         }
     }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use tickwood::{
     Blackboard, Change, Handle, Interceptor, NodeInfo, Observer, ObserverId, Outcome, Status, Tree,
@@ -20,6 +21,9 @@ use crate::{Error, Outline};
 
 /// How many notifications wait for a slow subscriber.
 const NOTIFICATIONS: usize = 1024;
+/// How long a server that is finished waits for its clients, and how often it looks.
+const LAST_CALL: Duration = Duration::from_secs(1);
+const LAST_CALL_PERIOD: Duration = Duration::from_millis(5);
 
 /// Lets Groot2 watch a tree, stop it at breakpoints and replace its results.
 ///
@@ -104,6 +108,17 @@ impl AttachedGroot2 {
     pub fn close_after(self, reloaded: &mut tickwood::Reloaded) -> SocketAddr {
         drop(reloaded.take_observer(self.observer));
         self.address
+    }
+
+    /// As [`detach`](Self::detach), for a tree that has ended: it first waits up to 1 s for the
+    /// clients that poll the statuses to fetch the last ones. Stop the robot before.
+    pub fn finish(self, tree: &mut Tree) {
+        let Some(feed) = tree.remove_observer(self.observer) else { return };
+        feed.publisher.is_final.store(true, Ordering::Release);
+        let since = Instant::now();
+        while Arc::strong_count(&feed.publisher.pollers) > 1 && since.elapsed() < LAST_CALL {
+            std::thread::sleep(LAST_CALL_PERIOD);
+        }
     }
 
     /// Removes every hook, and returns once both ports are free.

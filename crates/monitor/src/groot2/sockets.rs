@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::net::{self, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
@@ -87,11 +88,18 @@ where
 async fn reply(stream: TcpStream, publisher: Arc<Publisher>) -> io::Result<()> {
     let mut client =
         timeout(HANDSHAKE_TIME, Connection::open(stream, b"REP", MAX_REQUEST_LEN)).await??;
+    let (mut _poller, mut final_replies) = (None, 0_u8);
     loop {
         // The frames up to the first empty one route the reply. ZeroMQ drops a request without.
         let mut message = client.receive().await?;
         let Some(delimiter) = message.iter().position(Vec::is_empty) else { continue };
         let request = message.split_off(delimiter + 1);
+        if request.first().and_then(|header| header.get(1)) == Some(&protocol::STATUS) {
+            // Only its next poll shows that a client has taken a reply in.
+            let is_final = publisher.is_final.load(Ordering::Acquire);
+            final_replies = final_replies.saturating_add(is_final.into());
+            _poller = (final_replies < 2).then(|| Arc::clone(&publisher.pollers));
+        }
         message.extend(publisher.answer(&request));
         client.send(&message).await?;
     }

@@ -42,7 +42,7 @@ pub(super) async fn follow(address: String, state: Arc<Mutex<ViewerState>>) -> i
         let mut connected = false;
         let Err(error) = connect(&address, &state, &mut mirror, &mut connected).await;
         if let Some(mirror) = mirror.as_ref().filter(|_| connected) {
-            mirror.mark_stale(&state);
+            mirror.mark_lost(&state);
             log::warn!("lost the Groot2 publisher at {address}: {error}; waiting for it");
         } else if !warned {
             log::warn!("no Groot2 publisher at {address}: {error}; waiting for one");
@@ -117,6 +117,14 @@ impl Mirror {
             run.mode = Mode::Stale;
             run.history.remark("The publisher stopped answering.");
         }
+    }
+
+    /// A tree whose result was seen has ended. Any other may have gone on.
+    fn mark_lost(&self, state: &Mutex<ViewerState>) {
+        if let Some(run) = lock(state).run(self.run).filter(|run| run.history.ending.is_some()) {
+            run.mode = Mode::Ended;
+        }
+        self.mark_stale(state);
     }
 
     fn resume(&mut self, run: &mut Run, publisher: Option<&[u8]>) {

@@ -22,7 +22,8 @@ impl Decorator for AtMostOnce {
         if let Some(is_saved) = cx.runtime.is_saved.filter(|_| !self.has_started) {
             let was_announced = std::mem::replace(&mut self.is_announced, true);
             cx.runtime.awaits_checkpoint |= !was_announced;
-            if !(was_announced && is_saved) {
+            // An edit may have put this node above a child that has started.
+            if !(was_announced && is_saved) && child.status() != Status::Running {
                 return Ok(Status::Running);
             }
         }

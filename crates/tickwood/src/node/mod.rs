@@ -6,6 +6,7 @@ mod adapters;
 mod branch;
 mod child;
 mod context;
+mod inserted;
 mod lend;
 mod restarted;
 mod telling;

@@ -1,14 +1,24 @@
 //! Which node of an edited tree is which of the old one.
 //!
-//! Only children of paired nodes are paired. Under most nodes a child's place is its meaning. Under
-//! one that [rearranges](crate::Definition::rearranges), the two lists are aligned as a diff does.
+//! Children of paired nodes are paired. Under most nodes a child's place is its meaning. Under one
+//! that [rearranges](crate::Definition::rearranges), the two lists are aligned as a diff does. In
+//! its place, a branch may have gained or lost wrappers: parents that only one of the trees has.
 
-use std::iter;
+use std::{cmp::Reverse, collections::BTreeSet, iter};
 
 use crate::{Blueprint, NodeId, NodeInfo, ScopeId, identity::digest};
 
 /// Past this many pairs, the children that differ are not aligned, but only looked up.
 const MAX_ALIGNED: usize = 1 << 22;
+/// How many nodes below a wrapper may be the branch, and how many pairs of siblings are searched.
+const MAX_WRAPPED: usize = 64;
+const MAX_SEARCHED: usize = 1 << 12;
+/// The likeness from which a node at another depth is the old one: it has the same name, or the
+/// same tag and a child in common.
+const SAME_BRANCH: u32 = 7;
+
+/// An old node and a new one.
+type Pair<'a> = (NodeInfo<'a>, NodeInfo<'a>);
 
 /// Where a new node comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,13 +28,13 @@ pub(super) enum Fate {
     Kept(NodeId),
     /// A control or a decorator with other attributes, which takes on the old one's state.
     Carried(NodeId),
-    /// It starts afresh, with all below it, but counts as finished if the old one had.
-    Replaced(NodeId),
 }
 
 pub(super) struct Matching {
     /// By new node.
     pub(super) fates: Vec<Fate>,
+    /// By new node, the old one in whose place it stands. It counts as finished if that one had.
+    pub(super) origins: Vec<Option<NodeId>>,
     /// By new scope: the old one of its subtree, and whether its names mean what they meant.
     pub(super) scopes: Vec<Option<(ScopeId, bool)>>,
     old: Digests,
@@ -60,15 +70,40 @@ impl Matching {
         let mut scopes = vec![None; new.scopes().len()];
         scopes[0] = Some((ScopeId::ROOT, true));
         let fates = vec![Fate::New; new.nodes().len()];
-        let mut matching = Self { fates, scopes, old: Digests::of(old), new: Digests::of(new) };
+        let origins = vec![None; fates.len()];
+        let mut matching =
+            Self { fates, origins, scopes, old: Digests::of(old), new: Digests::of(new) };
         matching.pair(old.root(), new.root());
         matching
     }
 
     fn pair(&mut self, was: NodeInfo<'_>, is: NodeInfo<'_>) {
-        if self.likeness(was, is) == 0 {
-            return;
+        let (old, new) = self.unwrapped(was, is).unwrap_or((was, is));
+        if self.likeness(old, new) > 0 {
+            self.origins[is.uid.index()] = Some(was.uid);
+            self.inherit(old, new);
         }
+    }
+
+    /// The branch that both have, if the edit has added, removed or exchanged its wrappers.
+    fn unwrapped<'a>(&self, was: NodeInfo<'a>, is: NodeInfo<'a>) -> Option<Pair<'a>> {
+        if self.old.whole(was) == self.new.whole(is) {
+            return None;
+        }
+        // A `Finally` that is removed must halt its work before it cleans up.
+        let (olds, news) = (wrapped_by(was, |it| !it.is_finally()), wrapped_by(is, |_| true));
+        let direct = self.likeness(was, is);
+        let are_exchanged = direct == 0 && is_decorator(was) && is_decorator(is);
+        let exchanged = olds.first().copied().zip(news.first().copied()).filter(|_| are_exchanged);
+        let pairs = (olds.iter().map(|&old| (old, is)))
+            .chain(news.iter().map(|&new| (was, new)))
+            .chain(exchanged);
+        let rated = pairs.map(|(old, new)| (self.likeness(old, new), (old, new)));
+        let better = rated.filter(|(likeness, _)| *likeness >= SAME_BRANCH.max(direct + 1));
+        better.min_by_key(|(likeness, _)| Reverse(*likeness)).map(|(_, pair)| pair)
+    }
+
+    fn inherit(&mut self, was: NodeInfo<'_>, is: NodeInfo<'_>) {
         let is_same = self.old.own(was) == self.new.own(is)
             && was.template().remapping == is.template().remapping
             && matches!(self.scopes[is.scope_number()], Some((_, true)));
@@ -78,7 +113,7 @@ impl Matching {
         let fate = match () {
             () if fits && is_same => Fate::Kept,
             () if fits && is.is_pure() && !after.is_empty() => Fate::Carried,
-            () => return self.fates[is.uid.index()] = Fate::Replaced(was.uid),
+            () => return,
         };
         self.fates[is.uid.index()] = fate(was.uid);
         if let (Some(scope), Some(root)) = (was.inner_scope(), after.first()) {
@@ -144,7 +179,44 @@ impl Matching {
         pairs.extend(
             moved.filter_map(|new| Some((left.get_mut(&self.new.whole(after[new]))?.pop()?, new))),
         );
+        pairs.extend(self.rewrapped(before, after, &pairs));
         pairs
+    }
+
+    /// The pairs, among the children that are in none of `pairs`, that differ by wrappers.
+    fn rewrapped(
+        &self,
+        before: &[NodeInfo<'_>],
+        after: &[NodeInfo<'_>],
+        pairs: &[(usize, usize)],
+    ) -> Vec<(usize, usize)> {
+        let mut olds: BTreeSet<_> = (0..before.len()).collect();
+        let mut news: BTreeSet<_> = (0..after.len()).collect();
+        pairs.iter().for_each(|(old, new)| _ = (olds.remove(old), news.remove(new)));
+        if olds.len().saturating_mul(news.len()) > MAX_SEARCHED {
+            return Vec::new();
+        }
+        // A control that may stand for several steps must not count as finished with one of them.
+        let is_one_step =
+            |outer: NodeInfo<'_>, inner: NodeInfo<'_>, left: &BTreeSet<usize>, at: usize| {
+                let upwards = iter::successors(inner.parent(), |node| node.parent());
+                upwards.take_while(|node| outer.contains(node.uid)).all(is_decorator)
+                    || left.range(at.saturating_sub(1)..=at + 1).count() == 1
+            };
+        let (mut found, mut free) = (Vec::new(), news.clone());
+        for &old in &olds {
+            let fits = |&new: &usize| {
+                self.unwrapped(before[old], after[new]).is_some_and(|(was, is)| {
+                    is_one_step(after[new], is, &olds, old)
+                        && is_one_step(before[old], was, &news, new)
+                })
+            };
+            if let Some(new) = free.iter().copied().find(fits) {
+                free.remove(&new);
+                found.push((old, new));
+            }
+        }
+        found
     }
 
     /// The pairs in the same order whose likeness adds up to the most.
@@ -174,4 +246,21 @@ impl Matching {
         }
         pairs
     }
+}
+
+fn is_decorator(node: NodeInfo<'_>) -> bool {
+    node.children().take(2).count() == 1
+}
+
+/// The nodes below `outer`, nearest first, that would mean the same in its place. That leaves out
+/// subtrees' nodes, clean-ups, and the children of a node that `may_wrap` turns down.
+fn wrapped_by(outer: NodeInfo<'_>, may_wrap: fn(NodeInfo<'_>) -> bool) -> Vec<NodeInfo<'_>> {
+    let setting = |node: NodeInfo<'_>| (node.scope_number(), node.is_in_clean_up());
+    let (mut nodes, mut next) = (vec![outer], 0);
+    while let Some(&node) = nodes.get(next) {
+        let room = if may_wrap(node) { MAX_WRAPPED + 1 - nodes.len() } else { 0 };
+        nodes.extend(node.children().filter(|&it| setting(it) == setting(outer)).take(room));
+        next += 1;
+    }
+    nodes.split_off(1)
 }

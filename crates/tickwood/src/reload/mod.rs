@@ -51,6 +51,8 @@ struct Prepared {
     blueprint: Blueprint,
     /// By new node.
     fates: Vec<Fate>,
+    /// By new node, the old one in whose place it stands.
+    origins: Vec<Option<NodeId>>,
     /// By new node, for those that are not kept.
     nodes: Vec<Option<Box<dyn Node>>>,
     /// By old node, the new one that goes on with its work.

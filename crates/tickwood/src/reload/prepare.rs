@@ -44,7 +44,7 @@ impl Reloader {
         if self.is_shared {
             return Err(Error::other("a tree on a shared blackboard cannot be reloaded"));
         }
-        let Matching { fates, scopes, .. } = Matching::of(&self.blueprint, blueprint);
+        let Matching { fates, origins, scopes, .. } = Matching::of(&self.blueprint, blueprint);
         let blueprint = self.relink(blueprint, &scopes);
         let mut runtime =
             Runtime::new(Arc::clone(&blueprint.structure), blueprint.blackboard().clone());
@@ -66,6 +66,7 @@ impl Reloader {
             base,
             blueprint,
             fates,
+            origins,
             nodes,
             heirs,
             branch_hooks,

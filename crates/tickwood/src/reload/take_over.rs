@@ -70,7 +70,8 @@ impl Tree {
     }
 
     fn take_over(&mut self, mut edit: Box<Prepared>, statuses: &[Status]) -> Result<Reloaded> {
-        let Prepared { blueprint, fates, nodes, heirs, branch_hooks, is_wrapped, .. } = &mut *edit;
+        let Prepared { blueprint, fates, origins, nodes, heirs, branch_hooks, is_wrapped, .. } =
+            &mut *edit;
         let (runtime, old) =
             (&mut self.runtime, mem::replace(&mut self.blueprint, blueprint.clone()));
         let observers = runtime.observers.remove_for_reload();
@@ -89,6 +90,7 @@ impl Tree {
             parts: &mut parts,
             nodes,
             fates,
+            origins,
             statuses,
             hooks: &runtime.branch_hooks,
             reporting: Arc::default(),
@@ -105,7 +107,7 @@ impl Tree {
                     if !is_kept(&new.uid) {
                         carry(&mut parts[was.index()], child);
                     }
-                    rearrange(child, old.structure.info(was), new, fates);
+                    rearrange(child, old.structure.info(was), new, origins);
                 }
             });
             Ok(())
@@ -169,10 +171,40 @@ fn halt_leaving(
             .iter_mut()
             .try_for_each(|it| halt_leaving(it, heirs, runtime, halted));
     }
+    let Some(path) = path_to_heir(child, heirs) else {
+        return halt_branch(child, runtime, halted);
+    };
+    // A wrapper is halted without the branch that stays, and without that branch's commands.
+    let mut spared = BranchHooks::default();
+    spared.inherit(&mut runtime.branch_hooks, |old| heirs[old.index()].map(|_| old));
+    let branch = mem::replace(follow(child, &path), Child::placeholder());
+    let swept = halt_branch(child, runtime, halted);
+    *follow(child, &path) = branch;
+    runtime.branch_hooks.inherit(&mut spared, Some);
+    swept.and_then(|()| halt_leaving(follow(child, &path), heirs, runtime, halted))
+}
+
+fn halt_branch(child: &mut Child, runtime: &mut Runtime, halted: &mut Vec<NodeId>) -> Result<()> {
     note_running_leaves(child, halted);
     let swept = child.sweep(runtime);
     runtime.stop_branch(child.header.uid);
     swept
+}
+
+/// The places among their siblings of the first node that has an heir, and of those above it.
+fn path_to_heir(child: &mut Child, heirs: &[Option<NodeId>]) -> Option<Vec<usize>> {
+    if heirs[child.header.uid.index()].is_some() {
+        return Some(Vec::new());
+    }
+    child.node.children().iter_mut().enumerate().find_map(|(place, below)| {
+        let mut path = path_to_heir(below, heirs)?;
+        path.push(place);
+        Some(path)
+    })
+}
+
+fn follow<'a>(child: &'a mut Child, path: &[usize]) -> &'a mut Child {
+    path.iter().rev().fold(child, |parent, &place| &mut parent.node.children()[place])
 }
 
 /// Puts each node at its index, without its children.
@@ -188,6 +220,7 @@ struct Assembly<'a> {
     parts: &'a mut [Child],
     nodes: &'a mut [Option<Box<dyn Node>>],
     fates: &'a [Fate],
+    origins: &'a [Option<NodeId>],
     /// Those of the old nodes, before any was halted.
     statuses: &'a [Status],
     hooks: &'a BranchHooks,
@@ -206,18 +239,23 @@ impl Assembly<'_> {
         };
         let reporting = || self.hooks.has_any_in(info).then(|| Arc::clone(&self.reporting));
         let mut child = Child::new(info.uid, node, info.record().guards.clone().or_else(reporting));
+        let status = |old: NodeId| self.statuses[old.index()];
+        let finished = self.origins[info.uid.index()].map(status).filter(|it| it.is_finished());
         child.header.status = match fate {
-            Fate::Kept(old) | Fate::Carried(old) => self.statuses[old.index()],
-            Fate::Replaced(old) if self.statuses[old.index()].is_finished() => {
-                self.statuses[old.index()]
+            Fate::Kept(old) | Fate::Carried(old) if status(old) == Status::Running => {
+                Status::Running
             }
-            _ => Status::Idle,
+            _ => finished.unwrap_or(Status::Idle),
         };
         if let Some(heeds) = self.tracks.filter(|_| !matches!(fate, Fate::Kept(_))) {
             track(&mut child, heeds && heeds_interrupt(info));
         }
         if !info.is_leaf() {
-            child.node.adopt(info.children().map(|below| self.child(below)).collect());
+            let children: Vec<_> = info.children().map(|below| self.child(below)).collect();
+            if fate == Fate::New && children.iter().any(|it| it.status() == Status::Running) {
+                child.start_above_running();
+            }
+            child.node.adopt(children);
         } else if child.status() == Status::Running {
             self.kept.push(info.uid);
         }
@@ -242,11 +280,8 @@ fn carry(old: &mut Child, new: &mut Child) {
 }
 
 /// Tells a control where its children have gone, if any has moved.
-fn rearrange(child: &mut Child, was: NodeInfo<'_>, is: NodeInfo<'_>, fates: &[Fate]) {
-    let origin = |node: NodeInfo<'_>| match fates[node.uid.index()] {
-        Fate::Kept(old) | Fate::Carried(old) | Fate::Replaced(old) => Some(old),
-        Fate::New => None,
-    };
+fn rearrange(child: &mut Child, was: NodeInfo<'_>, is: NodeInfo<'_>, origins: &[Option<NodeId>]) {
+    let origin = |node: NodeInfo<'_>| origins[node.uid.index()];
     if !is.template().properties.rearranges
         || is.children().map(origin).eq(was.children().map(|it| Some(it.uid)))
     {

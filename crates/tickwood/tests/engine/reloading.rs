@@ -211,6 +211,13 @@ fn a_command_in_force_stays_with_its_node_and_ends_with_it() {
         r#"<Parallel><Go name="a"/><Timeout msec="10"><Go name="b"/></Timeout></Parallel>"#,
         "",
     );
+    for wrapped in [r#"<Inverter><Go name="a"/></Inverter>"#, r#"<Go name="a"/>"#] {
+        let edited =
+            format!(r#"<Parallel>{wrapped}<Timeout msec="10"><Go name="b"/></Timeout></Parallel>"#);
+        reload(&mut tree, &bench.blueprint(&edited, ""));
+        tree.tick().unwrap();
+        assert_eq!(bench.journal.take(), [""; 0]);
+    }
     let edited = r#"<Parallel><Timeout msec="10"><Go name="b"/></Timeout></Parallel>"#;
     reload(&mut tree, &bench.blueprint(edited, ""));
     assert_eq!(
@@ -237,4 +244,118 @@ fn an_edit_that_does_not_fit_changes_nothing() {
     tree.blackboard_mut().set("new", 1).unwrap();
     assert!(matches!(tree.reload(edit), Ok(Reload::Outdated)));
     assert_eq!((tree.tick().unwrap(), bench.journal.take().len()), (Status::Running, 0));
+}
+
+/// The calls and the log of three ticks after the edit.
+fn after_edit(before: &str, after: &str) -> (String, String) {
+    let bench = Bench::new();
+    let mut tree = started(&bench, before, "");
+    reload(&mut tree, &bench.blueprint(after, ""));
+    for _ in 0..3 {
+        if tree.tick().unwrap() != Status::Running {
+            break;
+        }
+    }
+    (bench.journal.take().join(","), tree.blackboard().get("log").unwrap())
+}
+
+#[test]
+fn a_branch_goes_on_when_it_gains_or_loses_wrappers() {
+    let wrappers = [
+        "#",
+        "<Timeout msec='900'>#</Timeout>",
+        "<Inverter><Timeout msec='900'>#</Timeout></Inverter>",
+        "<ReactiveSequence><AlwaysSuccess/>#</ReactiveSequence>",
+        "<Precondition if='true' else='FAILURE'>#</Precondition>",
+        "<Sequence>#<AlwaysFailure/></Sequence>",
+    ];
+    let (branch, step) = (steps("Sequence", "aX"), steps("Fallback", "a"));
+    for (place, inner) in [
+        ("#", &branch),
+        ("<Sequence><AlwaysSuccess/>#<Drive/></Sequence>", &branch),
+        ("<ForceSuccess>#</ForceSuccess>", &branch),
+        ("<ParallelAll>#<Drive/></ParallelAll>", &step),
+    ] {
+        let body = |wrapper: &str| place.replace('#', &wrapper.replace('#', inner));
+        let changes = wrappers.iter().flat_map(|it| [("#", *it), (*it, "#")]);
+        for (old, new) in changes.chain([(wrappers[1], wrappers[4])]) {
+            let (old, new) = (body(old), body(new));
+            assert_eq!(after_edit(&old, &new), (String::new(), "a".into()), "{old} to {new}");
+        }
+    }
+}
+
+#[test]
+fn a_new_parent_that_does_not_tick_a_running_branch_halts_it() {
+    let branch = steps("Sequence", "aX");
+    for (wrapper, calls) in [
+        ("<Precondition if='false' else='RUNNING'>#</Precondition>", "halt X"),
+        ("<Precondition if='false' else='SKIPPED'>#</Precondition>", "halt X"),
+        ("<Delay delay_msec='900'><Inverter>#</Inverter></Delay>", "halt X"),
+        ("<Inverter _skipIf='true'>#</Inverter>", "halt X"),
+        ("<Inverter _while='false'>#</Inverter>", "halt X"),
+        ("<Repeat num_cycles='0'>#</Repeat>", "halt X"),
+        ("<Fallback><AlwaysSuccess/>#</Fallback>", "halt X"),
+        ("<ReactiveSequence><AlwaysFailure/>#</ReactiveSequence>", "halt X"),
+        ("<Fallback><Drive name='Y'/>#</Fallback>", "start Y,halt X"),
+    ] {
+        let body = |inner: &str| format!("<ParallelAll>{inner}<Drive/></ParallelAll>");
+        let now = after_edit(&body(&branch), &body(&wrapper.replace('#', &branch)));
+        assert_eq!(now, (calls.into(), "a".into()), "{wrapper}");
+    }
+}
+
+#[test]
+fn a_new_wrapper_counts_from_the_edit_and_passes_on_a_halt_before_its_first_tick() {
+    let bench = Bench::new();
+    let wrapped = bench.blueprint("<Timeout msec='50'><Drive name='X'/></Timeout>", "");
+    let mut tree = started(&bench, "<Drive name='X'/>", "");
+    reload(&mut tree, &wrapped);
+    assert_eq!(tree.run(ms(10)).unwrap(), Status::Failure);
+    assert_eq!(tickwood::Clock::now(&bench.clock), ms(50));
+    assert_eq!(bench.journal.take(), ["halt X"]);
+
+    let guarded = |inner| {
+        format!("<ReactiveSequence><ScriptCondition code=\"log == ''\"/>{inner}</ReactiveSequence>")
+    };
+    let mut tree = started(&bench, &guarded("<Drive name='X'/>"), "");
+    reload(&mut tree, &bench.blueprint(&guarded("<Inverter><Drive name='X'/></Inverter>"), ""));
+    tree.blackboard_mut().set("log", "stop".to_owned()).unwrap();
+    assert_eq!(tree.tick().unwrap(), Status::Failure);
+    assert_eq!(bench.journal.take(), ["halt X"]);
+}
+
+#[test]
+fn a_running_step_is_not_skipped_when_it_is_grouped_with_a_finished_one() {
+    let grouped = format!("<Sequence><Inverter>{}</Inverter></Sequence>", steps("Parallel", "aY"));
+    assert_eq!(after_edit(&steps("Sequence", "aX"), &grouped).0, "halt X,start Y");
+}
+
+#[test]
+fn after_wrapping_and_unwrapping_only_clean_ups_run_below_a_node_that_does_not() {
+    let mut kept = 0;
+    for seed in 0..300 {
+        let mut run = RandomRun::new(seed);
+        let (open, close) = [
+            ("<Delay delay_msec='15'>", "</Delay>"),
+            ("<Fallback><B/>", "</Fallback>"),
+            ("<Inverter _skipIf='n == 1'>", "</Inverter>"),
+        ][seed as usize % 3];
+        let wrapped = ["Finally", "Parallel", "A"].iter().fold(run.xml.clone(), |xml, id| {
+            xml.replace(&format!("<{id} "), &format!("{open}<{id} "))
+                .replace(&format!("</{id}>"), &format!("</{id}>{close}"))
+        });
+        let Ok(wrapped) = run.registry.load_text(&wrapped) else { continue };
+        for edited in [wrapped, run.blueprint.clone()] {
+            (0..=seed % 4).for_each(|_| drop(run.tick()));
+            let Reload::Done(report) = offer(&mut run.tree, &edited) else { break };
+            kept += report.kept().count();
+            let statuses = run.tick().1;
+            let runs =
+                |node: &tickwood::NodeInfo<'_>| statuses[node.uid().index()] == Status::Running;
+            let mut working = edited.nodes().filter(runs).filter(|it| !it.is_in_clean_up());
+            assert!(working.all(|node| node.parent().iter().all(runs)), "{open} in {}", run.xml);
+        }
+    }
+    assert!(kept > 100, "only {kept} running leaves were kept");
 }

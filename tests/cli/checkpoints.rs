@@ -44,6 +44,9 @@ fn what_cannot_be_resumed_is_refused_and_left_as_it_is() {
         ("tree", "is not a checkpoint"),
         ("no/such.json", "cannot write the checkpoint"),
         ("new.json --log new.json", "is also"),
+        ("new.json --log tree/../new.json", "is also"),
+        ("new.json --resume --plot new.json.part", "is also"),
+        ("new.json --poses new.json.lock", "is also"),
     ] {
         let run = sandbox.run(&format!("run . --fast --checkpoint {options}"));
         assert!(run.code == 2 && run.stderr.contains(cause), "{options}: {run:?}");

@@ -1,6 +1,6 @@
 //! `--checkpoint` and `--resume`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -105,6 +105,16 @@ impl Keeping {
             pose: Pose::new(pose[0].as_f64()?, pose[1].as_f64()?, pose[2].as_f64()?),
             since_contact: since.and_then(|since| Duration::try_from_secs_f64(since).ok()),
         })
+    }
+
+    /// Refuses an output that the checkpoints would replace or delete.
+    pub(super) fn check_output(&self, output: &Path) -> Result<()> {
+        if !self.checkpoints.uses(output) {
+            return Ok(());
+        }
+        let (output, file) = (output.display(), self.file.display());
+        Err(anyhow!("{output} is also a file of the checkpoint {file}; name another output"))
+            .or_refuse()
     }
 
     fn refusal(&self) -> String {

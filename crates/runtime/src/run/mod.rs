@@ -144,7 +144,7 @@ impl Run {
         if let Some(percent) = self.tick_budget {
             tree.observe(TickBudget::new(PERIOD, f64::from(percent) / 100.0));
         }
-        self.check_outputs(&mission, document)?;
+        self.check_outputs(&mission, document, keeping.as_ref())?;
         keeping.iter().try_for_each(|it| it.resume(&mut tree, recorder.as_ref()))?;
         let mut monitors = self.monitoring.attach(&mut tree, self.fast, Some(&mission))?;
         monitors.follow_causes(&mut tree);
@@ -236,17 +236,19 @@ impl Run {
         }
     }
 
-    fn check_outputs(&self, mission: &Mission, document: &Document) -> Result<()> {
+    fn check_outputs(
+        &self,
+        mission: &Mission,
+        document: &Document,
+        keeping: Option<&checkpoints::Keeping>,
+    ) -> Result<()> {
         let outputs = [&self.poses, &self.plot, &self.record].into_iter().flatten();
         let paths = mission.paths.files().iter().map(PathBuf::as_path);
         let inputs = self.project.inputs(document).chain(paths);
         let outputs = outputs.chain(self.monitoring.files());
         // The checkpoint may not exist yet, and must not be made as an empty file.
-        let place = |file: &PathBuf| std::path::absolute(file).ok();
-        if let Some(file) = &self.checkpoints.checkpoint
-            && outputs.clone().any(|other| place(other) == place(file))
-        {
-            return Err(anyhow::anyhow!("{} is also another output", file.display())).or_refuse();
+        if let Some(keeping) = keeping {
+            outputs.clone().try_for_each(|output| keeping.check_output(output))?;
         }
         outputs::check_outputs(outputs, inputs).or_refuse()
     }

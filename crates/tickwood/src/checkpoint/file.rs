@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -60,6 +60,11 @@ pub(super) fn shape(blueprint: &Blueprint, labels: &Labels) -> Vec<Element> {
             Element(label, node.children().count(), format!("{:x}", node.signature()))
         })
         .collect()
+}
+
+/// Where a checkpoint is written before it replaces `file`.
+pub(super) fn draft_of(file: &Path) -> PathBuf {
+    file.with_added_extension("part")
 }
 
 impl Element {
@@ -142,7 +147,7 @@ impl Checkpoint {
                 MAX_BYTES >> 20
             )));
         }
-        let draft = file.with_added_extension("part");
+        let draft = draft_of(file);
         let mut out = File::create(&draft)?;
         out.write_all(text.as_bytes())?;
         out.sync_all()?;

@@ -70,7 +70,7 @@ pub enum CheckpointError {
 /// ```
 pub struct Checkpoints {
     file: PathBuf,
-    _lock: Lock,
+    lock: Lock,
     goals: Box<dyn FnMut() -> Vec<SentGoal> + Send>,
     host_state: Box<dyn FnMut() -> Json + Send>,
     waits_for_disk: bool,
@@ -128,12 +128,23 @@ impl Checkpoints {
             Err(TryLockError::Error(cause)) => Err(unwritable(cause)),
             Ok(()) => Ok(Self {
                 file,
-                _lock: Lock { path, _open: open },
+                lock: Lock { path, _open: open },
                 goals: Box::new(Vec::new),
                 host_state: Box::new(Json::default),
                 waits_for_disk: false,
             }),
         }
+    }
+
+    /// Whether `path` leads to its file, or to one that it makes beside it. None of them need exist.
+    pub fn uses(&self, path: &Path) -> bool {
+        let place = |path: &Path| {
+            let in_folder =
+                || Some(path.with_file_name(".").canonicalize().ok()?.join(path.file_name()?));
+            path.canonicalize().ok().or_else(in_folder)
+        };
+        let own = [&self.file, &file::draft_of(&self.file), &self.lock.path];
+        place(path).is_some_and(|path| own.iter().any(|own| place(own).as_ref() == Some(&path)))
     }
 
     /// Has each checkpoint list the [goals](Checkpoint::goals) that may be running. `goals` is

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::sync::mpsc::Receiver;
 
-use tickwood::{Json, Tree};
+use serde_json::json;
+use tickwood::{Json, Tree, Value};
 use tickwood_nav2_ros::{AnyAction, Layout};
 use tickwood_transport::action::{ActionServer, ActiveGoal};
 
@@ -22,6 +23,33 @@ pub(crate) struct Action {
     pub(crate) server: ActionServer<AnyAction>,
     /// The goals that come from no client.
     pub(crate) own_goals: Receiver<Json>,
+}
+
+impl Action {
+    /// Finds what would keep `goal` from starting, short of building its tree, which takes over
+    /// the monitors. The tree would start with `entries`.
+    fn rehearse(&mut self, goal: &Json, entries: &[(String, Value)]) -> Result<(), Refusal> {
+        let mut blackboard = self.handler.load(goal)?.blueprint.blackboard().clone();
+        for (key, value) in entries {
+            blackboard.set(key, value.clone()).map_err(Refusal::new)?;
+        }
+        self.handler.rehearse(goal, &mut blackboard)
+    }
+
+    /// The result, and how the goal ends with it: in an error, if a field does not fit its type.
+    fn result(&mut self, end: &End, tree: Option<&Tree>) -> (Json, End) {
+        let (mut fields, layout) = (self.handler.result(end, tree), &self.layouts[1]);
+        let Err(why) = layout.encode(&fields) else { return (fields, end.clone()) };
+        let unfit = format!("the result does not fit the action's type: {why}").replace('\0', "");
+        let error =
+            End::Error(if end.is_success() { unfit } else { format!("{end}, and {unfit}") });
+        let cause = self.handler.result(&error, None);
+        if let Json::Object(fields) = &mut fields {
+            fields.extend(cause.as_object().cloned().unwrap_or_default());
+            fields.retain(|name, value| layout.encode(&json!({ name: value })).is_ok());
+        }
+        (fields, error)
+    }
 }
 
 /// An accepted goal.
@@ -101,21 +129,29 @@ impl Desk {
     }
 
     /// Holds each waiting goal against the `running` one, and tells whether that must give way.
-    pub(crate) fn must_give_way(&mut self, running: &mut Goal, tree: &mut Tree) -> bool {
+    pub(crate) fn must_give_way(
+        &mut self,
+        running: &mut Goal,
+        tree: &mut Tree,
+        entries: &[(String, Value)],
+    ) -> bool {
         let mut gives_way = false;
         for goal in std::mem::take(&mut self.waiting) {
-            let handler = &mut self.actions[goal.action].handler;
+            let action = &mut self.actions[goal.action];
             let rule = match gives_way {
                 // It will be held against the goal that runs next.
                 true => WhenBusy::Queue,
-                false => handler.when_busy(&goal.fields, running.fields_if_of(goal.action)),
+                false => action.handler.when_busy(&goal.fields, running.fields_if_of(goal.action)),
             };
             match rule {
                 WhenBusy::Abort(refusal) => self.end(goal, &End::Refused(refusal), None),
-                WhenBusy::TakeOver => match handler.take_over(&goal.fields, tree) {
+                WhenBusy::TakeOver => match action.handler.take_over(&goal.fields, tree) {
                     Ok(()) => self.end(std::mem::replace(running, goal), &End::Preempted, None),
                     Err(refusal) => self.end(goal, &End::Refused(refusal), None),
                 },
+                WhenBusy::Preempt if let Err(refusal) = action.rehearse(&goal.fields, entries) => {
+                    self.end(goal, &End::Refused(refusal), None);
+                }
                 // A goal that was accepted can no longer be rejected, so it waits.
                 WhenBusy::Preempt | WhenBusy::Queue | WhenBusy::Reject => {
                     gives_way |= rule == WhenBusy::Preempt;
@@ -143,8 +179,9 @@ impl Desk {
     }
 
     pub(crate) fn end(&mut self, goal: Goal, end: &End, tree: Option<&Tree>) {
-        let Action { name, layouts, handler, .. } = &mut self.actions[goal.action];
-        let (result, handle) = (layouts[1].with(handler.result(end, tree)), goal.handle);
+        let (action, is_canceled) = (&mut self.actions[goal.action], *end == End::Canceled);
+        let (fields, end) = action.result(end, tree);
+        let (name, result, handle) = (&action.name, action.layouts[1].with(fields), goal.handle);
         let level = match end {
             End::Error(_) | End::Refused(_) => log::Level::Error,
             End::Orphaned => log::Level::Warn,
@@ -153,7 +190,7 @@ impl Desk {
         log::log!(level, "goal {} of `{name}` has ended: {end}", handle.id());
         match end {
             _ if end.is_success() => handle.succeed(&result),
-            End::Canceled => handle.canceled(&result),
+            _ if is_canceled => handle.canceled(&result),
             _ => handle.abort_because(&result, &end.to_string()),
         }
     }

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use serde_json::json;
-use tickwood::{Error, Json, Result, ScopeId, Status, Tree};
+use tickwood::{Blackboard, Error, Json, Result, ScopeId, Status, Tree};
 use tickwood_msg::Interfaces;
 use tickwood_nav2_ros::Layout;
 use tickwood_transport::Service;
@@ -73,13 +73,8 @@ fn message(tree: &Tree) -> Option<String> {
 }
 
 impl Handler for ExecuteTree {
-    fn when_busy(&self, goal: &Json, _: Option<&Json>) -> WhenBusy {
-        if self.when_busy != WhenBusy::Preempt {
-            return self.when_busy.clone();
-        }
-        // A misspelt ID must not stop a good goal.
-        let tree = self.library.get(goal["target_tree"].as_str().unwrap_or_default());
-        tree.map_or_else(WhenBusy::Abort, |_| WhenBusy::Preempt)
+    fn when_busy(&self, _: &Json, _: Option<&Json>) -> WhenBusy {
+        self.when_busy.clone()
     }
 
     fn load(&mut self, goal: &Json) -> Result<Arc<Loaded>, Refusal> {
@@ -88,8 +83,11 @@ impl Handler for ExecuteTree {
 
     fn start(&mut self, goal: &Json, tree: &mut Tree) -> Result<(), Refusal> {
         self.said = None;
-        let (payload, entries) =
-            (goal[PAYLOAD].as_str().unwrap_or_default(), tree.blackboard_mut());
+        self.rehearse(goal, tree.blackboard_mut())
+    }
+
+    fn rehearse(&self, goal: &Json, entries: &mut Blackboard) -> Result<(), Refusal> {
+        let payload = goal[PAYLOAD].as_str().unwrap_or_default();
         let refuse = |why| Refusal::new(format!("the payload does not fit the tree: {why}"));
         match serde_json::from_str(payload) {
             Ok(members @ Json::Object(_)) => {

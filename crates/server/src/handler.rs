@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tickwood::{Blueprint, Diagnostics, Document, Json, Registry, Status, Tree};
+use tickwood::{Blackboard, Blueprint, Diagnostics, Document, Json, Registry, Status, Tree};
 
 /// Turns an action's goals into trees, and trees into feedback and results.
 ///
@@ -29,6 +29,12 @@ pub trait Handler {
 
     /// Writes `goal` to a new tree. An error aborts the goal.
     fn start(&mut self, goal: &Json, tree: &mut Tree) -> Result<(), Refusal>;
+
+    /// Tries `goal` on a copy of its tree's `entries`, before it [pre-empts](WhenBusy::Preempt)
+    /// another. An error aborts it, and the other goes on.
+    fn rehearse(&self, goal: &Json, entries: &mut Blackboard) -> Result<(), Refusal> {
+        Ok(())
+    }
 
     /// Writes `goal` to the tree that it [takes over](WhenBusy::TakeOver). An error aborts the goal,
     /// and must leave the tree as it was.
@@ -64,7 +70,8 @@ pub enum WhenBusy {
     Reject,
     /// It is accepted and at once aborted, so that its result can say why.
     Abort(Refusal),
-    /// The running tree is halted and its goal aborted. Then this one starts.
+    /// The running tree is halted and its goal aborted. Then this one starts. A goal that fails
+    /// its [rehearsal](Handler::rehearse), or has no tree, is aborted instead.
     Preempt,
     /// The running goal is aborted, and its tree goes on with this one, unhalted.
     TakeOver,

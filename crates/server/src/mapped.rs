@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use tickwood::{Error, Json, PortValue, Result, ScopeId, Tree};
+use tickwood::{Blackboard, Error, Json, PortValue, Result, ScopeId, Tree};
 use tickwood_msg::Interfaces;
 use tickwood_nav2_ros::Layout;
 
@@ -86,8 +86,12 @@ impl Handler for Mapped {
 
     fn start(&mut self, goal: &Json, tree: &mut Tree) -> Result<(), Refusal> {
         self.seen = Default::default();
-        let entries = self.mapping.entries[0].iter().map(|(field, key)| (key, goal[field].clone()));
-        let written = tree.blackboard_mut().import_json(ScopeId::ROOT, &entries.collect());
+        self.rehearse(goal, tree.blackboard_mut())
+    }
+
+    fn rehearse(&self, goal: &Json, entries: &mut Blackboard) -> Result<(), Refusal> {
+        let values = self.mapping.entries[0].iter().map(|(field, key)| (key, goal[field].clone()));
+        let written = entries.import_json(ScopeId::ROOT, &values.collect());
         written.map_err(|why| Refusal::new(format!("the goal does not fit the tree: {why}")))
     }
 

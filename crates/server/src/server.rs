@@ -174,8 +174,16 @@ impl TreeServer {
         bell.ring();
         bell.set_tree(Some(tree.handle()));
 
-        let mut turn =
-            Turn { desk: &mut self.desk, bell, goal, end: None, must_stop, editing, groot2 };
+        let mut turn = Turn {
+            desk: &mut self.desk,
+            bell,
+            entries: &self.options.entries,
+            goal,
+            end: None,
+            must_stop,
+            editing,
+            groot2,
+        };
         let last = tree.run_in(&mut turn, self.options.period);
         bell.set_tree(None);
         let end = match (last, tree.halt()) {
@@ -223,6 +231,7 @@ fn serve_groot2(address: SocketAddr, bell: &Bell, tree: &mut Tree) -> Option<Att
 struct Turn<'a> {
     desk: &'a mut Desk,
     bell: &'a Bell,
+    entries: &'a [(String, Value)],
     goal: Goal,
     /// Why the tree is being halted.
     end: Option<End>,
@@ -273,8 +282,11 @@ impl World for Turn<'_> {
         let end = self.listen();
         // A tree that is cleaning up has ended, and can neither be halted nor take a goal.
         if self.end.is_none() && !tree.is_cleaning_up() {
-            let gives_way =
-                || self.desk.must_give_way(&mut self.goal, tree).then_some(End::Preempted);
+            let gives_way = || {
+                self.desk
+                    .must_give_way(&mut self.goal, tree, self.entries)
+                    .then_some(End::Preempted)
+            };
             self.end = end.or_else(gives_way);
             if self.end.is_some() {
                 tree.handle().halt();

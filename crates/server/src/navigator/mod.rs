@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::json;
-use tickwood::{Document, Error, Json, PortValue, Registry, Result, ScopeId, Tree, Value};
+use tickwood::{
+    Blackboard, Document, Error, Json, PortValue, Registry, Result, ScopeId, Tree, Value,
+};
 use tickwood_nav2::Distro;
 use tickwood_nav2_ros::{Goals, Path, PoseStamped, RECOVERIES, Settings, Stack};
 use tickwood_transport::Qos;
@@ -139,9 +141,8 @@ impl Navigator {
         Ok(given)
     }
 
-    fn write(&self, mut poses: Goals, tree: &mut Tree) -> Result<()> {
-        let (distro, settings, entries) =
-            (self.stack.distro(), &self.settings, tree.blackboard_mut());
+    fn write(&self, mut poses: Goals, entries: &mut Blackboard) -> Result<()> {
+        let (distro, settings) = (self.stack.distro(), &self.settings);
         if settings.destination == Destination::Poses {
             if distro >= Distro::Kilted {
                 entries.set(&settings.statuses_entry, poses.pending_statuses())?;
@@ -226,11 +227,15 @@ impl Handler for Navigator {
         self.take_over(goal, tree).map(|()| self.older_paths = None)
     }
 
+    fn rehearse(&self, goal: &Json, entries: &mut Blackboard) -> Result<(), Refusal> {
+        self.write(self.poses(goal)?, entries).map_err(|why| self.refusal(Fault::Unknown, why))
+    }
+
     fn take_over(&mut self, goal: &Json, tree: &mut Tree) -> Result<(), Refusal> {
         let path = &self.settings.path_entry;
         let had_path =
             entry(tree, path).and_then(Path::in_entry).is_some_and(|it| !it.poses.is_empty());
-        self.write(self.poses(goal)?, tree).map_err(|why| self.refusal(Fault::Unknown, why))?;
+        self.rehearse(goal, tree.blackboard_mut())?;
         self.progress = Progress::starting(tree);
         self.older_paths = (had_path || self.older_paths.is_some()).then(|| writes(tree, path));
         Ok(())

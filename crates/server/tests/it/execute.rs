@@ -99,10 +99,12 @@ fn a_busy_server_may_reject() {
 }
 
 #[test]
-fn a_goal_preempts_unless_its_tree_is_unknown() {
+fn a_goal_preempts_unless_it_cannot_start() {
     let (client, _server) = start(WhenBusy::Preempt);
     let first = client.run("Idle", "");
     assert_eq!(client.result(&client.run("Ecko", "a")).0, Ending::Aborted);
+    let (ending, message) = client.said(&client.run("Nap", r#"{"time": "soon"}"#));
+    assert!(ending == Ending::Aborted && message.contains("does not fit"), "{message}");
     assert_eq!(first.stage(), Stage::WaitResult);
     assert_eq!(client.result(&client.run("Echo", "a")).0, Ending::Succeeded);
     assert_eq!(client.said(&first), (Ending::Aborted, "a newer goal took its place".into()));
@@ -182,4 +184,33 @@ fn a_tree_is_ticked_while_the_simulator_is_paused() {
     });
     let client = client(&bus);
     assert_eq!(client.result(&client.run("Count", "")).0, Ending::Succeeded);
+}
+
+#[test]
+fn a_mapped_goal_that_does_not_fit_preempts_nothing_and_an_unfit_result_says_why() {
+    let (bus, mut interfaces) = (Bus::local(), Interfaces::new([]));
+    let [name, ros_type, tree] = ["count", "site/action/Count", "Count"].map(str::to_owned);
+    let layout =
+        "string time\n---\nbool success\nstring message\nint32 done\nint32 laps\n---\nint32 laps";
+    interfaces.add_fallback(&ros_type, layout.into());
+    let client = Client::new(&beside(&bus), &name, &ros_type, &mut interfaces);
+    let body = r#"<Sequence><Script code="done := 1.5; laps := 2; message := 'fine'"/>
+        <Sleep msec="{time}"/></Sequence>"#;
+    let library = Library::open(vec![folder(&[("Count", body)]).path().into()], Registry::new());
+    let mapping = Mapping { name, ros_type, tree, ..Mapping::default() };
+    let _server = serve(&bus, move |server| {
+        let action = Mapped::new(&library.unwrap(), WhenBusy::Preempt, mapping, &mut interfaces);
+        action.unwrap().offer(server, None).unwrap();
+    });
+    let (ending, result) = client.result(&client.send(json!({ "time": "1" })));
+    let message = result["message"].as_str().unwrap();
+    assert!(message.contains("does not fit") && message.contains("done"), "{message}");
+    let expected = json!({ "success": false, "message": message, "done": 0, "laps": 2 });
+    assert_eq!((ending, &result), (Ending::Aborted, &expected));
+
+    let long = client.send(json!({ "time": "3600000" }));
+    client.feedback(&long);
+    assert_eq!(client.result(&client.send(json!({ "time": "soon" }))).0, Ending::Aborted);
+    long.cancel();
+    assert_eq!(client.result(&long).0, Ending::Canceled);
 }

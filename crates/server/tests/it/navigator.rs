@@ -185,3 +185,13 @@ fn reaching_the_older_goal_is_no_success_for_the_one_that_took_over() {
         assert_eq!(robot.to_pose.result(&robot.go("odom", "Late")).0, Ending::Aborted);
     }
 }
+
+#[test]
+fn a_goal_that_cannot_start_does_not_preempt_the_other_navigator() {
+    let robot = robot(Kilted, true);
+    let tour = robot.tour("");
+    assert_eq!(robot.code(&robot.go("map", "missing.xml")), Some(9001));
+    assert_eq!(robot.code(&robot.go("nowhere", "")), Some(9002));
+    tour.cancel();
+    assert_eq!(robot.through.result(&tour).0, Ending::Canceled);
+}

@@ -220,6 +220,7 @@ impl Tree {
         let now = self.clock.now();
         self.runtime.blackboard.writes.now = now;
         let mut result = self.tell(|observer, blackboard| observer.halt_started(blackboard));
+        self.note_work_to_resume();
         result = result.and(self.root.sweep(&mut self.runtime));
         self.runtime.stop_branch(NodeId::ROOT);
         if std::mem::take(&mut self.unfinished) {

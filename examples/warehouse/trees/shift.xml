@@ -50,18 +50,18 @@
 
   <!-- The arm is stowed however the pick ends, but never against the e-stop. -->
   <BehaviorTree ID="Take">
-    <Sequence>
-      <Script code="@arm_out := true"/>
-      <Finally timeout="10s">
+    <Finally timeout="10s" restart_on_resume="true">
+      <Sequence>
+        <Script code="@arm_out := true"/>
         <Timeout msec="20000">
           <Pick item="{item}" _onSuccess="picked += 1"/>
         </Timeout>
-        <ReactiveSequence>
-          <SubTree ID="MayMove"/>
-          <StowArm name="stow" _onSuccess="@arm_out := false"/>
-        </ReactiveSequence>
-      </Finally>
-    </Sequence>
+      </Sequence>
+      <ReactiveSequence>
+        <SubTree ID="MayMove"/>
+        <StowArm name="stow" _onSuccess="@arm_out := false"/>
+      </ReactiveSequence>
+    </Finally>
   </BehaviorTree>
 
   <!-- After a halt the clean-up runs beside the rest of the tree, so driving waits for it. -->

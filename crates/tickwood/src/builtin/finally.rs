@@ -13,6 +13,9 @@ struct FinallyPorts {
     /// How long the clean-up may go on after a halt, in milliseconds or as `10s`.
     #[port(default = "10s")]
     timeout: Input<Duration>,
+    /// Whether a resume starts the work afresh if it has cleaned up, instead of going on with it.
+    #[port(default = false)]
+    restart_on_resume: Input<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,6 +34,7 @@ pub(crate) struct Finally {
     phase: Phase,
     /// Read at the start, so that no bad port can keep a clean-up from running.
     timeout: Duration,
+    restarts_on_resume: bool,
     /// Set at the first tick after a halt, which waits for inner clean-ups.
     deadline: Option<Duration>,
     /// Whether the clean-up's last tick broke off in an error or a panic.
@@ -51,6 +55,7 @@ pub(super) fn definition() -> Definition {
             children: Box::default(),
             phase: Phase::Idle,
             timeout: Duration::ZERO,
+            restarts_on_resume: false,
             deadline: None,
             broke_off: false,
             finished: None,
@@ -80,6 +85,11 @@ impl Finally {
         self.phase == Phase::Detached
     }
 
+    /// Whether a resume is to go on with its work, if the whole tree is halted now.
+    pub(crate) fn goes_on_at_resume(&self) -> bool {
+        self.phase == Phase::Working && !self.restarts_on_resume
+    }
+
     /// The children that a halt reaches.
     pub(crate) fn attached(&mut self) -> &mut [Child] {
         let count = if self.is_detached() { 1 } else { self.children.len() };
@@ -106,6 +116,7 @@ impl Finally {
             }
             self.owes_result = false;
             self.timeout = *self.ports.timeout.get(cx)?;
+            self.restarts_on_resume = *self.ports.restart_on_resume.get(cx)?;
             self.phase = Phase::Working;
         }
         if self.phase == Phase::Working {
@@ -235,6 +246,9 @@ impl Node for Finally {
             self.owes_result |= state.is_restoring() && state.status() == Status::Running;
         }
         state.field(&mut self.is_unrepeatable);
+        if self.phase == Phase::Working {
+            state.field(&mut self.restarts_on_resume);
+        }
     }
 }
 

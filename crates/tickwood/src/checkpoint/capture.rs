@@ -1,7 +1,7 @@
 //! The tick thread's part: copying the state after each tick.
 //!
 //! A halt leaves the checkpoint where the last whole tick had it, so that the run can go on. Only
-//! the `Finally` nodes that the halt reaches are followed further, since they have cleaned up.
+//! those `Finally` nodes are followed through their clean-ups whose work has ended, or is to restart.
 
 use std::{mem, time::Duration};
 
@@ -45,8 +45,10 @@ pub(crate) struct Keeper {
     /// Those of the last capture, by which a change of place shows.
     place: (Vec<Mark>, Vec<u8>),
     goals: Vec<SentGoal>,
-    /// Since a halt, the `Finally` nodes that it has reached.
+    /// Since a halt, the `Finally` nodes that are followed.
     halted: Option<Vec<NodeId>>,
+    /// Those that the halt has found at work, and that are not.
+    spared: Vec<NodeId>,
     /// The number of the last delivery that a node has waited for.
     awaited: u64,
 }
@@ -60,8 +62,9 @@ impl Tree {
     pub fn keep_checkpoints(&mut self, checkpoints: Checkpoints) -> Result<(), CheckpointError> {
         let unwritable = |cause| CheckpointError::Write(checkpoints.file.clone(), cause);
         let outbox = Outbox::start(&checkpoints.file, self.handle()).map_err(unwritable)?;
-        let (copied, place, goals, halted, awaited) = Default::default();
-        let mut keeper = Keeper { outbox, checkpoints, copied, place, goals, halted, awaited };
+        let (copied, place, goals, halted, spared, awaited) = Default::default();
+        let mut keeper =
+            Keeper { outbox, checkpoints, copied, place, goals, halted, spared, awaited };
         self.runtime.blackboard.keep_journal();
         self.runtime.blackboard.writes.now = self.clock().now();
         let number = keeper.save(self, None, true, Haste::AtOnce)?;
@@ -106,6 +109,7 @@ impl Tree {
         let is_awaited = mem::take(&mut self.runtime.awaits_checkpoint);
         self.with_keeper(|keeper, tree| {
             if !was_halted && keeper.halted.take().is_some() {
+                keeper.spared.clear();
                 keeper.copy_all_entries();
             }
             let result = Some(status).filter(|&status| status != Status::Running);
@@ -122,12 +126,23 @@ impl Tree {
         })
     }
 
+    /// Call it before a halt, which makes the nodes forget where they were.
+    pub(crate) fn note_work_to_resume(&mut self) {
+        let Some(keeper) = &mut self.keeper else { return };
+        self.root.visit(&mut |child| {
+            let goes_on = child.node.as_finally().is_some_and(|it| it.goes_on_at_resume());
+            keeper.spared.extend(goes_on.then_some(child.header.uid));
+        });
+    }
+
     pub(crate) fn save_halt(&mut self) -> Result<()> {
         if self.runtime.clean_ups.are_cut_short {
             return Ok(());
         }
         self.with_keeper(|keeper, tree| {
-            keeper.halted.get_or_insert_default().extend(&tree.runtime.clean_ups.pending);
+            let pending = tree.runtime.clean_ups.pending.iter();
+            let followed = pending.filter(|node| !keeper.spared.contains(node));
+            keeper.halted.get_or_insert_default().extend(followed);
             keeper.save(tree, None, false, Haste::AtOnce).map(drop)
         })
     }

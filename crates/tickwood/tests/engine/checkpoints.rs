@@ -143,13 +143,24 @@ fn a_resume_at_any_tick_gives_the_uninterrupted_trace_but_for_restarted_leaves()
 }
 
 #[test]
-fn a_halted_run_goes_on_where_it_was_but_a_finally_that_has_cleaned_up_starts_afresh() {
-    for (work, halted_at, count) in [(r#"<Sleep msec="50"/>"#, 20, 2), ("<AlwaysSuccess/>", 10, 1)]
-    {
+fn a_halted_run_goes_on_where_it_was_and_only_a_finally_that_asks_for_it_starts_afresh() {
+    let (nap, restart) = (r#"<Sleep msec="50"/>"#, r#"restart_on_resume="true""#);
+    let restarting = format!(
+        r#"<Finally {restart}><Sequence><Script code="works += 10"/>{nap}</Sequence>{nap}</Finally>"#
+    );
+    let cleaning = format!(r#"<Finally><Script code="works += 10"/>{nap}</Finally>"#);
+    for (port, work, halted_at, works, stows) in [
+        ("", nap, 20, 1, 2),
+        ("", "<AlwaysSuccess/>", 10, 1, 1),
+        ("", &restarting, 20, 21, 2),
+        ("", &cleaning, 20, 11, 2),
+        (restart, nap, 20, 2, 2),
+        (restart, "<AlwaysSuccess/>", 10, 1, 1),
+    ] {
         let ((_folder, file), bench) = (scratch(), Bench::new());
         let body = format!(
             r#"<Sequence><Script code="once := 1; works := 0; stows := 0"/><Script code="once += 1"/>
-                 <Finally><Sequence><Script code="works += 1"/>{work}</Sequence>
+                 <Finally {port}><Sequence><Script code="works += 1"/>{work}</Sequence>
                    <Sleep msec="30" _onSuccess="stows += 1"/></Finally></Sequence>"#
         );
         let mut tree = bench.tree(&body);
@@ -163,7 +174,7 @@ fn a_halted_run_goes_on_where_it_was_but_a_finally_that_has_cleaned_up_starts_af
         assert_eq!(tree.run(ms(10)).unwrap(), Success);
         let entries =
             ["once", "works", "stows"].map(|key| tree.blackboard().get::<i32>(key).unwrap());
-        assert_eq!(entries, [2, count, count], "{work}");
+        assert_eq!(entries, [2, works, stows], "{port} {work}");
     }
 }
 
@@ -212,7 +223,8 @@ fn a_finally_that_has_cleaned_up_does_not_repeat_an_at_most_once() {
         let ((_folder, file), bench) = (scratch(), Bench::new());
         let mut tree = bench.tree(&format!(
             r#"<Sequence><Script code="pours := 0"/>
-                 <Finally><Sequence>{work}<Sleep msec="50"/></Sequence><Sleep msec="10"/></Finally>
+                 <Finally restart_on_resume="true">
+                   <Sequence>{work}<Sleep msec="50"/></Sequence><Sleep msec="10"/></Finally>
                </Sequence>"#
         ));
         tree.keep_checkpoints(Checkpoints::create(&file).unwrap().waiting_for_disk(true)).unwrap();

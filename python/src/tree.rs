@@ -187,6 +187,14 @@ impl Tree {
         self.drive(py, None, |tree| self.entries.lend(tree, tickwood::Tree::tick))
     }
 
+    /// A tick that no breakpoint holds past `deadline`, which may be infinite.
+    fn tick_before(&self, py: Python<'_>, deadline: f64) -> PyResult<Py<PyAny>> {
+        self.signals.set_deadline(seconds(deadline).ok());
+        let status = self.tick(py);
+        self.signals.set_deadline(None);
+        status
+    }
+
     fn run(&self, py: Python<'_>, period: f64, time_limit: Option<f64>) -> PyResult<Py<PyAny>> {
         let (period, limit) = (seconds(period)?, time_limit.map(seconds).transpose()?);
         let deadline = self.clock.now().saturating_add(limit.unwrap_or(Duration::MAX));

@@ -1,5 +1,6 @@
 """What ends a breakpoint of Groot2's while its client stays."""
 
+import asyncio
 import contextlib
 import json
 import socket
@@ -44,8 +45,8 @@ def groot2(tree):
         yield ask
 
 
-@pytest.mark.parametrize("time_limit", [None, 0.5])
-def test_a_halt_or_the_time_limit_ends_a_breakpoint(registry, make, time_limit):
+@pytest.mark.parametrize(("time_limit", "awaited"), [(None, False), (1, False), (1, True)])
+def test_a_halt_or_the_time_limit_ends_a_breakpoint(registry, make, time_limit, awaited):
     reached = threading.Event()
 
     @registry.action("Announce")
@@ -56,9 +57,12 @@ def test_a_halt_or_the_time_limit_ends_a_breakpoint(registry, make, time_limit):
     tree = make('<Sequence><Announce/><Sleep msec="600000"/></Sequence>')
     with tree, groot2(tree) as ask, ThreadPoolExecutor(2) as threads:
         ask(b"I", json.dumps(HOOK).encode())
-        run = threads.submit(tree.run, time_limit=time_limit)
-        assert reached.wait(60)
+        if awaited:
+            run = threads.submit(asyncio.run, tree.run_async(time_limit=time_limit))
+        else:
+            run = threads.submit(tree.run, time_limit=time_limit)
         if time_limit is None:
+            assert reached.wait(60)
             threads.submit(tree.halt)
         patience = time.monotonic() + 30
         while not run.done() and time.monotonic() < patience:

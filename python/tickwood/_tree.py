@@ -114,7 +114,7 @@ class Tree:
                     if self._halts != halts or self.now > deadline:
                         return Status.IDLE
                     is_ticking = True
-                    status = self.tick()
+                    status = self._native.tick_before(deadline)
                     is_ticking = False
             finally:
                 is_ticking = False

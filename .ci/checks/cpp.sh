@@ -33,6 +33,11 @@ installed() {
 
   clang-tidy --quiet --config-file=cpp/.clang-tidy -p "$out/plain" \
     "$out"/plain/CMakeFiles/behaviortree_cpp.dir/Unity/*.cxx
+  # As one unit, because the headers take most of the time.
+  printf '#define main main_%s\n#include "%s.cpp"\n#undef main\n' \
+    nodes examples/tutorial_nodes tutorial examples/tutorial leaves bench/leaves >"$out/samples.cpp"
+  clang-tidy --quiet --config-file=cpp/.clang-tidy --header-filter='/cpp/(examples|bench)/' \
+    "$out/samples.cpp" -- -std=c++17 -I"$PWD/cpp" -I"$out/prefix/include"
 }
 
 sanitized >"$out/sanitized.log" 2>&1 &

@@ -26,7 +26,8 @@ class Frame {
   const tickwood_context* cx;
 
  private:
-  static inline thread_local Frame* current_ = nullptr;
+  // Every tick reads it, and the default model would call the dynamic linker each time.
+  [[gnu::tls_model("initial-exec")]] static inline thread_local Frame* current_ = nullptr;
   Frame* outer_;
 };
 

@@ -71,11 +71,13 @@ pub(crate) fn lend<T, R>(
 
 impl Runtime {
     /// Tells whether they were held.
+    #[inline(always)]
     fn put_back_entries(&mut self) -> bool {
         self.share.as_mut().is_some_and(|share| share.put_back(&mut self.blackboard))
     }
 
     /// Tells whether they were held.
+    #[inline(always)]
     fn hold_entries(&mut self, held: bool) -> Result<bool> {
         match &mut self.share {
             Some(share) if held => share.take(&mut self.blackboard),

@@ -20,9 +20,10 @@ const SECTIONS: [Section; 11] = [
     ("bonsai", limits::beside_bonsai),
     ("plain", limits::beside_plain_rust),
     ("log", logged::beside_unlogged),
-    ("verify", scaling::verification),
     ("scaling", scaling::by_nodes),
     ("fleet", scaling::fleet),
+    // After `fleet`, which would reuse the memory that this frees, and so measure none.
+    ("verify", scaling::verification),
     ("survival", survival::reload_and_checkpoint),
     ("wake", timing::wake_latency),
     ("jitter", timing::jitter),

@@ -157,6 +157,24 @@ def test_a_signal_halts_the_tree_and_a_second_one_spares_its_clean_up(start, nod
     assert (process.stdout.read(), process.wait(60)) == ("stopped\n", code)
 
 
+SIGNAL_IN_A_THREAD = """
+import signal, threading
+
+def send():
+    while signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        time.sleep(0.01)
+    time.sleep(0.2)
+    signal.raise_signal(signal.SIGTERM)
+
+threading.Thread(target=send).start()
+"""
+
+
+@pytest.mark.parametrize("call", ["tree.run(period=600)", "asyncio.run(tree.run_async(period=600))"])
+def test_a_signal_that_wakes_another_thread_ends_the_run(start, call):
+    assert start("main.py", "<Drive/>", SIGNAL_IN_A_THREAD + call, main_py=PROGRAM).wait(20) == 143
+
+
 @pytest.mark.parametrize("ending", ["pass", "1 / 0", "sys.exit()"])
 def test_the_end_of_the_program_halts_the_tree(start, ending):
     process = start("main.py", "<Drive/>", f"tree.tick(); {ending}", main_py=PROGRAM)

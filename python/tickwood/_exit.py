@@ -14,6 +14,8 @@ from . import _native, _threads
 # Launchers forward Ctrl-C to children that have had it already. So a second signal ends the clean-ups
 # of `Finally` nodes only after the first of these times, and raises in a node's own code after the second.
 ECHO, GRACE = 0.25, 5.0
+# The longest that a signal goes unnoticed while a tree waits on an asyncio loop.
+SIGNAL_POLL = 0.05
 
 
 class _Closes(Protocol):

@@ -110,7 +110,7 @@ class Tree:
             self._is_awaited = True
             try:
                 while status is Status.RUNNING:
-                    await asyncio.wrap_future(waiter.submit(self._native.wait))
+                    await self._wait(waiter)
                     if self._halts != halts or self.now > deadline:
                         return Status.IDLE
                     is_ticking = True
@@ -128,10 +128,20 @@ class Tree:
                         self._is_awaited = False
         return status
 
+    async def _wait(self, waiter: ThreadPoolExecutor) -> None:
+        due = asyncio.wrap_future(waiter.submit(self._native.wait))
+        try:
+            # A signal does not always wake the loop, and its handler runs only when the loop turns.
+            while not due.done():
+                await asyncio.wait([due], timeout=_exit.SIGNAL_POLL)
+            due.result()
+        finally:
+            due.cancel()
+
     async def _clean_up(self, waiter: ThreadPoolExecutor) -> None:
         try:
             while self.is_cleaning_up:
-                await asyncio.wrap_future(waiter.submit(self._native.wait))
+                await self._wait(waiter)
                 try:
                     if self.is_cleaning_up:
                         self.tick()

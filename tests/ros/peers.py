@@ -67,9 +67,17 @@ class Client:
         return [reply for reply in self.reader.take() if reply.client == self.id]
 
 
+def count(matches):
+    """Cyclone's binding sizes its list first, and raises if a peer matches before it is filled."""
+    try:
+        return len(matches())
+    except IndexError:
+        return count(matches)
+
+
 class CycloneWriter(DataWriter):
     def matched(self):
-        return len(self.get_matched_subscriptions())
+        return count(self.get_matched_subscriptions)
 
     def reply_to(self, _reader):
         return int.from_bytes(os.urandom(8), "little")
@@ -80,7 +88,7 @@ class CycloneWriter(DataWriter):
 
 class CycloneReader(DataReader):
     def matched(self):
-        return len(self.get_matched_publications())
+        return count(self.get_matched_publications)
 
     def take(self):
         """Leaves out the empty samples that announce a writer's exit."""

@@ -64,3 +64,25 @@ fn a_gate_that_has_opened_stays_open() {
     assert!(run.stderr.contains("running: `back off`"), "{run:?}");
     assert!(run.code == 0 && !run.stdout.contains("cancelled"), "{run:?}");
 }
+
+#[test]
+fn a_resumed_path_is_not_driven_again() {
+    let (straight, there_and_back) = ("0,0,0\n3,0,0\n", "0,0,0\n3,0,0\n0,0,0\n");
+    let lap = "0,0,0\n2,0,0\n2,2,0\n0,2,0\n0,0,0\n";
+    for path in [straight, there_and_back, lap] {
+        let sandbox = mission(r#"<FollowPath path_index="0"/>"#);
+        fs::write(sandbox.0.path().join("path/trajectory/0.csv"), path).unwrap();
+        let seconds = |options: &str| -> f64 {
+            let run = sandbox.run(&format!("run . --fast {options}"));
+            assert_eq!(run.code, 0, "{run:?}");
+            run.stdout.split_whitespace().nth_back(1).unwrap().parse().unwrap()
+        };
+        let whole = seconds("--time-limit 99");
+        for share in [0.3, 0.6, 0.8, 0.95] {
+            let (file, limit) = (format!("--checkpoint {share}.json"), whole * share);
+            assert_eq!(sandbox.run(&format!("run . --fast {file} --time-limit {limit}")).code, 1);
+            let rest = seconds(&format!("{file} --resume"));
+            assert!(limit + rest < whole + 1.0, "{path}: {rest} s after {limit} of {whole}");
+        }
+    }
+}

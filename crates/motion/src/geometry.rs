@@ -10,7 +10,7 @@ use tickwood::{Json, PortValue};
 /// A position in metres and a heading in radians, in the map frame.
 ///
 /// As text, a pose is `x;y` or `x;y;theta`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Pose {
     /// Metres along the map's x axis.
     pub x: f64,

@@ -18,6 +18,6 @@ pub use config::{
 pub use geometry::{ParsePoseError, Pose, Velocity};
 pub use nodes::register;
 pub use plot::Plot;
-pub use pursuit::{Abort, Controller, GoalEnd, GoalReport, PursuitServer, Step};
+pub use pursuit::{Abort, Controller, GoalEnd, GoalReport, PathProgress, PursuitServer, Step};
 pub use sim::{Base, Event, Sample, SimulatedBase, SimulatedRobot};
 pub use wire::{FollowPathAction, FollowPathGoal, FollowPathResult};

@@ -4,6 +4,8 @@
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hasher};
 
+use serde::{Deserialize, Serialize};
+
 use super::route::Bookmark;
 use crate::Pose;
 
@@ -11,7 +13,7 @@ use crate::Pose;
 const CAPACITY: usize = 256;
 
 /// Identifies a route: the same points, thinned for the same lookahead.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct RouteKey(u64);
 
 impl RouteKey {
@@ -23,11 +25,22 @@ impl RouteKey {
     }
 }
 
+/// How far one path has been driven, in a form that can be stored.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PathProgress {
+    pub(super) route: RouteKey,
+    pub(super) bookmark: Bookmark,
+}
+
 /// Oldest first.
 #[derive(Default)]
 pub(super) struct Bookmarks(VecDeque<(RouteKey, Bookmark)>);
 
 impl Bookmarks {
+    pub(super) fn newest(&self) -> Option<PathProgress> {
+        self.0.back().map(|&(route, bookmark)| PathProgress { route, bookmark })
+    }
+
     pub(super) fn take(&mut self, key: RouteKey) -> Option<Bookmark> {
         let at = self.0.iter().position(|&(known, _)| known == key)?;
         self.0.remove(at).map(|(_, bookmark)| bookmark)

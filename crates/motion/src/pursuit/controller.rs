@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::time::Duration;
 
-use super::bookmarks::{Bookmarks, RouteKey};
+use super::bookmarks::{Bookmarks, PathProgress, RouteKey};
 use super::judge::Arrival;
 use super::predictor::Predictor;
 use super::route::{Bookmark, Detour, Guidance, Route};
@@ -146,6 +146,27 @@ impl Controller {
         self.state = State::AwaitingPose { since: now.as_secs_f64(), points: points.to_vec() };
     }
 
+    /// As [`follow`](Self::follow), for points that an earlier process may have driven: a robot that
+    /// stands at their end is not sent back to their start.
+    pub fn follow_again(&mut self, now: Duration, points: &[Pose]) {
+        self.follow(now, points);
+        let key = RouteKey::new(points, lookahead(&self.parameters));
+        let bookmark = self.bookmarks.take(key).unwrap_or(Bookmark::Arrived);
+        self.bookmarks.keep(key, bookmark);
+    }
+
+    /// How far it has come on its latest path.
+    pub fn progress(&self) -> Option<PathProgress> {
+        let State::Following(following) = &self.state else { return self.bookmarks.newest() };
+        Some(PathProgress { route: following.key, bookmark: following.route.bookmark()? })
+    }
+
+    /// Takes on the [`progress`](Self::progress) of an earlier controller.
+    pub fn set_progress(&mut self, progress: PathProgress) {
+        self.bookmarks.take(progress.route);
+        self.bookmarks.keep(progress.route, progress.bookmark);
+    }
+
     /// Gives up the path. The caller sends zero velocity.
     pub fn cancel(&mut self, now: Duration) {
         self.put_aside();
@@ -209,8 +230,7 @@ impl Controller {
 
 impl Following {
     fn new(points: &[Pose], now: f64, p: &PursuitParameters) -> Result<Self, Abort> {
-        // The robot must not pass the lookahead point within one period.
-        let lookahead = p.lookahead.max(2.0 * p.max_linear * p.control_period().as_secs_f64());
+        let lookahead = lookahead(p);
         let is_finite = points.iter().all(|point| point.is_finite());
         let route = Route::new(points, lookahead).filter(|_| is_finite);
         Ok(Self {
@@ -280,6 +300,11 @@ impl Following {
             && guidance.remaining < distance.max(p.goal_distance)
             && (has_turned || self.route.is_lead_in())
     }
+}
+
+/// The robot must not pass the lookahead point within one period.
+fn lookahead(p: &PursuitParameters) -> f64 {
+    p.lookahead.max(2.0 * p.max_linear * p.control_period().as_secs_f64())
 }
 
 /// The direction to the lookahead point, with its part towards the path scaled by `lateral_gain`.

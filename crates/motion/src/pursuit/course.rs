@@ -12,7 +12,7 @@ const DRIFT: f64 = 5.0;
 /// A half turn keeps its sign, even if rounding has made it a little more.
 const HALF_TURN: f64 = PI + 0.002;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) struct Station {
     /// Its yaw is not wrapped: it counts the turns since the start of the path.
     pub(super) pose: Pose,

@@ -10,5 +10,6 @@ mod server;
 mod stop;
 mod watchdog;
 
+pub use bookmarks::PathProgress;
 pub use controller::{Abort, Controller, Step};
 pub use server::{GoalEnd, GoalReport, PursuitServer};

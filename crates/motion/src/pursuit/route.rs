@@ -19,7 +19,7 @@ const LEAST_REACH: f64 = 0.25;
 const COASTING: f64 = 8.0;
 
 /// How the last goal on a route ended.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) enum Bookmark {
     GivenUp { leg: usize, progress: Station, yaw: f64 },
     Arrived,
@@ -99,6 +99,10 @@ impl Route {
     /// Joins the path where the robot stands, on the pass and in the turn that it was given up in.
     pub(super) fn resume(&mut self, robot: Pose, bookmark: Bookmark) -> Option<Detour> {
         let Bookmark::GivenUp { leg, progress, yaw } = bookmark else { return self.repeat(robot) };
+        // It may come from a file.
+        if self.stops.get(leg).is_none_or(|&stop| stop < progress.vertex) {
+            return self.begin(robot);
+        }
         let reached = progress.along + COASTING * self.lookahead;
         let is_near = |station: Station| robot.distance_to(station.pose) <= self.lookahead;
         let is_back_at_start = is_near(self.vertices[0]) && !is_near(progress);

@@ -63,7 +63,7 @@ impl fmt::Display for GoalEnd {
 /// Dropping it while a goal runs publishes zero velocity and aborts the goal.
 pub struct PursuitServer {
     bus: Bus,
-    controller: Controller,
+    pub(crate) controller: Controller,
     paths: Paths,
     active: Option<Active>,
     action: ActionServer<FollowPathAction>,
@@ -179,7 +179,10 @@ impl PursuitServer {
                 return Err(reason);
             }
         };
-        self.controller.follow(now, points);
+        match request.is_resumed() {
+            true => self.controller.follow_again(now, points),
+            false => self.controller.follow(now, points),
+        }
         self.active = Some(Active { goal: request.accept(), path, started: now });
         send(&self.index, &Int32 { data: path });
         send(&self.shown_path, &shown(points, self.bus.now()));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tickwood::Registry;
 use tickwood_transport::{Bus, Error};
 
-use crate::{GoalReport, Mission, Pose, PursuitServer, SimulatedBase, Velocity};
+use crate::{GoalReport, Mission, PathProgress, Pose, PursuitServer, SimulatedBase, Velocity};
 
 /// Braking that takes longer than this is not waited for.
 const MAX_SETTLING: Duration = Duration::from_secs(60);
@@ -108,6 +108,16 @@ impl SimulatedRobot {
     /// Takes on that time from the run that this one resumes, so that an open gate stays open.
     pub fn set_since_contact(&mut self, since: Duration) {
         self.base.base.set_since_contact(since);
+    }
+
+    /// How far it has come on its latest path.
+    pub fn progress(&self) -> Option<PathProgress> {
+        self.server.controller.progress()
+    }
+
+    /// Takes on that progress from the run that this one resumes, so that no lap is driven twice.
+    pub fn set_progress(&mut self, progress: PathProgress) {
+        self.server.controller.set_progress(progress);
     }
 
     /// The latest command that it had taken when last advanced.

@@ -8,9 +8,9 @@ use tickwood_motion::{
     Abort, Event, FollowPathAction, FollowPathGoal, GoalEnd, Mission, ParameterValue, Pose,
     PursuitServer, SimulatedRobot,
 };
-use tickwood_transport::action::{Ending, Goal, GoalError};
+use tickwood_transport::action::{Ending, Goal, GoalError, GoalId};
 use tickwood_transport::msgs::{Float64, Int32, Path, Pose2D, Twist};
-use tickwood_transport::{Bus, Inbox, Message, Qos};
+use tickwood_transport::{Action, Bus, Inbox, Message, Qos};
 
 use crate::{rig, shapes};
 
@@ -178,4 +178,26 @@ fn a_rejection_names_the_listed_file_that_is_absent() {
     let _goal = send(robot.bus(), 0);
     let reason = ends_until(&mut robot, PERIOD)[0].to_string();
     assert!(reason.ends_with("absent.csv does not exist"), "{reason}");
+}
+
+#[test]
+fn a_new_server_does_not_send_a_resumed_goal_back_to_the_start() {
+    for (is_resumed, x, least_x) in [(true, 2.8, 2.8), (true, 1.5, 1.5), (false, 2.8, 0.5)] {
+        let mut mission = mission();
+        mission.initial_pose = Pose::new(x, 0.0, 0.0);
+        let mut robot = SimulatedRobot::new(&mission).unwrap();
+        let bus = robot.bus().clone();
+        if is_resumed {
+            let (name, ros_type) = (FollowPathAction::NAME, FollowPathAction::TYPE);
+            bus.cancel_inherited(name, ros_type, GoalId([7; 16])).unwrap();
+        }
+        let (goal, mut least) = (send(&bus, 0), x);
+        robot.advance_watched(Duration::from_secs(20), |event| {
+            if let Event::Sample(sample) = event {
+                least = sample.pose.x.min(least);
+            }
+        });
+        assert_eq!(outcome(&goal), Ok((Ending::Succeeded, true)));
+        assert!((least - least_x).abs() < 0.4, "from {x}, it went back to {least}");
+    }
 }

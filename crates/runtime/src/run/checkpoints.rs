@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use tickwood::{Blueprint, Checkpoint, CheckpointError, Checkpoints, Json, SentGoal, Tree};
-use tickwood_motion::Pose;
+use tickwood_motion::{PathProgress, Pose};
 use tickwood_replay::Recorder;
 use tickwood_transport::Bus;
 use tickwood_transport::action::{GoalId, Unconfirmed};
@@ -17,6 +17,7 @@ use crate::{OrExit, Result, console};
 const PATIENCE: Duration = Duration::from_secs(5);
 const POSE: &str = "simulated_pose";
 const CONTACT: &str = "seconds_since_contact";
+const PROGRESS: &str = "path_progress";
 
 /// Where a run keeps its state.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -35,6 +36,7 @@ pub struct CheckpointOptions {
 pub(super) struct Simulation {
     pub(super) pose: Pose,
     pub(super) since_contact: Option<Duration>,
+    pub(super) progress: Option<PathProgress>,
 }
 
 /// The latest state of the simulator, if there is one.
@@ -48,9 +50,10 @@ impl SharedSimulation {
 
     fn to_json(&self) -> Json {
         let state = *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        state.map_or(Json::Null, |Simulation { pose, since_contact }| {
+        state.map_or(Json::Null, |Simulation { pose, since_contact, progress }| {
             let since_contact = since_contact.map(|since| since.as_secs_f64());
-            serde_json::json!({ POSE: [pose.x, pose.y, pose.theta], CONTACT: since_contact })
+            let pose = [pose.x, pose.y, pose.theta];
+            serde_json::json!({ POSE: pose, CONTACT: since_contact, PROGRESS: progress })
         })
     }
 }
@@ -104,6 +107,7 @@ impl Keeping {
         Some(Simulation {
             pose: Pose::new(pose[0].as_f64()?, pose[1].as_f64()?, pose[2].as_f64()?),
             since_contact: since.and_then(|since| Duration::try_from_secs_f64(since).ok()),
+            progress: serde_json::from_value(state[PROGRESS].clone()).ok(),
         })
     }
 

@@ -120,7 +120,7 @@ impl Run {
         let mut robot = match self.ros {
             true => Robot::Ros(self.ros_options.open("state_node", &project.nodes.folders)?),
             false => {
-                Robot::simulated(&mission, resumed.and_then(|it| it.since_contact), self.fast)?
+                Robot::simulated(&mission, resumed, self.fast)?
             }
         };
         mission.choose_velocity_type(robot.bus());

@@ -26,17 +26,21 @@ pub(super) enum Robot {
 impl Robot {
     pub(super) fn simulated(
         mission: &Mission,
-        since_contact: Option<Duration>,
+        resumed: Option<Simulation>,
         fast: bool,
     ) -> Result<Self> {
         let mut robot = Box::new(SimulatedRobot::new(mission).or_refuse()?);
-        since_contact.into_iter().for_each(|since| robot.set_since_contact(since));
+        if let Some(Simulation { since_contact, progress, .. }) = resumed {
+            since_contact.into_iter().for_each(|since| robot.set_since_contact(since));
+            progress.into_iter().for_each(|progress| robot.set_progress(progress));
+        }
         Ok(Self::Simulated { robot, nav2: None, fast })
     }
 
     pub(super) fn simulation(&self) -> Option<Simulation> {
         let Self::Simulated { robot, .. } = self else { return None };
-        Some(Simulation { pose: robot.pose(), since_contact: robot.since_contact() })
+        let (since_contact, progress) = (robot.since_contact(), robot.progress());
+        Some(Simulation { pose: robot.pose(), since_contact, progress })
     }
 
     pub(super) fn bus(&self) -> &Bus {

@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use super::{Ended, GoalError, GoalId, Stage, Tracker, reason};
+use super::{Ended, GoalError, GoalId, Stage, Tracker, reason, resumed};
 use crate::cdr::{self, Decode};
 use crate::{Action, Availability, Error};
 
@@ -38,7 +38,10 @@ impl<A: Action> ActionClient<A> {
 
     /// The same. If the goal `is_clean_up`, [`Bus::cancel_work`](crate::Bus::cancel_work) spares it.
     pub fn send_as(&self, goal: &A::Goal, is_clean_up: bool) -> Result<Goal<A>, Error> {
-        let id = reason::asking(GoalId::random());
+        let mut id = reason::asking(GoalId::random());
+        if self.tracker.take_resumption() {
+            resumed::mark(&mut id);
+        }
         let key = self.tracker.add(id, cdr::after(&id.0, goal)?, is_clean_up);
         Ok(Goal { client: self.clone(), key, id })
     }

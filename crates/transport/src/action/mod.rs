@@ -4,6 +4,7 @@ mod client;
 mod outcome;
 mod reason;
 mod records;
+mod resumed;
 mod server;
 mod tracker;
 mod wire;

@@ -17,6 +17,8 @@ pub(super) type Outcome = Result<Ended<Body>, GoalError>;
 pub(super) struct State {
     pub(super) last_key: u64,
     pub(super) last_added: Moment,
+    /// Whether a goal was inherited, and none has been added since.
+    pub(super) is_resuming: bool,
     /// In the order of sending.
     pub(super) goals: BTreeMap<u64, Record>,
     /// Each with whether a request to cancel it is due.

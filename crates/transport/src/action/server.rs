@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::task::Waker;
 
 use super::wire::{GoalInfo, Part, Parts, StatusArray, cancel, status};
-use super::{GoalId, reason};
+use super::{GoalId, reason, resumed};
 use crate::cdr::{self, Body, Decode, Encode, Reader};
 use crate::msgs::Time;
 use crate::raw::{self, Responder};
@@ -139,6 +139,11 @@ impl<A: Action> GoalRequest<A> {
     /// The goal message.
     pub fn goal(&self) -> &A::Goal {
         &self.goal
+    }
+
+    /// Whether it is its client's first goal after a resume at which one [was running](Bus::cancel_inherited).
+    pub fn is_resumed(&self) -> bool {
+        resumed::is_marked(self.id)
     }
 
     /// Says no.

@@ -104,7 +104,12 @@ impl Tracker {
         self.change(|state| {
             state.last_key += 1;
             state.goals.insert(state.last_key, Record::inherited(id));
+            state.is_resuming = true;
         });
+    }
+
+    pub(super) fn take_resumption(&self) -> bool {
+        std::mem::take(&mut lock(&self.state).is_resuming)
     }
 
     pub(super) fn stage(&self, key: u64) -> Stage {

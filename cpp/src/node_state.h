@@ -71,6 +71,8 @@ struct NodeState final : QuickPorts {
   NodeStatus tickForEngine();
   /// For the engine's `halt` hook, in this node's frame.
   void haltForEngine();
+  /// Ends a run that has a reason: the engine gets it after FAILURE, and it is forgotten.
+  [[gnu::noinline]] void passOnReason(NodeStatus result);
   /// Halts it if it is RUNNING, and makes it IDLE in any case.
   void haltForParent();
   /// Calls its own hooks, past the engine.
@@ -100,6 +102,7 @@ struct NodeState final : QuickPorts {
   std::atomic<NodeStatus> current_status = NodeStatus::IDLE;
   std::atomic_bool has_subscribers = false;
   std::atomic_bool has_callbacks = false;
+  std::atomic_bool has_reason = false;
 
   /// The engine's node of its place does its work, and it only shows that node's status.
   bool is_view = false;
@@ -125,6 +128,7 @@ struct NodeState final : QuickPorts {
   std::shared_ptr<const void> manifest_owner;
   std::shared_ptr<WakeUpSignal> wake_up;
   std::shared_ptr<const TickCallbacks> callbacks;
+  std::shared_ptr<const std::string> reason;
   TreeNode::StatusChangeSignal status_changes;
 
   /// Of a built-in node that is wired by hand.

@@ -113,4 +113,10 @@ std::chrono::nanoseconds now(const BT::Tree& tree) {
   return std::chrono::nanoseconds(Trees::runner(tree)->now());
 }
 
+void explain(const BT::TreeNode& node, std::string reason) {
+  BT::detail::NodeState& state = BT::detail::NodeState::of(node);
+  std::atomic_store(&state.reason, std::make_shared<const std::string>(std::move(reason)));
+  state.has_reason = true;
+}
+
 }  // namespace tickwood

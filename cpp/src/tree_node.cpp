@@ -42,7 +42,15 @@ NodeStatus NodeState::tickForEngine() {
     broke_off = true;
     throw LogicError("the node [", name, "] has returned IDLE");
   }
+  if (has_reason && result != NodeStatus::RUNNING) passOnReason(result);
   return result;
+}
+
+void NodeState::passOnReason(NodeStatus result) {
+  has_reason = false;
+  const Frame* const frame = Frame::of(this);
+  if (frame && result == NodeStatus::FAILURE)
+    frame->cx->explain(frame->cx, std::atomic_load(&reason)->c_str());
 }
 
 void NodeState::haltForEngine() {
@@ -51,6 +59,7 @@ void NodeState::haltForEngine() {
   if (std::exchange(broke_off, false) || !is_leaf || status() == NodeStatus::RUNNING)
     haltDirectly();
   node->endWork();
+  has_reason = false;
   setStatus(NodeStatus::IDLE);
 }
 

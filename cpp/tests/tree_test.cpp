@@ -6,12 +6,31 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "support.h"
 
 namespace {
 
 using Trees = Fixture;
+
+TEST_F(Trees, AReasonIsRecordedOnlyWithItsFailure) {
+  int ticks = 0;
+  factory.registerSimpleAction("Grip", [&](BT::TreeNode& node) {
+    if (++ticks != 2) tickwood::explain(node, "reason " + std::to_string(ticks));
+    return ticks == 1 ? NodeStatus::SUCCESS : NodeStatus::FAILURE;
+  });
+  const std::string file = testing::TempDir() + std::to_string(getpid()) + "reasons.jsonl";
+  tickwood::recordNextTree(factory, file);
+  {
+    BT::Tree tree = load("<Grip/>");
+    while (ticks < 3) tree.tickOnce();
+  }
+  std::string recorded;
+  std::getline(std::ifstream(file), recorded, '\0');
+  EXPECT_EQ(recorded.find("reason 1"), std::string::npos);
+  EXPECT_NE(recorded.find("reason 3"), std::string::npos);
+}
 
 std::filesystem::path scratchFile(const std::string& name) {
   return testing::TempDir() + std::to_string(getpid()) + name;

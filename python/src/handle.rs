@@ -9,7 +9,7 @@ use std::task::Waker;
 use std::time::Duration;
 
 use pyo3::{IntoPyObjectExt, prelude::*};
-use tickwood::Value;
+use tickwood::{Status, Value};
 
 use crate::error::{Error, StaleHandleError};
 use crate::keep::{Keeper, lock};
@@ -20,6 +20,8 @@ pub(crate) struct Gate {
     is_open: AtomicBool,
     is_halted: AtomicBool,
     nanoseconds: AtomicU64,
+    has_reason: AtomicBool,
+    reason: Mutex<String>,
     pub(crate) place: Arc<Place>,
 }
 
@@ -33,8 +35,8 @@ pub(crate) struct Place {
 
 impl Gate {
     pub(crate) fn new(place: Arc<Place>) -> Self {
-        let (is_open, is_halted, nanoseconds) = Default::default();
-        Self { is_open, is_halted, nanoseconds, place }
+        let (is_open, is_halted, nanoseconds, has_reason, reason) = Default::default();
+        Self { is_open, is_halted, nanoseconds, has_reason, reason, place }
     }
 
     #[inline]
@@ -46,6 +48,18 @@ impl Gate {
     #[inline]
     pub(crate) fn close(&self) {
         self.is_open.store(false, Relaxed);
+    }
+
+    /// Ends a run: the tree gets its reason if it has failed, and the reason is forgotten.
+    #[inline]
+    pub(crate) fn pass_on_reason(&self, status: Status, cx: &mut tickwood::Context) {
+        if self.has_reason.load(Relaxed) {
+            self.has_reason.store(false, Relaxed);
+            let reason = std::mem::take(&mut *lock(&self.reason));
+            if status == Status::Failure {
+                cx.explain(reason);
+            }
+        }
     }
 
     pub(crate) fn note_halt(&self) {
@@ -192,6 +206,15 @@ impl Context {
     #[getter]
     fn is_halted(&self) -> bool {
         self.0.is_halted.load(Relaxed)
+    }
+
+    /// Says why the node is about to fail, for the viewer, recordings and the command's summary.
+    #[pyo3(signature = (reason, /))]
+    fn explain(&self, reason: String) -> PyResult<()> {
+        self.0.check()?;
+        *lock(&self.0.reason) = reason;
+        self.0.has_reason.store(true, Relaxed);
+        Ok(())
     }
 
     /// Asks for a tick without waiting for the period. Any thread may call it at any time.

@@ -118,6 +118,7 @@ impl Action for Function {
             self.arguments.gate.close();
             let written = self.arguments.write(cx);
             let status = result.and_then(|result| status::of_result(&result, self.is_action));
+            self.arguments.gate.pass_on_reason(*status.as_ref().unwrap_or(&Status::Idle), cx);
             Outcome::try_from(status.map_err(raised).and_then(|status| written.map(|()| status))?)
         })
     }
@@ -204,6 +205,7 @@ impl Node {
             Outcome::try_from(status)?;
         }
         if status != Status::Running && status != Status::Idle {
+            self.arguments.gate.pass_on_reason(status, cx);
             Python::attach(|_| self.end());
             Child::halt_all(children, cx)?;
         }

@@ -118,6 +118,25 @@ def test_mocks_stand_in_on_a_virtual_clock(registry, xml):
     assert (tree.run(), tree.now) == (tw.Status.FAILURE, 5)
 
 
+@pytest.mark.parametrize(
+    ("options", "prefix", "step"), [("", "", ""), ("", "", "yield"), ("", "async ", ""), ("thread=True", "", "")]
+)
+def test_a_node_says_why_it_fails(command, options, prefix, step):
+    leaves = f"""
+        import tickwood as tw
+        registry = tw.Registry()
+
+        @registry.action({options})
+        {prefix}def Grip(reason: str, holds: bool, cx: tw.Context):
+            cx.explain(reason)
+            {step}
+            return holds
+    """
+    body = '<Sequence><Grip reason="unused" holds="true"/><Grip reason="it slipped" holds="false"/></Sequence>'
+    output, _ = command("run", "tree.xml", body=body, leaves=leaves).communicate()
+    assert " s: it slipped" in output and "unused" not in output
+
+
 def test_a_log_and_a_recording_that_replays(registry, make, tmp_path):
     @registry.action
     def Look(cell: tw.Output[dict]):

@@ -18,6 +18,10 @@ void useVirtualClock(BT::Tree& tree);
 /// The tree's time, which starts as that of the steady clock.
 std::chrono::nanoseconds now(const BT::Tree& tree);
 
+/// Says why `node` is about to return FAILURE, for the viewer, recordings and the command's
+/// summary. The node's own threads may call it too.
+void explain(const BT::TreeNode& node, std::string reason);
+
 /// A second base class, for a node that keeps something in checkpoints. Both hooks run between
 /// ticks, and may not use the blackboard. What they throw is the error of the node's next tick.
 class Resumable {

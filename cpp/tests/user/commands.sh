@@ -24,6 +24,7 @@ expect 0 '<Decorator ID="Twice"' models
 expect 0 '' check "$tree"
 expect 0 SUCCESS run "$tree"
 expect 3 'the entry \[goal\]' run "$tree" --tree Throws
+expect 1 'why: `Follow.*failed.*: there is no route' run "$tree" --tree Lost
 expect 0 'linear 0.5' run "$tutorial" --fast --record command.jsonl
 expect 0 'count 3' trace "$tree" --tree Counts --ticks 3
 expect 0 'count 3' bench "$tree" --tree Counts --ticks 3

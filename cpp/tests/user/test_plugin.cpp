@@ -22,6 +22,10 @@ class Follow : public BT::ThreadedAction {
   NodeStatus tick() override {
     while (getInput<bool>("forever").value() && !isHaltRequested())
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (!getInput<Route>("route")) {
+      tickwood::explain(*this, "there is no route");
+      return NodeStatus::FAILURE;
+    }
     setOutput("last", isHaltRequested() ? -1 : getInput<Route>("route").value().stops.back());
     return NodeStatus::SUCCESS;
   }

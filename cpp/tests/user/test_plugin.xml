@@ -13,6 +13,9 @@
   <BehaviorTree ID="Throws">
     <Plan route="{route}"/>
   </BehaviorTree>
+  <BehaviorTree ID="Lost">
+    <Follow route="{route}"/>
+  </BehaviorTree>
   <BehaviorTree ID="Counts">
     <Count/>
   </BehaviorTree>

@@ -109,6 +109,8 @@ struct tickwood_context {
   uint64_t (*get_entry)(const tickwood_context *cx, const char *key, tickwood_value *value);
   /* As `set`. */
   bool (*set_entry)(const tickwood_context *cx, const char *key, const tickwood_value *value);
+  /* Says why the node is about to fail, for the viewer and the summary. The text is copied. */
+  void (*explain)(const tickwood_context *cx, const char *reason);
 };
 
 typedef struct tickwood_port {

@@ -64,6 +64,7 @@ pub(crate) struct WholeContext {
     pub(crate) get_entry: unsafe extern "C" fn(*const Context, *const c_char, *mut RawValue) -> u64,
     pub(crate) set_entry:
         unsafe extern "C" fn(*const Context, *const c_char, *const RawValue) -> bool,
+    pub(crate) explain: unsafe extern "C" fn(*const Context, *const c_char),
 }
 
 #[repr(C)]
@@ -94,7 +95,7 @@ pub struct Node {
 
 /// What a plugin's entry returns.
 #[repr(C)]
-pub struct Plugin {
+pub(crate) struct Plugin {
     pub(crate) abi_version: u32,
     pub(crate) nodes: *const Node,
     pub(crate) node_count: usize,
@@ -123,10 +124,19 @@ pub(crate) struct Extension {
     pub(crate) state_hooks: Option<&'static StateHooks>,
 }
 
+/// `tickwood_extended_plugin`.
+#[repr(C)]
+pub struct ExtendedPlugin {
+    pub(crate) plugin: Plugin,
+    pub(crate) extension: Extension,
+}
+
 // SAFETY: the header demands that these tables never change, so any thread may read them.
 unsafe impl Sync for Node {}
 // SAFETY: as above.
 unsafe impl Sync for Plugin {}
+// SAFETY: as above.
+unsafe impl Sync for ExtendedPlugin {}
 
 /// A copy of a C string.
 ///

@@ -87,8 +87,8 @@ macro_rules! export {
     ($register:expr) => {
         #[doc(hidden)]
         #[unsafe(no_mangle)]
-        pub extern "C" fn tickwood_plugin_entry() -> &'static $crate::__private::Plugin {
-            static PLUGIN: ::std::sync::OnceLock<&$crate::__private::Plugin> =
+        pub extern "C" fn tickwood_plugin_entry() -> &'static $crate::__private::ExtendedPlugin {
+            static PLUGIN: ::std::sync::OnceLock<&$crate::__private::ExtendedPlugin> =
                 ::std::sync::OnceLock::new();
             PLUGIN.get_or_init(|| $crate::__private::describe($register))
         }
@@ -104,6 +104,6 @@ pub mod raw {
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::abi::Plugin;
+    pub use crate::abi::ExtendedPlugin;
     pub use crate::guest::describe;
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tickwood::{
     Blackboard, Child, Clock, Context, Control, Direction, EntryId, Error, JournalMark, Leaf,
-    Observer, Result, Status, Transition, Value,
+    NodeInfo, Note, Observer, Result, Status, Transition, Value,
 };
 
 use crate::abi::{self, RawValue};
@@ -152,8 +152,18 @@ impl Leaf for Host {
     }
 }
 
-/// Passes on the changes of status that come without a hook.
+/// Passes on the node's reasons, and the changes of status that come without a hook.
 impl Observer for Host {
+    fn note(&mut self, node: NodeInfo<'_>, note: Note<'_>) {
+        let (NODE, Note::Reason(reason)) = (node.uid().index(), note) else { return };
+        let (reason, raw) = (super::c_text(&reason.to_string()), self.link().cx);
+        // SAFETY: it is null, or that of the running hook. A host of an extended plugin gives all of it.
+        if let Some(whole) = unsafe { raw.cast::<abi::WholeContext>().as_ref() } {
+            // SAFETY: the context is live, and the host copies the text.
+            unsafe { (whole.explain)(raw, reason.as_ptr()) };
+        }
+    }
+
     fn transition(&mut self, &Transition { node, from, to, .. }: &Transition<'_>) {
         let link = self.link();
         let Some(parent) = link.parent() else { return };

@@ -68,9 +68,7 @@ impl Hosted {
             faults.into_iter().map(|fault| fault.message).collect::<Vec<_>>().join("; ")
         })?;
         let mut tree = blueprint.try_instantiate().map_err(cause)?.with_clock(self.host.clone());
-        if children > 0 {
-            tree.observe(self.host.clone());
-        }
+        tree.observe(self.host.clone());
         let blackboard = tree.blackboard_mut();
         blackboard.keep_journal();
         let ports = given.map(|(index, port)| {

@@ -19,16 +19,15 @@ use self::hosted::{Hosted, Kind};
 use crate::abi;
 
 /// Builds the tables of what `register` adds. They are never freed.
-pub fn describe(register: impl FnOnce(&mut Registry)) -> &'static abi::Plugin {
+pub fn describe(register: impl FnOnce(&mut Registry)) -> &'static abi::ExtendedPlugin {
     let (nodes, error) = match contain(|| nodes(register)) {
         Ok(nodes) => (&*nodes.leak(), ptr::null()),
         Err(error) => (&[][..], lasting(&format!("panicked: {error}"))),
     };
-    Box::leak(Box::new(abi::Plugin {
-        abi_version: abi::VERSION,
-        nodes: nodes.as_ptr(),
-        node_count: nodes.len(),
-        error,
+    let (abi_version, node_count) = (abi::VERSION_EXTENDED, nodes.len());
+    Box::leak(Box::new(abi::ExtendedPlugin {
+        plugin: abi::Plugin { abi_version, nodes: nodes.as_ptr(), node_count, error },
+        extension: abi::Extension { enums: ptr::null(), enum_count: 0, state_hooks: None },
     }))
 }
 

@@ -7,7 +7,7 @@ use tickwood::*;
 
 fn hosted(register: impl FnOnce(&mut Registry)) -> Result<Registry, crate::ErrorKind> {
     let mut registry = Registry::new();
-    for (id, definition) in crate::host::definitions(super::describe(register), None)? {
+    for (id, definition) in crate::host::definitions(&super::describe(register).plugin, None)? {
         registry.add(&id, definition);
     }
     Ok(registry)
@@ -226,4 +226,29 @@ fn a_control_with_too_few_children_says_so() {
         error.to_string().ends_with("`IfThenElse` takes 2 to 3 children, but has 1"),
         "{error}"
     );
+}
+
+#[test]
+fn the_reason_for_a_failure_reaches_the_host() {
+    #[derive(Ports)]
+    struct Grip {}
+    impl Action for Grip {
+        fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
+            cx.explain("the gripper is empty");
+            Ok(Outcome::Failure)
+        }
+    }
+    struct Reasons(Vec<String>);
+    impl Observer for Reasons {
+        fn note(&mut self, node: NodeInfo<'_>, note: Note<'_>) {
+            if let Note::Reason(reason) = note {
+                self.0.push(format!("{}: {reason}", node.name()));
+            }
+        }
+    }
+    let registry = hosted(|registry| _ = registry.add_action::<Grip>("Grip")).unwrap();
+    let mut tree = tree(&registry, r#"<Grip name="left"/>"#);
+    let id = tree.observe(Reasons(Vec::new()));
+    assert_eq!(tree.tick().unwrap(), Status::Failure);
+    assert_eq!(tree.remove_observer(id).unwrap().0, ["left: the gripper is empty"]);
 }

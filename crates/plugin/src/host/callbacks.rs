@@ -57,7 +57,7 @@ pub(super) fn call<T>(
             halt_child,
             child_status,
         };
-        let context = abi::WholeContext { parent, attribute, get_entry, set_entry };
+        let context = abi::WholeContext { parent, attribute, get_entry, set_entry, explain };
         let result = hook((&raw const context).cast());
         if let Some(panic) = host.panic {
             resume_unwind(panic);
@@ -157,6 +157,17 @@ unsafe extern "C" fn fail(raw: *const abi::Context, message: *const c_char) {
     let message = unsafe { abi::text(message) }.unwrap_or_else(|| "the plugin failed".to_owned());
     // SAFETY: the header's promises.
     unsafe { serve(raw, |_, _| Err(Error::other(message))) }
+}
+
+unsafe extern "C" fn explain(raw: *const abi::Context, reason: *const c_char) {
+    // SAFETY: the header's promises.
+    let Some(reason) = (unsafe { abi::text(reason) }) else { return };
+    let work = |_: &mut Call, cx: &mut Context| {
+        cx.explain(reason);
+        Ok(())
+    };
+    // SAFETY: the header's promises.
+    unsafe { serve(raw, work) }
 }
 
 unsafe extern "C" fn mark_running(raw: *const abi::Context) {

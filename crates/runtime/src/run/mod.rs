@@ -119,9 +119,7 @@ impl Run {
         // The robot outlives the tree on every way out, so that a dropped tree can still stop it.
         let mut robot = match self.ros {
             true => Robot::Ros(self.ros_options.open("state_node", &project.nodes.folders)?),
-            false => {
-                Robot::simulated(&mission, resumed, self.fast)?
-            }
+            false => Robot::simulated(&mission, resumed, self.fast)?,
         };
         mission.choose_velocity_type(robot.bus());
         let mut registry = project.nodes.registry_on(robot.bus())?;

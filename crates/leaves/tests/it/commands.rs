@@ -94,6 +94,27 @@ fn a_branch_that_succeeds_hands_its_velocity_on() {
 }
 
 #[test]
+fn a_guard_stops_a_velocity_that_is_sent_on_every_tick() {
+    let waits = format!(r#"<Fallback><ScriptCondition code="clear"/>{HANG}</Fallback><Go x="2"/>"#);
+    for steps in [&waits, r#"<Go x="2" _while="clear"/>"#] {
+        let rig = rig();
+        let heard = base(&rig);
+        let mut tree = rig.tree(&format!("<ReactiveSequence>{steps}{HANG}</ReactiveSequence>"));
+        for (clear, expected) in [(true, &[2.0][..]), (false, &[0.0]), (false, &[])] {
+            tree.blackboard_mut().set("clear", clear).unwrap();
+            assert_eq!((tick(&mut tree), &heard()[..]), (Running, expected), "{steps}");
+        }
+    }
+}
+
+#[test]
+fn a_loop_keeps_its_velocity_while_its_next_round_waits() {
+    let body = r#"<Repeat num_cycles="3">
+        <ReactiveSequence><Sleep msec="50"/><Go x="2"/></ReactiveSequence></Repeat>"#;
+    assert_eq!(speeds(body), [vec![], vec![2.0], vec![0.0]]);
+}
+
+#[test]
 fn a_branch_that_has_sent_its_own_zero_sends_no_other() {
     assert_eq!(speeds(&timed_out(r#"<Go x="2"/><Auto x="0"/>"#)), [vec![2.0, 0.0], vec![], vec![]]);
 }

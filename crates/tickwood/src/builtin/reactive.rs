@@ -21,6 +21,7 @@ impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
                 status if status == onward(SEQUENCE) => result = status,
                 Status::Running => {
                     Child::halt_all(&mut children[..index], cx)?;
+                    stop_later_steps(&children[index + 1..], cx);
                     Child::halt_all(&mut children[index + 1..], cx)?;
                     return Ok(Status::Running);
                 }
@@ -33,5 +34,16 @@ impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
         }
         Child::halt_all(children, cx)?;
         Ok(result)
+    }
+}
+
+/// The steps that led to a running one are halted with it. They have finished, so no halt of their
+/// own would end what they have left in force, such as a velocity.
+#[inline]
+fn stop_later_steps(later: &[Child], cx: &mut Context) {
+    if cx.runtime.branch_hooks.len() > 0
+        && let Some(running) = later.iter().position(|it| it.status() == Status::Running)
+    {
+        later[..running].iter().for_each(|step| cx.runtime.stop_branch(step.header.uid));
     }
 }

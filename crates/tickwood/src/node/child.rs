@@ -203,6 +203,8 @@ impl Child {
                 runtime.note(self.header.uid, Note::Guard(Guard::NAMES[guard as usize]));
                 if self.header.status == Status::Running {
                     self.stop(runtime)?;
+                } else if guard == Guard::While {
+                    runtime.stop_branch(self.header.uid);
                 }
                 status
             }

@@ -14,6 +14,7 @@ fn a_forgotten_output_name_costs_no_file() {
         ("b.YML", scenario),
         ("m.json", r#"{"Go": {"statuses": ["SUCCESS"]}}"#),
         ("lap.csv", "0,0,0\n1,0,0\n"),
+        ("leaves.py", "import tickwood"),
     ];
     let sandbox = Sandbox::with(&files);
     for name in ["r.json", "s.json"] {
@@ -28,6 +29,7 @@ fn a_forgotten_output_name_costs_no_file() {
         "run --log m.json t.xml",
         "bench --log m.json t.xml",
         "run --poses lap.csv t.xml",
+        "run --plot leaves.py t.xml",
         "replay --log r.json s.json",
     ] {
         let run = sandbox.run(command);

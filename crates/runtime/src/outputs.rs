@@ -50,7 +50,7 @@ impl Kind {
             "yaml" | "yml" => Self::Yaml,
             "pddl" => Self::Pddl,
             "msg" | "srv" | "action" => Self::Interface,
-            "so" => Self::Plugin,
+            "so" | "py" => Self::Plugin,
             "csv" if !start.starts_with(b"t,x,y,theta\n") => Self::Path,
             _ if start.starts_with(b"{\"format\":\"tickwood-checkpoint\"") => Self::Checkpoint,
             _ if tickwood_replay::Recording::open(path).is_ok() => Self::Recording,

@@ -109,3 +109,11 @@ fn humble_does_not_see_the_retries_that_the_tree_writes() {
         assert_eq!(run.stderr.contains("has no effect"), tries == 1, "{run:?}");
     }
 }
+
+#[test]
+fn the_model_of_a_missions_follow_path_fits_in_every_release() {
+    for distro in ["humble", "jazzy", "kilted", "lyrical"] {
+        let run = crate::run::example().run_in(distro, "check relay --strict");
+        assert_eq!(run.code, 0, "{distro}: {run:?}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use tickwood::xml::{Element, NodeModel, PortModel, suggest};
-use tickwood::{Diagnostic, Document, NodeKind, Registry};
+use tickwood::{Definition, Diagnostic, Document, NodeKind, Registry};
 
 /// Each suggestion looks at every model, so only the first findings get one.
 const SUGGESTIONS: usize = 200;
@@ -70,8 +70,12 @@ fn mismatch(message: String) -> Diagnostic {
 
 /// A port of `model` that the registered node of its ID lacks.
 fn stale_port<'m>(model: &'m NodeModel, registry: &Registry) -> Option<&'m PortModel> {
-    let registered = registry.get(&model.id)?.model(&model.id);
-    model.ports.iter().find(|port| registered.port(&port.name).is_none())
+    let lacking = |definition: &Definition| {
+        let registered = definition.model(&model.id);
+        model.ports.iter().find(|port| registered.port(&port.name).is_none())
+    };
+    let definition = registry.get(&model.id)?;
+    lacking(definition).filter(|_| definition.namesake().is_none_or(|it| lacking(it).is_some()))
 }
 
 fn wrong_role(node: &Element, model: &NodeModel) -> Option<Diagnostic> {

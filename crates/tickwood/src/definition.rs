@@ -285,6 +285,11 @@ impl Definition {
         self.shared_name()
     }
 
+    /// The node that an element means if it does not fit this one.
+    pub fn namesake(&self) -> Option<&Self> {
+        self.namesake.as_deref()
+    }
+
     /// Whether it [gives way](Definition::gives_way) to other teams' nodes.
     pub fn is_giving_way(&self) -> bool {
         self.gives_way

@@ -68,7 +68,15 @@ fn a_subscriber_names_a_topic_that_nobody_publishes() {
 #[test]
 fn check_suggests_max_age_on_a_reactive_guard() {
     let work = r#"<Sleep msec="1"/>"#;
+    let forced = |ports: &str| {
+        format!(
+            "<ReactiveSequence><ForceSuccess><Siren {ports}/></ForceSuccess>{work}</ReactiveSequence>"
+        )
+    };
     for (body, is_suggested) in [
+        (forced(""), true),
+        (forced(r#"message_timeout="0" message="{siren}""#), true),
+        (forced(r#"message_timeout="0""#), false),
         (format!("<ReactiveSequence><Inverter><Siren/></Inverter>{work}</ReactiveSequence>"), true),
         (format!("<WhileDoElse><Siren/>{work}</WhileDoElse>"), true),
         (format!(r#"<ReactiveSequence><Siren max_age="500"/>{work}</ReactiveSequence>"#), false),

@@ -55,7 +55,8 @@ fn rerun(
         cx.explain(format_args!("no attempt is left after {runs}"));
     }
     *runs = 0;
-    Ok(again)
+    // The limit may have been lowered while the child was running.
+    child.halt(cx).map(|()| again)
 }
 
 #[derive(Ports)]

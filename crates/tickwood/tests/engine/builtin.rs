@@ -155,3 +155,18 @@ fn a_rate_of_zero_never_comes_round_and_a_negative_one_always_does() {
         assert_eq!(rig.started().len(), starts, "{hz}");
     }
 }
+
+#[test]
+fn a_loop_whose_limit_is_lowered_halts_its_running_child() {
+    for (id, port) in [("Repeat", "num_cycles"), ("RetryUntilSuccessful", "num_attempts")] {
+        let mut rig = Rig::new(&format!(
+            r#"<Sequence><ForceSuccess><{id} {port}="{{n}}"><Hang name="drive"/></{id}></ForceSuccess>
+               <Hang/></Sequence>"#
+        ));
+        rig.set("n", 3);
+        assert_eq!(rig.tick(), Running);
+        rig.set("n", 0);
+        assert_eq!(rig.tick(), Running);
+        assert_eq!(rig.halted(), ["drive"], "{id}");
+    }
+}

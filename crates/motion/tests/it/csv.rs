@@ -92,6 +92,7 @@ fn a_damaged_row_is_an_error_with_its_line() {
         ("x [in],y [in],theta\n0,0,0", 1, "the unit of `x [in]`"),
         ("yaw,east,north\n0,0,0", 1, "no x or y column"),
         ("x [yd],y [yd],theta\n0,0,0", 1, "no x or y column"),
+        ("x [px],y [px],theta\n0,0,0", 1, "the unit of `x [px]`"),
         ("x [deg],y [deg],theta\n0,0,0", 1, "the unit of `x [deg]`"),
         ("# x_in,y_in,theta\n0,0,0", 1, "the unit of `x_in`"),
         ("Path 3 (units: mm / deg)\nx,y,theta\n0,0,0", 1, "`Path 3 (units: mm / deg)` names `mm`"),

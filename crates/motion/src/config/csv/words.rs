@@ -105,6 +105,13 @@ impl Name {
     pub(super) fn of(column: usize, cell: &str) -> Option<Self> {
         let mut words = words(cell);
         let is_inches = words.last()? == "in";
+        // Alone, or after a prefix, `px` is a name of x.
+        if let [.., name, last] = &mut words[..]
+            && last == "px"
+            && field(name).is_some()
+        {
+            *last = "pixel".into();
+        }
         words.retain(|word| !is_among(word, FILLERS));
         let suffix = words.pop_if(|word| unit(word).is_some());
         let prefix = words.first().filter(|word| *word != "m");

@@ -132,6 +132,23 @@ fn a_file_in_the_tree_folder_has_the_missions_paths_and_move_index() {
 }
 
 #[test]
+fn a_subtrees_index_of_no_path_is_reported_unless_it_is_overwritten() {
+    for (first, is_reported) in [
+        ("", true),
+        (r#"<Script code="leg := 0"/>"#, false),
+        (r#"<SetBlackboard output_key="leg" value="0"/>"#, false),
+    ] {
+        let sandbox = mission(r#"<SubTree ID="Go" leg="4"/>"#);
+        let go =
+            tree(&format!(r#"<Sequence>{first}<FollowPath path_index="{{leg}}"/></Sequence>"#));
+        fs::write(sandbox.0.path().join("tree/go.xml"), go.replace("Main", "Go")).unwrap();
+        let run = sandbox.run("run . --fast");
+        assert_eq!(run.stderr.contains("will fail: there is no path 4"), is_reported, "{run:?}");
+        assert_eq!(run.code, i32::from(is_reported), "{run:?}");
+    }
+}
+
+#[test]
 fn a_literal_index_of_no_path_is_reported_before_anything_moves() {
     let sandbox =
         mission(r#"<Sequence><FollowPath path_index="0"/><FollowPath path_index="4"/></Sequence>"#);

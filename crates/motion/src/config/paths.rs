@@ -1,11 +1,11 @@
 //! The numbered paths of a mission.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tickwood::{Binding, Blueprint, Diagnostic};
+use tickwood::{Binding, Blueprint, Diagnostic, Direction, EntryId};
 
 use super::csv;
 use super::error::{ConfigError, Place, Problem};
@@ -56,15 +56,23 @@ impl Paths {
         &self.files
     }
 
-    /// A warning for each literal `path_index` in `tree` whose goal would be rejected.
+    /// A warning for each literal `path_index` in `tree` whose goal would be rejected. That includes
+    /// a literal which a `SubTree` hands down.
     pub fn check(&self, tree: &Blueprint) -> Vec<Diagnostic> {
         let followers = tree.nodes().filter(|node| {
             matches!(node.id(), "FollowPath" | "FollowPathAction") && !node.is_substituted()
         });
+        let written = written_entries(tree);
         let warnings = followers.filter_map(|node| {
             let port = node.ports().find(|port| port.name() == "path_index")?;
-            let Binding::Literal(index) = port.binding() else { return None };
-            let why = self.drivable(index.trim().parse().ok()?).err()?;
+            let index = match port.binding() {
+                Binding::Literal(index) => index.trim().parse().ok()?,
+                Binding::Entry(entry) if !written.as_ref()?.contains(&entry) => {
+                    tree.blackboard().entry(entry)?.value()?.to().ok()?
+                }
+                _ => return None,
+            };
+            let why = self.drivable(index).err()?;
             let warning =
                 Diagnostic::warning("no-path", format!("`{}` will fail: {why}", node.name()));
             Some(warning.at(node.span()))
@@ -133,6 +141,28 @@ impl Paths {
         }
         Ok(paths)
     }
+}
+
+/// The entries that the nodes of `tree` write, or `None` if they may write any.
+fn written_entries(tree: &Blueprint) -> Option<HashSet<EntryId>> {
+    let mut written = HashSet::new();
+    for node in tree.nodes() {
+        let mut scripts: Vec<_> = node.conditions().map(|(_, script)| script).collect();
+        for port in node.ports() {
+            match port.binding() {
+                Binding::Indirect(_) => return None,
+                Binding::Script(script) => scripts.push(script),
+                Binding::Entry(entry) if port.direction() != Direction::Input => {
+                    written.insert(entry);
+                }
+                _ => {}
+            }
+            let find = |key: &String| Some(tree.blackboard().find(node.scope(), key)?.id());
+            written.extend(port.written_keys()?.iter().filter_map(find));
+        }
+        written.extend(scripts.iter().flat_map(|script| script.writes()).map(|(entry, _)| entry));
+    }
+    Some(written)
 }
 
 fn index_of(file: &Path) -> Option<i32> {

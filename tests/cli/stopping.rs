@@ -66,6 +66,19 @@ fn a_subscriber_names_a_topic_that_nobody_publishes() {
 }
 
 #[test]
+fn check_warns_of_a_guard_whose_silence_halts_nothing() {
+    for (condition, is_warned) in [
+        (r#"<Inverter><Siren max_age="500"/></Inverter>"#, true),
+        (r#"<Siren max_age="500" message_timeout="0"/>"#, false),
+        (r#"<Timeout msec="50"><Siren max_age="500"/></Timeout>"#, false),
+    ] {
+        let sandbox = with_leaves(&format!("<WhileDoElse>{condition}<Started/></WhileDoElse>"));
+        let run = sandbox.run("check tree/main.xml --ros-nodes leaves.yaml");
+        assert_eq!(run.stderr.contains("guard-waits"), is_warned, "{condition}: {run:?}");
+    }
+}
+
+#[test]
 fn check_suggests_max_age_on_a_reactive_guard() {
     let work = r#"<Sleep msec="1"/>"#;
     let forced = |ports: &str| {

@@ -75,6 +75,7 @@ impl<'r> Checker<'r> {
         let mut findings = unwritten::check(blueprint, document, &self.given);
         findings.extend(text_order::check(blueprint));
         findings.extend(crate::stale_guards::check(blueprint));
+        findings.extend(crate::waiting_guards::check(blueprint));
         findings
     }
 }

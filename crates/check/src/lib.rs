@@ -25,6 +25,7 @@ mod stale_guards;
 mod text_order;
 mod unwritten;
 mod usage;
+mod waiting_guards;
 
 pub use checker::Checker;
 pub use control_flow::possible_outcomes;

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tickwood::{Blackboard, Clock, Handle, Pacer, Result, Status, Tree, World};
+use tickwood::{Blackboard, Clock, Handle, Result, Tree};
 
-use crate::gil::{self, Exclusive, Guard};
+use crate::gil::Exclusive;
 use crate::keep::lock;
 use crate::logging;
 
@@ -71,12 +71,11 @@ impl Signals {
         *lock(&self.deadline) = deadline;
     }
 
-    /// As [`Self::check`], for a breakpoint, which also keeps the run loop from seeing the time.
-    pub(crate) fn check_at(&self, now: Duration) -> bool {
-        if lock(&self.deadline).take_if(|deadline| now >= *deadline).is_some() {
+    /// Interrupts the tree, once, if the run has a deadline that `has_passed`.
+    pub(crate) fn enforce_deadline(&self, has_passed: impl FnOnce(Duration) -> bool) {
+        if lock(&self.deadline).take_if(|deadline| has_passed(*deadline)).is_some() {
             self.handle.interrupt();
         }
-        self.check()
     }
 
     pub(crate) fn take(&self) -> Option<PyErr> {
@@ -110,52 +109,15 @@ impl Entries {
         Self(Exclusive::new(mem::replace(tree.blackboard_mut(), unused)))
     }
 
-    fn give(&self, tree: &mut Tree) -> Result<Guard<'_, Blackboard>> {
-        let mut place = self.0.wait().ok_or(tickwood::ErrorKind::BlackboardHeld)?;
-        mem::swap(&mut *place, tree.blackboard_mut());
-        Ok(place)
-    }
-
     pub(crate) fn lend<T>(
         &self,
         tree: &mut Tree,
         work: impl FnOnce(&mut Tree) -> Result<T>,
     ) -> Result<T> {
-        let mut place = self.give(tree)?;
+        let mut place = self.0.wait().ok_or(tickwood::ErrorKind::BlackboardHeld)?;
+        mem::swap(&mut *place, tree.blackboard_mut());
         let result = work(tree);
         mem::swap(&mut *place, tree.blackboard_mut());
         result
-    }
-}
-
-pub(crate) struct Process<'a> {
-    pub(crate) entries: &'a Entries,
-    pub(crate) signals: &'a Signals,
-    pub(crate) deadline: Duration,
-    pub(crate) lent: Option<Guard<'a, Blackboard>>,
-}
-
-impl World for Process<'_> {
-    fn wait(&mut self, tree: &Tree, pacer: &mut Pacer) {
-        gil::released(|| pacer.wait(tree));
-        self.signals.check();
-    }
-
-    fn before_tick(&mut self, tree: &mut Tree) -> Result<()> {
-        self.entries.give(tree).map(|place| self.lent = Some(place))
-    }
-
-    fn after_tick(&mut self, tree: &mut Tree, result: &Result<Status>) -> bool {
-        if let Some(mut place) = self.lent.take() {
-            mem::swap(&mut *place, tree.blackboard_mut());
-        }
-        if tree.clock().now() >= self.deadline {
-            self.signals.handle.halt();
-        }
-        matches!(result, Ok(Status::Running))
-    }
-
-    fn awaits_clean_ups(&mut self) -> bool {
-        false
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pyo3::exceptions::{PyKeyError, PyTypeError};
 use pyo3::{PyTraverseError, PyVisit, prelude::*};
-use tickwood::{Blackboard, Clock, Entry, Json, Pacer, RealClock, ScopeId, Status};
+use tickwood::{Blackboard, Clock, Entry, Json, Pacer, RealClock, Runner, ScopeId, Status, World};
 use tickwood_monitor::{Groot2Server, Logger, Viewer};
 use tickwood_replay::Recorder;
 use tickwood_runtime::CheckpointOptions;
@@ -19,7 +19,7 @@ use crate::error::{Error, failure, node_error, other};
 use crate::gil::{self, Exclusive, Guard};
 use crate::keep::Keeper;
 use crate::registry::Blueprint;
-use crate::run::{Entries, Listening, Process, Signals, VirtualClock, seconds};
+use crate::run::{Entries, Listening, Signals, VirtualClock, seconds};
 use crate::{logging, status, value};
 
 const CLEAN_UP_PERIOD: Duration = Duration::from_millis(10);
@@ -29,7 +29,8 @@ struct Open {
     tree: tickwood::Tree,
     viewers: Vec<Viewer>,
     recorder: Option<Recorder>,
-    pacer: Option<Pacer>,
+    /// The run that `run_async` steps through.
+    run: Option<(Pacer, Runner)>,
 }
 
 #[pyclass(frozen, module = "tickwood._native")]
@@ -51,51 +52,34 @@ impl Tree {
         work(open.as_mut().ok_or_else(|| Error::new_err("the tree is closed"))?)
     }
 
-    /// Ticks by `ticks`, and then honours a halt that was asked for meanwhile. With `period` it also
-    /// waits for the clean-ups.
+    /// Does `work` on the tree, unless its ROS node can no longer drive, before or afterwards.
     fn drive(
         &self,
         py: Python<'_>,
-        period: Option<Duration>,
-        ticks: impl FnOnce(&mut tickwood::Tree) -> tickwood::Result<Status>,
+        work: impl FnOnce(&mut tickwood::Tree, &mut dyn World) -> tickwood::Result<Status>,
     ) -> PyResult<Py<PyAny>> {
-        let ros = self.blueprint.get().ros();
-        ros.map_or(Ok(()), |ros| ros.check())?;
-        let result = self.with_open(|Open { tree, .. }| {
-            let result = self.in_engine(|| ticks(tree));
-            let result = match (result, self.halt_if_asked(tree)) {
-                (Err(error), _) | (_, Err(error)) => Err(error),
-                (Ok(Status::Running), Ok(true)) => Ok(Status::Idle),
-                (ended, _) => ended,
-            };
-            Ok(match period {
-                Some(period) => self.clean_up(tree, period, result),
-                None => result,
-            })
-        })?;
+        self.check_ros()?;
+        let result = self.with_open(|open| Ok(work(&mut open.tree, &mut &*self)))?;
+        self.report(py, result)
+    }
+
+    fn report(&self, py: Python<'_>, result: tickwood::Result<Status>) -> PyResult<Py<PyAny>> {
         let status = self.conclude(py, result)?;
-        ros.map_or(Ok(()), |ros| ros.check())?;
+        self.check_ros()?;
         status::to_python(py, status)
     }
 
-    /// As the end of [`tickwood::Tree::halt_in`], whose world could not free the entries between ticks.
-    fn clean_up<T>(
-        &self,
-        tree: &mut tickwood::Tree,
-        period: Duration,
-        mut result: tickwood::Result<T>,
-    ) -> tickwood::Result<T> {
-        let mut pacer = Pacer::new(period);
-        while tree.is_cleaning_up() {
-            gil::released(|| pacer.wait(tree));
-            self.signals.check();
-            match (self.in_engine(|| self.entries.lend(tree, tickwood::Tree::tick)), &result) {
-                (Err(error), Ok(_)) => result = Err(error),
-                (Err(later), Err(_)) => log::error!("while cleaning up: {later}"),
-                (Ok(_), _) => {}
-            }
-        }
-        result
+    fn check_ros(&self) -> PyResult<()> {
+        self.blueprint.get().ros().map_or(Ok(()), |ros| ros.check())
+    }
+
+    fn deadline(&self, time_limit: Option<f64>) -> PyResult<Option<Duration>> {
+        time_limit.map(|limit| Ok(self.clock.now().saturating_add(seconds(limit)?))).transpose()
+    }
+
+    /// Waits for other threads. `None` if the tree is closed, or is being ticked by this one.
+    fn if_open<T>(&self, work: impl FnOnce(&mut Open) -> T) -> Option<T> {
+        self.open.wait()?.as_mut().map(work)
     }
 
     fn in_engine<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -133,6 +117,30 @@ impl Tree {
     fn entries(&self) -> PyResult<Guard<'_, Blackboard>> {
         let message = "a node cannot read the blackboard while it is ticked; give it a port";
         self.entries.0.wait().ok_or_else(|| Error::new_err(message))
+    }
+}
+
+/// Other threads get the GIL, and the entries, between the ticks.
+impl World for &Tree {
+    fn wait(&mut self, tree: &tickwood::Tree, pacer: &mut Pacer) {
+        gil::released(|| pacer.wait(tree));
+        self.signals.check();
+    }
+
+    /// It also honours a halt that is asked for during the tick.
+    fn tick(&mut self, tree: &mut tickwood::Tree) -> tickwood::Result<Status> {
+        let result = self.in_engine(|| self.entries.lend(tree, tickwood::Tree::tick));
+        match (result, self.halt_if_asked(tree)) {
+            (Err(error), _) | (_, Err(error)) => Err(error),
+            (Ok(Status::Running), Ok(true)) => Ok(Status::Idle),
+            (ended, _) => ended,
+        }
+    }
+
+    fn after_tick(&mut self, _: &mut tickwood::Tree, result: &tickwood::Result<Status>) -> bool {
+        let goes_on = matches!(result, Ok(Status::Running));
+        self.signals.enforce_deadline(|deadline| goes_on && self.clock.now() >= deadline);
+        goes_on
     }
 }
 
@@ -179,43 +187,77 @@ impl Tree {
         gil::released(|| checkpoints.keep(&mut tree, recorder.as_ref(), &bus, is_virtual))
             .map_err(failure)?;
         let entries = Entries::take_from(&mut tree);
-        let open = Exclusive::new(Some(Open { tree, viewers: Vec::new(), recorder, pacer: None }));
+        let open = Exclusive::new(Some(Open { tree, viewers: Vec::new(), recorder, run: None }));
         Ok(Self { open, entries, signals, clock, is_virtual, ticks_without_gil, keeper, blueprint })
     }
 
     fn tick(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        self.drive(py, None, |tree| self.entries.lend(tree, tickwood::Tree::tick))
-    }
-
-    /// A tick that no breakpoint holds past `deadline`, which may be infinite.
-    fn tick_before(&self, py: Python<'_>, deadline: f64) -> PyResult<Py<PyAny>> {
-        self.signals.set_deadline(seconds(deadline).ok());
-        let status = self.tick(py);
-        self.signals.set_deadline(None);
-        status
+        self.drive(py, |tree, world| world.tick(tree))
     }
 
     fn run(&self, py: Python<'_>, period: f64, time_limit: Option<f64>) -> PyResult<Py<PyAny>> {
-        let (period, limit) = (seconds(period)?, time_limit.map(seconds).transpose()?);
-        let deadline = self.clock.now().saturating_add(limit.unwrap_or(Duration::MAX));
-        let (entries, signals) = (&self.entries, &*self.signals);
-        self.drive(py, Some(period), |tree| {
-            signals.set_deadline(Some(deadline));
-            let last = tree.run_in(&mut Process { entries, signals, deadline, lent: None }, period);
-            signals.set_deadline(None);
-            last
+        let (period, deadline) = (seconds(period)?, self.deadline(time_limit)?);
+        self.drive(py, |tree, world| {
+            self.signals.set_deadline(deadline);
+            let result = tree.run_in(world, period);
+            self.signals.set_deadline(None);
+            result
         })
     }
 
-    /// Starts the grid of [`Self::wait`] anew.
-    fn pace(&self, period: f64) -> PyResult<()> {
-        self.with_open(|open| seconds(period).map(|period| open.pacer = Some(Pacer::new(period))))
+    /// Begins a run of [`Self::wait`] and [`Self::step`] in turns. [`Self::end_run`] must follow.
+    fn begin_run(&self, period: f64, time_limit: Option<f64>) -> PyResult<()> {
+        let (pacer, deadline) = (Pacer::new(seconds(period)?), self.deadline(time_limit)?);
+        self.check_ros()?;
+        self.with_open(|open| match open.run {
+            Some(_) => Err(Error::new_err("the tree is being ticked")),
+            None => {
+                open.run = Some((pacer, Runner::default()));
+                Ok(())
+            }
+        })?;
+        self.signals.set_deadline(deadline);
+        Ok(())
     }
 
-    /// Waits until the next tick is due.
+    /// Whether the steps that remain only clean up. It ends a [`Self::wait`], which holds the tree.
+    fn has_run_ended(&self) -> bool {
+        self.signals.handle.wake();
+        self.if_open(|open| open.run.as_ref().is_some_and(|run| !run.1.has_ended())) != Some(true)
+    }
+
+    /// Cuts short the clean-ups that are left.
+    fn end_run(&self, py: Python<'_>) -> PyResult<()> {
+        self.signals.set_deadline(None);
+        self.signals.handle.wake();
+        self.if_open(|open| open.run = None);
+        if !self.is_cleaning_up() {
+            return Ok(());
+        }
+        self.abort();
+        self.halt(py)
+    }
+
+    /// Waits until the next step is due.
     fn wait(&self) {
-        if let Some(Some(Open { tree, pacer: Some(pacer), .. })) = self.open.wait().as_deref_mut() {
+        if let Some(Some(Open { tree, run: Some((pacer, _)), .. })) =
+            self.open.wait().as_deref_mut()
+        {
             gil::released(|| pacer.wait(tree));
+        }
+    }
+
+    /// RUNNING until the run and its clean-ups are over. Closing the tree ends them.
+    fn step(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let stepped = self.if_open(|Open { tree, run, .. }| {
+            let (_, runner) = run.as_mut()?;
+            let is_late = |deadline| self.clock.now() > deadline;
+            self.signals.enforce_deadline(|deadline| !runner.has_ended() && is_late(deadline));
+            runner.step(tree, &mut &*self).inspect(|_| *run = None)
+        });
+        match stepped.unwrap_or(Some(Ok(Status::Idle))) {
+            Some(result) => self.report(py, result),
+            None => logging::deliver(py).and_then(|()| status::to_python(py, Status::Running)),
         }
     }
 
@@ -231,17 +273,17 @@ impl Tree {
 
     #[getter]
     fn is_cleaning_up(&self) -> bool {
-        self.open
-            .wait()
-            .is_some_and(|open| open.as_ref().is_some_and(|it| it.tree.is_cleaning_up()))
+        self.if_open(|open| open.tree.is_cleaning_up()) == Some(true)
     }
 
     /// From within a tick, it can only ask.
     fn halt(&self, py: Python<'_>) -> PyResult<()> {
         self.interrupt();
-        let Some(mut open) = self.open.wait() else { return Ok(()) };
-        let halted = open.as_mut().map_or(Ok(false), |open| self.halt_if_asked(&mut open.tree));
-        drop(open);
+        let halt = |Open { tree, run, .. }: &mut Open| {
+            run.iter_mut().for_each(|(_, runner)| runner.end(Ok(Status::Idle)));
+            self.halt_if_asked(tree)
+        };
+        let Some(halted) = self.if_open(halt) else { return Ok(()) };
         // A `wait` that begins only now must end too.
         self.signals.handle.wake();
         self.conclude(py, halted.map(drop))
@@ -253,7 +295,9 @@ impl Tree {
             self.open.wait().ok_or_else(|| Error::new_err("the tree is being ticked"))?.take();
         let Some(Open { mut tree, viewers, recorder, .. }) = open else { return Ok(()) };
         let halted = self.in_engine(|| self.entries.lend(&mut tree, tickwood::Tree::halt));
-        let halted = self.clean_up(&mut tree, CLEAN_UP_PERIOD, halted);
+        let mut runner = Runner::default();
+        runner.end(halted.map(|()| Status::Idle));
+        let halted = runner.finish(&mut tree, &mut &*self, CLEAN_UP_PERIOD);
         let kept = gil::released(|| {
             self.entries
                 .lend(&mut tree, |it| it.close_checkpoints().map_err(tickwood::Error::other))
@@ -324,7 +368,11 @@ impl Tree {
     fn serve_groot2(&self, py: Python<'_>, port: u16) -> PyResult<()> {
         let server = Groot2Server::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
         let (signals, clock) = (Arc::clone(&self.signals), Arc::clone(&self.clock));
-        let server = server.map_err(other)?.give_way_when(move || signals.check_at(clock.now()));
+        let server = server.map_err(other)?.give_way_when(move || {
+            // A breakpoint also keeps the run loop from seeing the time.
+            signals.enforce_deadline(|deadline| clock.now() >= deadline);
+            signals.check()
+        });
         self.ticks_without_gil.store(true, Relaxed);
         self.attach(py, |tree| server.attach(tree))
     }

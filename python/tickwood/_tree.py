@@ -74,8 +74,6 @@ class Tree:
 
     def __init__(self, blueprint: Blueprint, native: _native.Tree) -> None:
         self._native = native
-        self._halts = 0
-        self._is_awaited = False
         self.blueprint = blueprint
         self.blackboard = Blackboard(self._native)
         _exit.trees.add(self)
@@ -96,37 +94,42 @@ class Tree:
 
     async def run_async(self, period: float = 0.01, *, time_limit: float | None = None) -> Status:
         """Like `run`, on the running asyncio loop. Cancelling it halts the tree."""
-        if self._is_awaited:
-            raise Error("the tree is being ticked")
-        self._native.pace(period)
-        halts, deadline = self._halts, self.now + (float("inf") if time_limit is None else time_limit)
-        status, is_ticking = Status.RUNNING, False
+        is_ticking = False
+
+        async def finish() -> Status:
+            nonlocal is_ticking
+            status = Status.RUNNING
+            while status is Status.RUNNING:
+                await self._wait(waiter)
+                try:
+                    is_ticking = not self.is_cleaning_up
+                    status = self._native.step()
+                finally:
+                    is_ticking = False
+            return status
+
         async with contextlib.AsyncExitStack() as stack:
             stack.enter_context(_exit.halting_on_signals(self._native, lambda: is_ticking))
             await stack.enter_async_context(_tasks.awaited())
             # Not the loop's own executor, which the user's work may fill.
             waiter = ThreadPoolExecutor(1, "tickwood")
             stack.callback(waiter.shutdown, wait=False)
-            self._is_awaited = True
+            self._native.begin_run(period, time_limit)
+            stack.callback(self._native.end_run)
             try:
-                while status is Status.RUNNING:
-                    await self._wait(waiter)
-                    if self._halts != halts or self.now > deadline:
-                        return Status.IDLE
-                    is_ticking = True
-                    status = self._native.tick_before(deadline)
-                    is_ticking = False
-            finally:
-                is_ticking = False
-                try:
-                    if status is Status.RUNNING:
-                        self.halt()
-                finally:
+                return await finish()
+            except BaseException:
+                # A cancellation halts the run, and one that comes after its end cuts the clean-ups short.
+                if not self._native.has_run_ended():
                     try:
-                        await self._clean_up(waiter)
+                        self.halt()
                     finally:
-                        self._is_awaited = False
-        return status
+                        try:
+                            if self.is_cleaning_up:
+                                await finish()
+                        except NodeError as error:
+                            logging.getLogger("tickwood").error("while cleaning up: %s", error, exc_info=error.__cause__)
+                raise
 
     async def _wait(self, waiter: ThreadPoolExecutor) -> None:
         due = asyncio.wrap_future(waiter.submit(self._native.wait))
@@ -138,20 +141,6 @@ class Tree:
         finally:
             due.cancel()
 
-    async def _clean_up(self, waiter: ThreadPoolExecutor) -> None:
-        try:
-            while self.is_cleaning_up:
-                await self._wait(waiter)
-                try:
-                    if self.is_cleaning_up:
-                        self.tick()
-                except NodeError as error:
-                    logging.getLogger("tickwood").error("while cleaning up: %s", error, exc_info=error.__cause__)
-        except BaseException:
-            self._native.abort()
-            self.halt()
-            raise
-
     @property
     def is_cleaning_up(self) -> bool:
         """Whether the clean-up of a `Finally` outlasts the run. Until it has ended, `tick` ticks only that."""
@@ -162,12 +151,10 @@ class Tree:
 
         Any thread may call it. Called by a node, it takes effect when that node returns.
         """
-        self._halts += 1
         self._native.halt()
 
     def close(self) -> None:
         """Halts the tree for good, waits for its clean-ups, and completes its logs and its recording."""
-        self._halts += 1
         with _tasks.blocking():
             self._native.close()
 

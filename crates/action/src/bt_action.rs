@@ -143,7 +143,7 @@ impl BtAction {
 
     /// The tree, while it is active.
     pub fn tree_mut(&mut self) -> Option<&mut Tree> {
-        self.run.as_mut().map(Run::tree_mut)
+        self.run.as_mut().map(|run| &mut run.tree)
     }
 
     /// Reads the settings, registers the plugins and creates the blackboard.
@@ -201,7 +201,7 @@ impl BtAction {
         let build = || (self.builder)(&document, &blueprint, self.clock.clone());
         let tree = catch_unwind(AssertUnwindSafe(build)).map_err(|_| Error::Panic)??;
         let mut run = Run::new(tree, &configured.blackboard, arguments)?;
-        self.monitors.attach(run.tree_mut(), &self.name, &self.settings)?;
+        self.monitors.attach(&mut run.tree, &self.name, &self.settings)?;
         self.run = Some(run);
         Ok(())
     }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use tickwood::{NodeKind, Observer, ObserverId, ScopeId, Status, Transition, Tree, Value};
+use tickwood::{NodeKind, Observer, ObserverId, Runner, ScopeId, Status, Tree, Value, World};
 
 /// The entry whose text replaces the usual status.
 const MESSAGE: &str = "out_msg";
 /// The entry in which the running leaf says how far it is, from 0 to 1.
 const COMPLETION: &str = "completion";
-const HALTED: &str = "the tree was halted";
+
 /// The time between the ticks of clean-ups that a transition waits for.
 const CLEAN_UP_PERIOD: Duration = Duration::from_millis(10);
 
@@ -35,11 +35,21 @@ pub enum Progress {
 }
 
 pub(crate) struct Run {
-    tree: Tree,
+    pub(crate) tree: Tree,
     succeeded: ObserverId<Succeeded>,
     actions: usize,
-    /// Why it was halted, until its clean-ups have ended.
-    failure: Option<String>,
+    runner: Runner,
+}
+
+/// What the last tick returned. As in PlanSys2, a skipped tree is ticked until its precondition lets
+/// it run.
+struct Returned(Status);
+
+impl World for Returned {
+    fn after_tick(&mut self, _: &mut Tree, result: &tickwood::Result<Status>) -> bool {
+        self.0 = *result.as_ref().unwrap_or(&Status::Idle);
+        matches!(self.0, Status::Running | Status::Skipped)
+    }
 }
 
 /// The action nodes that have succeeded. Their statuses cannot tell, as parents reset them.
@@ -47,7 +57,7 @@ pub(crate) struct Run {
 struct Succeeded(HashSet<u32>);
 
 impl Observer for Succeeded {
-    fn transition(&mut self, transition: &Transition<'_>) {
+    fn transition(&mut self, transition: &tickwood::Transition<'_>) {
         if transition.to == Status::Success && transition.node.kind() == NodeKind::Action {
             self.0.insert(transition.node.uid().get());
         }
@@ -72,16 +82,13 @@ impl Run {
         }
         let actions =
             tree.blueprint().nodes().filter(|node| node.kind() == NodeKind::Action).count();
-        Ok(Self { succeeded: tree.observe(Succeeded::default()), actions, tree, failure: None })
-    }
-
-    pub(crate) fn tree_mut(&mut self) -> &mut Tree {
-        &mut self.tree
+        let succeeded = tree.observe(Succeeded::default());
+        Ok(Self { tree, succeeded, actions, runner: Runner::default() })
     }
 
     /// Tells whether clean-ups go on.
     pub(crate) fn halt(&mut self) -> bool {
-        self.failure.get_or_insert_with(|| HALTED.into());
+        self.runner.end(Ok(Status::Idle));
         if let Err(error) = self.tree.halt() {
             log::error!("while halting: {error}");
         }
@@ -89,39 +96,27 @@ impl Run {
     }
 
     pub(crate) fn tick(&mut self) -> Progress {
-        let status = match (self.tick_tree(), self.failure.take()) {
-            (_, Some(status)) | (Progress::Finished { success: false, status }, None) => status,
-            (progress, None) => return progress,
+        let mut returned = Returned(Status::Idle);
+        let (success, status) = match self.runner.step(&mut self.tree, &mut returned) {
+            None => {
+                let has_ended = self.runner.has_ended();
+                let status =
+                    if has_ended { "cleaning up".into() } else { self.message(returned.0) };
+                return Progress::Running { completion: self.completion(), status };
+            }
+            Some(Ok(Status::Idle)) => (false, "the tree was halted".into()),
+            Some(Ok(status)) => (status == Status::Success, self.message(status)),
+            Some(Err(error)) => {
+                log::error!("{error}");
+                (false, error.to_string())
+            }
         };
-        if !self.tree.is_cleaning_up() {
-            return Progress::Finished { success: false, status };
-        }
-        self.failure = Some(status);
-        Progress::Running { completion: self.completion(), status: "cleaning up".into() }
+        Progress::Finished { success, status }
     }
 
-    fn tick_tree(&mut self) -> Progress {
-        let returned = match self.tree.tick() {
-            Ok(returned) => returned,
-            Err(error) => {
-                log::error!("{error}");
-                return Progress::Finished { success: false, status: error.to_string() };
-            }
-        };
-        if returned == Status::Idle {
-            return Progress::Finished { success: false, status: HALTED.into() };
-        }
-        let message =
-            self.entry(MESSAGE).map(Value::to_string).filter(|message| !message.is_empty());
-        let status =
-            message.unwrap_or_else(|| format!("BTAction behavior tree returned {returned}"));
-        match returned {
-            // As in PlanSys2, a skipped tree is ticked until its precondition lets it run.
-            Status::Running | Status::Skipped => {
-                Progress::Running { completion: self.completion(), status }
-            }
-            _ => Progress::Finished { success: returned == Status::Success, status },
-        }
+    fn message(&self, returned: Status) -> String {
+        let own = self.entry(MESSAGE).map(Value::to_string).filter(|message| !message.is_empty());
+        own.unwrap_or_else(|| format!("BTAction behavior tree returned {returned}"))
     }
 
     fn entry(&self, key: &str) -> Option<&Value> {
@@ -139,9 +134,9 @@ impl Run {
 
     /// Halts the tree while its monitors still listen, and gives the entries that outlast it.
     pub(crate) fn end(mut self) -> BTreeMap<String, Value> {
-        if let Err(error) =
-            self.tree.halt_in(&mut (), CLEAN_UP_PERIOD).and(self.tree.reset_entries())
-        {
+        self.halt();
+        let ended = self.runner.finish(&mut self.tree, &mut (), CLEAN_UP_PERIOD);
+        if let Err(error) = ended.and(self.tree.reset_entries()) {
             log::error!("while halting: {error}");
         }
         let entries = self.tree.blackboard().entries();

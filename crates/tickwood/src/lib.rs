@@ -59,6 +59,7 @@ mod pacer;
 mod port;
 mod registry;
 mod reload;
+mod runner;
 mod script;
 mod sensor;
 mod shared;
@@ -100,6 +101,7 @@ pub use port::{
 };
 pub use registry::Registry;
 pub use reload::{Edit, Reload, Reloaded, Reloader};
+pub use runner::Runner;
 pub use script::{Assertion, AssertionError, Operand, PartRead, Script, Truth};
 pub use sensor::Sensor;
 pub use serde_json::Value as Json;

@@ -10,7 +10,7 @@ const MAX_TICKS_PER_INSTANT: u32 = 1_000;
 /// Times a tree's ticks: on a fixed grid of periods, so that they do not drift, and between them
 /// when a node or a [`Handle`](crate::Handle) asks. Periods that were missed are not made up for.
 ///
-/// [`Tree::run`] is a loop of [`Pacer::wait`] and [`Tree::tick`].
+/// [`Tree::run`] is a loop of [`Pacer::wait`] and [`Runner::step`](crate::Runner::step).
 #[derive(Clone, Debug)]
 pub struct Pacer {
     period: Duration,

@@ -169,14 +169,10 @@ impl Blueprint {
     }
 
     fn draw(&self, notation: &str) -> PyResult<String> {
-        let notation = match notation {
-            "text" => Notation::Text,
-            "mermaid" => Notation::Mermaid,
-            "dot" => Notation::Dot,
-            _ => return Err(PyValueError::new_err("the notation is text, mermaid or dot")),
-        };
+        let unknown = || PyValueError::new_err("the notation is text, mermaid or dot");
+        let notation = Notation::named(notation).ok_or_else(unknown)?;
         let tree = self.document.main_tree(Some(self.blueprint.tree_id())).map_err(load_error)?;
-        Ok(Drawing::expanded(&self.document, tree, notation).map_err(load_error)?.to_string())
+        Ok(Drawing::new(&self.document, tree, notation, true).map_err(load_error)?.to_string())
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use tickwood::Json;
 use tickwood_check::Checker;
 use tickwood_scenario::Coverage;
-use tickwood_verify::{Options, Verdict};
+use tickwood_verify::{Options, Verdict, as_typed};
 
 use crate::error::{Finding, findings, load_error, other};
 use crate::registry::{MockSource, Registry, Trees};
@@ -49,10 +49,8 @@ pub(crate) fn verify(registry: &Registry, trees: &Trees, question: Question) -> 
     };
     let mut options = Options::default();
     let (mocks, entries) = question.mocks.map(|it| it.read()).transpose()?.unwrap_or_default();
-    let as_typed = |(key, json): (String, Json)| {
-        (key, json.as_str().map_or_else(|| json.to_string(), str::to_owned))
-    };
-    options.initial = entries.into_iter().map(as_typed).chain(question.initial).collect();
+    let entries = entries.into_iter().map(|(key, json)| (key, as_typed(&json)));
+    options.initial = entries.chain(question.initial).collect();
     (options.tree, options.mocks, options.restart) = (question.tree, mocks, question.restart);
     (options.invariants, options.exclusive) = (question.invariants, question.exclusive);
     (options.inputs, options.outputs) = (values(question.inputs)?, values(question.outputs)?);

@@ -12,7 +12,7 @@ use tickwood::{Blackboard, Clock, Entry, Json, Pacer, RealClock, Runner, ScopeId
 use tickwood_monitor::{Groot2Server, Logger, Viewer};
 use tickwood_replay::Recorder;
 use tickwood_runtime::CheckpointOptions;
-use tickwood_runtime::outputs::check_outputs;
+use tickwood_runtime::outputs::{Own, check_outputs};
 use tickwood_transport::Bus;
 
 use crate::error::{Error, failure, node_error, other};
@@ -156,7 +156,8 @@ impl Tree {
         resume: bool,
     ) -> PyResult<Self> {
         let (source, keeper, is_virtual) = (blueprint.get(), Keeper::default(), clock.is_some());
-        check_outputs(&record, source.files().chain(checkpoint.as_deref())).map_err(other)?;
+        check_outputs(&record, source.files().chain(checkpoint.as_deref()), Own::Recording)
+            .map_err(other)?;
         let (mut tree, recorder) = keeper.building(|| match &record {
             Some(file) => Recorder::start(&source.document, &source.blueprint, file)
                 .map(|(tree, recorder)| (tree, Some(recorder.waiting_for_disk(is_virtual))))
@@ -166,8 +167,7 @@ impl Tree {
                 .map_err(|error| node_error(py, &error)),
         })?;
         for (key, json) in &source.first_entries {
-            let entry = tree.blackboard_mut().entry_id(ScopeId::ROOT, key);
-            tree.blackboard_mut().set_json(entry, json).map_err(other)?;
+            tree.blackboard_mut().set_from_file(key, json).map_err(other)?;
         }
         let clock: Arc<dyn Clock> = match (clock, source.ros()) {
             (Some(clock), _) => Arc::new(clock.0.clone()),
@@ -350,7 +350,7 @@ impl Tree {
 
     fn log(&self, py: Python<'_>, file: Option<PathBuf>) -> PyResult<()> {
         let logger = file.as_ref().map_or(Ok(Logger::console()), Logger::file).map_err(other)?;
-        check_outputs(&file, self.blueprint.get().files()).map_err(other)?;
+        check_outputs(&file, self.blueprint.get().files(), Own::Recording).map_err(other)?;
         self.attach(py, |tree| logger.wait_when_full(self.is_virtual).attach(tree))
     }
 

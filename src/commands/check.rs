@@ -1,11 +1,10 @@
 //! `tickwood check`.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use tickwood::xml::Folder;
-use tickwood::{Diagnostic, Diagnostics, Document};
+
+use tickwood::{Diagnostic, Document};
 use tickwood_check::Checker;
 use tickwood_runtime::{Exit, Nodes, OrExit, PROJECT_FILE, Result, console};
 
@@ -48,7 +47,7 @@ enum Format {
 
 pub(crate) fn execute(mut args: Args) -> Result {
     if let Some(project) = args.nodes.join_project(&args.files)? {
-        args.files = args.files.iter().map(|path| project.trees_at(path).to_owned()).collect();
+        args.files = project.all_trees_at(&args.files);
         args.models.splice(..0, project.models);
         args.given.extend(project.given);
         args.given.extend(project.entries.into_iter().map(|(key, _)| key));
@@ -56,9 +55,6 @@ pub(crate) fn execute(mut args: Args) -> Result {
     for file in &args.files {
         file.metadata().with_context(|| format!("cannot read `{}`", file.display())).or_refuse()?;
     }
-    let (folders, mut files): (Vec<_>, Vec<_>) = args.files.iter().partition(|path| path.is_dir());
-    let folders = folders.into_iter().map(|path| Folder::open(path));
-    let folders = folders.collect::<Result<Vec<_>, _>>().or_refuse()?;
     let mut models = Document::default();
     for file in &args.models {
         models.add_file(file).or_refuse()?;
@@ -66,28 +62,7 @@ pub(crate) fn execute(mut args: Args) -> Result {
     let registry = args.nodes.registry()?;
     let checker = args.given.iter().fold(Checker::new(&registry), Checker::given);
 
-    let count = files.len() + folders.iter().map(|folder| folder.files().count()).sum::<usize>();
-    let (joined, apart) = folders.split_at(if args.together { folders.len() } else { 0 });
-    files.extend(joined.iter().flat_map(Folder::files));
-    let projects = files.chunks(if args.together { count } else { 1 }).map(|project| {
-        let mut document = Document::default();
-        let errors = project.iter().filter_map(|file| document.add_file(file).err());
-        let errors: Diagnostics = errors.flatten().collect();
-        (document, errors)
-    });
-    let mut findings = Vec::new();
-    for (mut document, errors) in projects.chain(apart.iter().flat_map(Folder::documents)) {
-        models.models().for_each(|model| document.add_model(model.clone()));
-        // A tree that did not load would also be reported as missing.
-        let is_news = |finding: &Diagnostic| {
-            errors.is_empty() || !matches!(finding.code, "no-main-tree" | "unknown-tree")
-        };
-        let lints: Vec<_> = checker.check(&document).into_iter().filter(is_news).collect();
-        findings.extend(errors.into_iter().chain(lints));
-    }
-    // Several files may include the same one.
-    let mut seen = HashSet::new();
-    findings.retain(|finding| seen.insert(finding.clone()));
+    let (findings, count) = checker.check_paths(&args.files, &models, args.together).or_refuse()?;
 
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let warnings = findings.len() - errors;
@@ -98,7 +73,7 @@ pub(crate) fn execute(mut args: Args) -> Result {
         let json = serde_json::to_string_pretty(&findings).or_error()?;
         console::print(format_args!("{json}\n"))?;
     } else {
-        report(&mut findings);
+        report(findings.to_vec());
         let counts = [(count, "file"), (errors, "error"), (warnings, "warning")];
         let [files, errors, warnings] =
             counts.map(|(n, noun)| format!("{n} {noun}{}", if n == 1 { "" } else { "s" }));
@@ -107,7 +82,7 @@ pub(crate) fn execute(mut args: Args) -> Result {
     Ok(if errors > 0 || (args.strict && warnings > 0) { Exit::Failed } else { Exit::Success })
 }
 
-fn report(findings: &mut [Diagnostic]) {
+fn report(mut findings: Vec<Diagnostic>) {
     let hidden = findings.len().saturating_sub(SHOWN);
     if hidden > 0 {
         findings.sort_by_key(|finding| !finding.is_error());

@@ -1,6 +1,5 @@
 //! One module per subcommand.
 
-mod bench;
 mod check;
 mod completions;
 mod convert;
@@ -8,21 +7,21 @@ mod interface;
 mod models;
 mod new;
 mod plan;
-mod replay;
+
 mod schema;
 mod show;
 mod test;
 mod verify;
-mod view;
 
 use tickwood_runtime::{
-    BtActionNode, DryRun, Loaders, NavigatorNode, Nodes, PursuitNode, Result, Run, ServeNode,
+    Bench, BtActionNode, DryRun, Loaders, NavigatorNode, Nodes, PursuitNode, Rerun, Result, Run,
+    ServeNode, View,
 };
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Time the loading and ticking of a tree
-    Bench(bench::Args),
+    Bench(Bench),
     /// Perform a PDDL action with a tree, as a PlanSys2 lifecycle node
     BtAction(BtActionNode),
     /// Find faults in tree files without running them
@@ -44,7 +43,7 @@ pub(crate) enum Command {
     /// Serve the follow_path action as a ROS 2 node
     Pursuit(PursuitNode),
     /// Rerun a recording without the robot, or try an edited tree on it
-    Replay(replay::Args),
+    Replay(Rerun),
     /// Run a mission or a tree, on the simulator or on a robot
     Run(Run),
     /// Print an XML schema of the project's nodes, for editors
@@ -58,7 +57,7 @@ pub(crate) enum Command {
     /// Tick a tree on a virtual clock, and print a line of JSON for each tick
     Trace(DryRun),
     /// Replay a log, or watch a Groot2 publisher, in the browser
-    View(view::Args),
+    View(View),
     /// Explore every outcome of the leaves, and prove or refute properties
     Verify(verify::Args),
 }
@@ -66,16 +65,16 @@ pub(crate) enum Command {
 impl Command {
     fn nodes(&mut self) -> Option<&mut Nodes> {
         Some(match self {
-            Self::Bench(bench::Args { project, .. })
+            Self::Bench(Bench { project, .. })
             | Self::Run(Run { project, .. })
             | Self::Trace(DryRun { project, .. })
             | Self::Verify(verify::Args { project, .. }) => &mut project.nodes,
-            Self::BtAction(BtActionNode { nodes, .. })
-            | Self::Check(check::Args { nodes, .. })
+            Self::Check(check::Args { nodes, .. })
             | Self::Models(models::Args { nodes, .. })
             | Self::Schema(schema::Args { nodes, .. })
             | Self::Test(test::Args { nodes, .. }) => nodes,
-            Self::Navigator(NavigatorNode { server, .. })
+            Self::BtAction(BtActionNode { server, .. })
+            | Self::Navigator(NavigatorNode { server, .. })
             | Self::Serve(ServeNode { server, .. }) => &mut server.nodes,
             Self::Plan(args) => &mut args.performers.nodes,
             _ => return None,
@@ -87,7 +86,7 @@ impl Command {
             nodes.loaders = loaders;
         }
         match self {
-            Self::Bench(args) => bench::execute(args),
+            Self::Bench(args) => args.execute(),
             Self::BtAction(args) => args.execute(|_, _| ()),
             Self::Check(args) => check::execute(args),
             Self::Completions(args) => completions::execute(args),
@@ -98,14 +97,14 @@ impl Command {
             Self::Navigator(args) => args.execute(|_, _| ()),
             Self::Plan(args) => plan::execute(args),
             Self::Pursuit(args) => args.execute(),
-            Self::Replay(args) => replay::execute(args),
+            Self::Replay(args) => args.execute(),
             Self::Run(args) => args.execute(|_, _| ()),
             Self::Schema(args) => schema::execute(args),
             Self::Serve(args) => args.execute(|_, _| ()),
             Self::Show(args) => show::execute(args),
             Self::Test(args) => test::execute(args),
             Self::Trace(args) => args.execute(),
-            Self::View(args) => view::execute(args),
+            Self::View(args) => args.execute(),
             Self::Verify(args) => verify::execute(args),
         }
     }

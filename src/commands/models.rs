@@ -1,8 +1,8 @@
 //! `tickwood models`.
 
 use tickwood::xml::write_models;
-use tickwood::{Definition, Registry};
-use tickwood_runtime::{Exit, Nodes, Result, console, release_models};
+
+use tickwood_runtime::{Exit, Nodes, Result, console};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -15,10 +15,6 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(mut args: Args) -> Result {
     args.nodes.join_project(&[])?;
-    let (builtin, mut models) = (Registry::new(), release_models(&args.nodes.registry()?));
-    // Those that give way are our own additions, which Groot2 does not know.
-    models
-        .retain(|it| !args.no_builtin || builtin.get(&it.id).is_none_or(Definition::is_giving_way));
-    console::print(write_models(&models))?;
+    console::print(write_models(&args.nodes.models(!args.no_builtin)?))?;
     Ok(Exit::Success)
 }

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use tickwood::Document;
-use tickwood::xml::Folder;
-use tickwood_runtime::{Exit, Nodes, OrExit, Result, console, hidden_models, release_models};
+use tickwood_runtime::{Exit, Nodes, Result, console};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -15,24 +13,7 @@ pub(crate) struct Args {
     pub(super) nodes: Nodes,
 }
 
-pub(crate) fn execute(Args { mut paths, mut nodes }: Args) -> Result {
-    if let Some(project) = nodes.join_project(&paths)? {
-        paths.extend(paths.is_empty().then(|| project.path.clone()));
-        let trees = paths.iter().map(|path| project.trees_at(path).to_owned());
-        paths = trees.chain(project.models.iter().cloned()).collect();
-    }
-    let registry = nodes.registry()?;
-    let mut models = [release_models(&registry), hidden_models(&registry)].concat();
-    for path in &paths {
-        // A tree that is being edited may be broken, and its models still count.
-        let documents = match path.is_dir() {
-            true => {
-                Folder::open(path).or_refuse()?.documents().into_iter().map(|it| it.0).collect()
-            }
-            false => vec![Document::from_file(path).or_refuse()?],
-        };
-        models.extend(documents.iter().flat_map(Document::models).cloned());
-    }
-    console::print(tickwood_check::xml_schema(&models))?;
+pub(crate) fn execute(Args { paths, nodes }: Args) -> Result {
+    console::print(tickwood_check::xml_schema(&nodes.models_for(paths)?))?;
     Ok(Exit::Success)
 }

@@ -16,8 +16,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ID")]
     tree: Option<String>,
     /// The notation
-    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
-    format: Format,
+    #[arg(long, default_value = "text", ignore_case = true, value_parser = Notation::ALL.map(|it| it.0))]
+    format: String,
     /// Show each subtree as a single node
     #[arg(long)]
     collapse: bool,
@@ -25,13 +25,6 @@ pub(crate) struct Args {
     _release: DistroOption,
     #[command(flatten)]
     project_file: ProjectOption,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Mermaid,
-    Dot,
 }
 
 pub(crate) fn execute(mut args: Args) -> Result {
@@ -44,11 +37,7 @@ pub(crate) fn execute(mut args: Args) -> Result {
         document.add_file(file).or_refuse()?;
     }
     console::report(document.warnings());
-    let notation = match args.format {
-        Format::Text => Notation::Text,
-        Format::Mermaid => Notation::Mermaid,
-        Format::Dot => Notation::Dot,
-    };
+    let notation = Notation::named(&args.format).unwrap_or_default();
     let has_no_main =
         args.tree.is_none() && document.main_tree_id().is_none() && document.trees().count() > 1;
     let (trees, collapse) = if has_no_main && notation == Notation::Text {
@@ -56,9 +45,9 @@ pub(crate) fn execute(mut args: Args) -> Result {
     } else {
         (vec![document.main_tree(args.tree.as_deref()).or_refuse()?], args.collapse)
     };
-    let draw = if collapse { Drawing::collapsed } else { Drawing::expanded };
+
     for (index, tree) in trees.into_iter().enumerate() {
-        let drawing = draw(&document, tree, notation).or_refuse()?;
+        let drawing = Drawing::new(&document, tree, notation, !collapse).or_refuse()?;
         console::print(format_args!("{}{drawing}", if index == 0 { "" } else { "\n" }))?;
     }
     Ok(Exit::Success)

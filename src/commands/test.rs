@@ -1,17 +1,13 @@
 //! `tickwood test`.
 
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, anyhow};
-use tickwood::{Diagnostics, Document, Registry};
+use tickwood_runtime::outputs::{self, Own};
 use tickwood_runtime::{
-    Exit, Nodes, OrExit, PROJECT_FILE, Result, SeriesOptions, console, outputs, scenarios,
+    Exit, Failure, Nodes, OrExit, PROJECT_FILE, Result, SeriesOptions, console, scenarios,
 };
-use tickwood_scenario::{Coverage, Report, Scenario, Suite, is_yaml};
+use tickwood_scenario::{Coverage, Report, Suite, TestCase, junit};
 
 #[derive(clap::Args)]
 // A scenario is over before anyone could look at it.
@@ -54,31 +50,20 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 
 pub(crate) fn execute(mut args: Args) -> Result {
     if args.monitoring.web.is_some() {
-        return Err(anyhow!("`--web` cannot be used with `test`; use `--log` or `--record`"))
-            .or_refuse();
+        return Err(Failure::refusal(
+            "`--web` cannot be used with `test`; use `--log` or `--record`",
+        ));
     }
     let project = args.nodes.join_project(&args.paths)?;
-    if let Some(project) = &project {
-        let meant = |path: PathBuf| match project.is_named_by(&path) {
-            true => project.scenarios.clone(),
-            false => vec![path],
-        };
-        args.paths = args.paths.drain(..).flat_map(meant).collect();
-    }
     let (started, registry) = (Instant::now(), args.nodes.registry()?);
-    let mut suites = read(&args.paths)?;
-    for file in project.iter().flat_map(|project| project.models.iter().rev()) {
-        for model in Document::from_file(file).or_refuse()?.models() {
-            suites.iter_mut().for_each(|suite| suite.add_model(model));
-        }
-    }
+    let suites = scenarios::read_all(&args.paths, project.as_ref())?;
     let all = suites.iter().flat_map(Suite::scenarios);
     let (chosen, filtered): (Vec<_>, Vec<_>) = all.partition(|it| it.name().contains(&args.filter));
     if chosen.is_empty() {
-        return Err(anyhow!("no scenario's name holds `{}`", args.filter)).or_refuse();
+        return Err(Failure::refusal(format!("no scenario's name holds `{}`", args.filter)));
     }
-    check(&chosen, &registry)?;
-    outputs::check_outputs(&args.junit, suites.iter().flat_map(Suite::files)).or_refuse()?;
+    console::report(&scenarios::check_all(&chosen, &registry)?);
+    outputs::check_outputs(&args.junit, suites.iter().flat_map(Suite::files), Own::Nothing)?;
     let series = args.monitoring.open(true)?;
 
     let plural = if chosen.len() == 1 { "" } else { "s" };
@@ -92,9 +77,7 @@ pub(crate) fn execute(mut args: Args) -> Result {
         reports.push(report);
     }
     if let Some(path) = &args.junit {
-        let write = |file| tickwood_scenario::junit(&reports, BufWriter::new(file));
-        let written = File::create(path).and_then(write);
-        written.with_context(|| format!("cannot write `{}`", path.display())).or_error()?;
+        outputs::write(path, &junit(&Vec::from_iter(reports.iter().map(TestCase::from))))?;
     }
 
     let (passed, failed): (Vec<_>, Vec<_>) = reports.iter().partition(|report| report.passed());
@@ -110,60 +93,6 @@ pub(crate) fn execute(mut args: Args) -> Result {
         started.elapsed().as_secs_f64(),
     ))?;
     Ok(if is_ok { Exit::Success } else { Exit::Failed })
-}
-
-fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
-    let scenarios = folder.join("scenarios");
-    let folder = if scenarios.is_dir() { &scenarios } else { folder };
-    let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
-    entries.retain(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-    entries.sort_by_key(|entry| entry.file_name());
-    for entry in entries {
-        if entry.file_type()?.is_dir() {
-            collect(&entry.path(), files)?;
-        } else if is_yaml(&entry.path())
-            && !entry.path().with_extension("yaml").ends_with(PROJECT_FILE)
-        {
-            files.push(entry.path());
-        }
-    }
-    Ok(())
-}
-
-fn read(paths: &[PathBuf]) -> Result<Vec<Suite>> {
-    let mut files = Vec::new();
-    for path in paths {
-        let earlier = files.len();
-        if path.is_dir() {
-            let searched = collect(path, &mut files);
-            searched.with_context(|| format!("cannot search `{}`", path.display())).or_refuse()?;
-        } else {
-            files.push(path.clone());
-        }
-        if files.len() == earlier {
-            return Err(anyhow!("`{}` holds no scenario files", path.display())).or_refuse();
-        }
-    }
-    all_or_faults(files.iter().map(scenarios::read))
-}
-
-/// Refuses to run any scenario unless all can run.
-fn check(scenarios: &[Scenario], registry: &Registry) -> Result<()> {
-    let warnings = all_or_faults(scenarios.iter().map(|scenario| scenario.check(registry)))?;
-    let mut seen = HashSet::new();
-    console::report(warnings.iter().flatten().filter(|&warning| seen.insert(warning)));
-    Ok(())
-}
-
-fn all_or_faults<T>(results: impl Iterator<Item = Result<T, Diagnostics>>) -> Result<Vec<T>> {
-    let (mut values, mut faults, mut seen) = (Vec::new(), Diagnostics::default(), HashSet::new());
-    for result in results {
-        match result {
-            Ok(value) => values.push(value),
-            Err(more) => faults.extend(more.into_iter().filter(|fault| seen.insert(fault.clone()))),
-        }
-    }
-    if faults.is_empty() { Ok(values) } else { Err(faults).or_refuse() }
 }
 
 fn print_reports(title: &str, reports: &[&Report]) -> Result<()> {

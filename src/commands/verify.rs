@@ -1,18 +1,15 @@
 //! `tickwood verify`.
 
-use std::fmt::{Display, Write};
-use std::fs::File;
-use std::io::BufWriter;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Context;
-use tickwood::{Document, Json};
-use tickwood_motion::Mission;
+use tickwood::Json;
+use tickwood_runtime::outputs::{self, Own};
 use tickwood_runtime::{
-    Exit, OrExit, PROJECT_FILE, Project, Result, Stop, console, outputs, positive_seconds,
+    Exit, OrExit, PROJECT_FILE, Project, Result, Stop, console, positive_seconds,
 };
-use tickwood_scenario::{Problem, TestCase, write_junit};
+use tickwood_scenario::{Problem, TestCase, junit};
 use tickwood_verify::{Doubt, Options, Progress, Property, Report, Verdict, verify};
 
 #[derive(clap::Args)]
@@ -92,26 +89,8 @@ fn values(text: &str) -> Result<(String, Vec<Json>), &'static str> {
 }
 
 impl Args {
-    /// The options that the project file gives for this tree.
-    fn join_project(&mut self) -> Result<Options> {
-        let Some(file) = self.project.join_project(&mut self.file)? else {
-            return Ok(Options::default());
-        };
-        if !file.is_main_tree(&self.file, self.project.tree.as_deref()) {
-            let path = file.path.display();
-            console::note(format_args!(
-                "note: `verify` in {path} is left out, as it is about another tree"
-            ));
-            return Ok(Options::default());
-        }
-        self.project.mocks = self.project.mocks.take().or(file.verify_mocks);
-        Ok(file.verify)
-    }
-
     /// Adds what the command line says to `options`.
-    fn extend(&self, options: &mut Options, document: &Document) -> Result<()> {
-        options.tree.clone_from(&self.project.tree);
-        options.mocks = self.project.untimed_mocks()?;
+    fn extend(&self, options: &mut Options) {
         options.invariants.extend_from_slice(&self.invariant);
         options.exclusive.extend_from_slice(&self.exclusive);
         options.only_after.extend_from_slice(&self.only_after);
@@ -128,39 +107,19 @@ impl Args {
         options.max_time = self.max_time.unwrap_or(options.max_time);
         let max_memory = self.max_memory.map(|mebibytes| mebibytes.saturating_mul(1 << 20));
         options.max_memory = max_memory.unwrap_or(options.max_memory);
-
-        let as_text = |(key, value): (String, Json)| match value {
-            Json::String(text) => (key, text),
-            other => (key, other.to_string()),
-        };
-        options.initial = self.project.entries()?.into_iter().map(as_text).collect();
-        options.initial.extend_from_slice(&self.project.set);
-        // A run of the mission starts with this entry too.
-        let inputs = options.inputs.iter().map(|(key, _)| key);
-        let is_given =
-            options.initial.iter().map(|(key, _)| key).chain(inputs).any(|key| key == "move_index");
-        let is_used =
-            || document.sources().iter().any(|source| source.text().contains("move_index"));
-        if self.file.is_dir() && !is_given && is_used() {
-            let first = Mission::load(&self.file, None).or_refuse()?.move_index;
-            options.initial.push(("move_index".into(), first.to_string()));
-        }
-        Ok(())
     }
 }
 
-pub(crate) fn execute(mut args: Args) -> Result {
-    let mut options = args.join_project()?;
-    let document = args.project.document(&args.file)?;
+pub(crate) fn execute(args: Args) -> Result {
+    let (mut project, mut file) = (args.project.clone(), args.file.clone());
+    let (document, options) = project.verification(&mut file, |options| args.extend(options))?;
     let files = args.counterexample.iter().chain(&args.junit);
     let new_files: Vec<_> = files.clone().filter(|path| !path.exists()).collect();
-    let own = Some(outputs::Kind::Counterexample);
-    let checked = outputs::check_outputs_replacing(files, args.project.inputs(&document), own);
+    let checked = outputs::check_outputs(files, project.inputs(&document), Own::Counterexample);
     // The check has made the files, which should exist only if there is something to say.
     new_files.into_iter().for_each(|path| drop(std::fs::remove_file(path)));
-    checked.or_refuse()?;
-    let registry = args.project.nodes.registry()?;
-    args.extend(&mut options, &document)?;
+    checked?;
+    let registry = project.nodes.registry()?;
 
     let stop = Stop::of_process()?;
     let mut shown = 0;
@@ -176,13 +135,15 @@ pub(crate) fn execute(mut args: Args) -> Result {
     console::print(describe(&report, &options))?;
     if let (Verdict::Violated(counterexample), Some(path)) = (&report.verdict, &args.counterexample)
     {
-        let json = serde_json::to_string_pretty(&counterexample.mocks).or_error()?;
-        let written = std::fs::write(path, json + "\n");
-        written.with_context(|| format!("cannot write `{}`", path.display())).or_error()?;
+        outputs::write(
+            path,
+            &(serde_json::to_string_pretty(&counterexample.mocks).or_error()? + "\n"),
+        )?;
     }
     if let Some(path) = &args.junit {
         let tree = document.main_tree(options.tree.as_deref()).or_error()?;
-        let (count, mut cases) = (options.properties().count() as u32, Vec::new());
+        let share = report.explored.elapsed / options.properties().count() as u32;
+        let mut cases = Vec::new();
         for property in options.properties() {
             let alone = matches!(report.verdict, Verdict::Violated(_)).then(|| {
                 property.verify_alone(&registry, &document, &options, |_| !stop.is_requested())
@@ -191,14 +152,11 @@ pub(crate) fn execute(mut args: Args) -> Result {
             cases.push(TestCase {
                 suite: format!("{}: {}", tree.span.file(), tree.id),
                 name: property.to_string(),
-                elapsed: alone
-                    .as_ref()
-                    .map_or(report.explored.elapsed / count, |it| it.explored.elapsed),
+                elapsed: alone.as_ref().map_or(share, |it| it.explored.elapsed),
                 problem: problem(property, alone.as_ref().unwrap_or(&report), &options),
             });
         }
-        let written = File::create(path).and_then(|file| write_junit(&cases, BufWriter::new(file)));
-        written.with_context(|| format!("cannot write `{}`", path.display())).or_error()?;
+        outputs::write(path, &junit(&cases))?;
     }
     Ok(match report.verdict {
         Verdict::Holds => Exit::Success,
@@ -227,7 +185,7 @@ fn extent(Progress { states, depth, elapsed, .. }: Progress) -> String {
 
 fn describe(report: &Report, options: &Options) -> String {
     let extent = extent(report.explored);
-    let mut text = match &report.verdict {
+    let text = match &report.verdict {
         Verdict::Violated(run) => return format!("violated: {}\n\n{run}", run.violation),
         Verdict::Inconclusive(doubt) => {
             format!("inconclusive: {doubt} ({extent})\n{}", remedy(doubt))
@@ -236,8 +194,7 @@ fn describe(report: &Report, options: &Options) -> String {
             format!("holds in every run ({extent}):\n{}", bullets(options.properties()))
         }
     };
-    let _ = write!(text, "assuming that:\n{}", bullets(&report.assumptions));
-    text
+    format!("{text}assuming that:\n{}", bullets(&report.assumptions))
 }
 
 fn bullets(lines: impl IntoIterator<Item: Display>) -> String {

@@ -51,13 +51,3 @@ impl Bids {
         self.held_until = None;
     }
 }
-
-/// Whether a performer of `action` that insists on `specialized` can serve `request`. PDDL names
-/// ignore case, and an empty argument on either side matches any.
-pub(crate) fn can_serve(action: &str, specialized: &[String], request: &ActionExecution) -> bool {
-    let agree = |(own, asked): (&String, &String)| {
-        own.is_empty() || asked.is_empty() || own.eq_ignore_ascii_case(asked)
-    };
-    action.eq_ignore_ascii_case(&request.action)
-        && specialized.iter().zip(&request.arguments).all(agree)
-}

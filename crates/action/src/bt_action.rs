@@ -22,10 +22,13 @@ pub struct BtAction {
     name: String,
     settings: Settings,
     registry: Registry,
-    loaders: Loaders,
-    clock: Arc<dyn Clock>,
+    /// The further kinds of file that the `plugins` setting may name.
+    pub loaders: Loaders,
+    /// The clock of later activations' trees.
+    pub clock: Arc<dyn Clock>,
+    /// What makes those trees.
+    pub builder: TreeBuilder,
     monitors: Monitors,
-    builder: TreeBuilder,
     configured: Option<Configured>,
     run: Option<Run>,
     finalized: bool,
@@ -110,25 +113,10 @@ impl BtAction {
         &mut self.registry
     }
 
-    /// Lets the `plugins` setting name further kinds of file.
-    pub fn set_loaders(&mut self, loaders: Loaders) {
-        self.loaders = loaders;
-    }
-
-    /// Makes the trees of later activations tell the time by `clock`.
-    pub fn set_clock(&mut self, clock: Arc<dyn Clock>) {
-        self.clock = clock;
-    }
-
     /// Makes Groot2's breakpoints let the tick go on while `condition` holds, so that whoever is
     /// waiting to stop the action can. It is polled on the tick thread.
     pub fn give_way_when(&mut self, condition: impl Fn() -> bool + Send + Sync + 'static) {
         self.monitors.give_way.push(Arc::new(condition));
-    }
-
-    /// Has `builder` make the tree of each later activation.
-    pub fn set_tree_builder(&mut self, builder: TreeBuilder) {
-        self.builder = builder;
     }
 
     /// Its state in the lifecycle.
@@ -262,11 +250,8 @@ impl BtAction {
 
     fn permit(&self, transition: Transition) -> Result<(), Error> {
         let state = self.state();
-        state
-            .transitions()
-            .contains(&transition)
-            .then_some(())
-            .ok_or(Error::Illegal { transition, state })
+        let is_legal = state.transitions().contains(&transition);
+        if is_legal { Ok(()) } else { Err(Error::Illegal { transition, state }) }
     }
 
     fn end_run(&mut self) {
@@ -285,10 +270,4 @@ impl BtAction {
 /// Zero for a rate that configure would refuse.
 fn period(rate: f64) -> Duration {
     Duration::try_from_secs_f64(rate.recip()).unwrap_or_default()
-}
-
-impl std::fmt::Debug for BtAction {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "BtAction({}, {})", self.name, self.state())
-    }
 }

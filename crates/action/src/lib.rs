@@ -32,7 +32,7 @@ mod settings;
 
 pub use bt_action::BtAction;
 pub use error::Error;
-pub use inbox::Remote;
+pub use inbox::Inbox;
 pub use performer::Performer;
 pub use run::Progress;
 pub use settings::Settings;

@@ -1,14 +1,15 @@
 //! A BT action on a bus: the performer's side of the auction, and a lifecycle node.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tickwood_transport::lifecycle::{Bond, Request, Services};
 use tickwood_transport::msgs::Time;
 use tickwood_transport::{Bus, Guard, Message, Peer, Publisher, Qos};
 
-use crate::bids::{Bids, can_serve};
+use crate::bids::Bids;
 use crate::hub::{ActionExecution, ActionPerformerStatus, DEPTH, Kind};
-use crate::inbox::{Event, Inbox, Remote};
+use crate::inbox::{Event, Inbox};
 use crate::{BtAction, Error, Progress, Settings, State, Transition};
 
 /// The most events that one poll handles, so that a flood cannot starve the tree.
@@ -32,7 +33,7 @@ pub struct Performer {
     services: Services,
     /// Lasts from a manager's activation to its next transition, whatever steps run meanwhile.
     bond: Bond,
-    inbox: Inbox,
+    inbox: Arc<Inbox>,
     bids: Bids,
     /// The confirmation of the running action, unless it was activated by hand.
     job: Option<ActionExecution>,
@@ -53,14 +54,14 @@ impl Performer {
     /// # Errors
     /// The bus refuses a topic or service.
     pub fn new(mut action: BtAction, bus: &Bus) -> Result<Self, Error> {
-        let inbox = Inbox::new();
-        let remote = inbox.remote();
+        let inbox = Arc::new(Inbox::default());
+        let remote = inbox.clone();
         action.give_way_when(move || remote.has_urgent_mail());
         let qos = Qos::DEFAULT.with_depth(DEPTH);
         let hub = bus.publisher(ActionExecution::TOPIC, qos)?;
         let statuses = bus.publisher(ActionPerformerStatus::TOPIC, qos)?;
 
-        let (remote, name) = (inbox.remote(), action.node_name().to_owned());
+        let (remote, name) = (inbox.clone(), action.node_name().to_owned());
         let _subscription = bus.subscribe_with_peer(
             ActionExecution::TOPIC,
             ActionExecution::TYPE,
@@ -72,7 +73,7 @@ impl Performer {
                 }
             },
         )?;
-        let remote = inbox.remote();
+        let remote = inbox.clone();
         let on_request = move |request| remote.post(Event::Lifecycle(request));
         Ok(Self {
             services: Services::offer(bus, action.node_name(), action.state(), on_request)?,
@@ -99,9 +100,9 @@ impl Performer {
         &self.action
     }
 
-    /// A handle by which to change the action's settings.
-    pub fn remote(&self) -> Remote {
-        self.inbox.remote()
+    /// Where to post changes of the action's settings.
+    pub fn inbox(&self) -> &Arc<Inbox> {
+        &self.inbox
     }
 
     /// Makes a transition, as the service `change_state` does. An activation has no arguments then,
@@ -112,7 +113,7 @@ impl Performer {
     pub fn change_state(&mut self, transition: Transition) -> Result<(), Error> {
         self.transition(transition, &[])?;
         if let Some(job) = self.job.take() {
-            self.finish(job, false, ENDED, format!("the performer was told to {transition}"));
+            self.finish(job, false, ENDED, &format!("the performer was told to {transition}"));
         }
         Ok(())
     }
@@ -209,15 +210,24 @@ impl Performer {
         }
     }
 
-    fn consider(&mut self, request: ActionExecution) {
+    /// Whether it is free, and performs that action with those arguments. PDDL names ignore case,
+    /// and an empty argument on either side matches any.
+    fn can_serve(&self, request: &ActionExecution) -> bool {
         let Settings { action_name, specialized_arguments, .. } = self.action.in_force();
-        if self.action.state() != State::Inactive
-            || !can_serve(action_name, specialized_arguments, &request)
-            || !self.bids.place(&request, self.now)
-        {
+        let agree = |(own, asked): (&String, &String)| {
+            own.is_empty() || asked.is_empty() || own.eq_ignore_ascii_case(asked)
+        };
+        self.action.state() == State::Inactive
+            && action_name.eq_ignore_ascii_case(&request.action)
+            && specialized_arguments.iter().zip(&request.arguments).all(agree)
+    }
+
+    fn consider(&mut self, request: ActionExecution) {
+        if !self.can_serve(&request) || !self.bids.place(&request, self.now) {
             return;
         }
-        let (own, asked) = (specialized_arguments.len(), request.arguments.len());
+        let (own, asked) =
+            (self.action.in_force().specialized_arguments.len(), request.arguments.len());
         if own != 0 && own != asked {
             log::warn!("{request} has {asked} arguments, but `specialized_arguments` has {own}");
         }
@@ -226,12 +236,9 @@ impl Performer {
     }
 
     fn start(&mut self, job: ActionExecution, executor: Peer) {
-        let Settings { action_name, specialized_arguments, .. } = self.action.in_force();
-        if self.action.state() != State::Inactive
-            || !can_serve(action_name, specialized_arguments, &job)
-        {
+        if !self.can_serve(&job) {
             // Nothing has run, so another auction is safe.
-            return self.finish(job, false, 0.0, "the performer's bid has lapsed".to_owned());
+            return self.finish(job, false, 0.0, "the performer's bid has lapsed");
         }
         log::info!("{job} starts");
         match self.transition(Transition::Activate, &job.arguments) {
@@ -241,7 +248,7 @@ impl Performer {
             }
             Err(error) => {
                 log::error!("cannot activate: {error}");
-                self.finish(job, false, ENDED, error.to_string());
+                self.finish(job, false, ENDED, &error.to_string());
             }
         }
     }
@@ -255,7 +262,7 @@ impl Performer {
         {
             log::info!("{job} is cancelled");
             if !order.action.is_empty() && !order.is_about(&job.action, &job.arguments) {
-                self.finish(job, false, ENDED, format!("halted by the cancellation of {order}"));
+                self.finish(job, false, ENDED, &format!("halted by the cancellation of {order}"));
             }
         }
     }
@@ -275,19 +282,19 @@ impl Performer {
         let Some(job) = self.job.take() else { return };
         log::warn!("{job} is halted, as its executor is gone");
         self.halt();
-        self.finish(job, false, ENDED, "halted, as its executor was gone".to_owned());
+        self.finish(job, false, ENDED, "halted, as its executor was gone");
     }
 
     fn tick(&mut self) {
         match self.action.tick() {
             Ok(Progress::Running { completion, status }) => {
-                self.progress = (completion, sendable(&status));
+                self.progress = (completion, status);
                 self.send_feedback();
             }
             Ok(Progress::Finished { success, status }) => {
                 self.announce(State::Active, Transition::Deactivate);
                 if let Some(job) = self.job.take() {
-                    self.finish(job, success, ENDED, status);
+                    self.finish(job, success, ENDED, &status);
                 }
             }
             Err(error) => log::error!("{error}"),
@@ -308,27 +315,20 @@ impl Performer {
 
     fn send_feedback(&self) {
         if let Some(job) = self.job.clone() {
-            let (completion, status) = self.progress.clone();
-            send(
-                &self.hub,
-                &ActionExecution {
-                    kind: Kind::Feedback,
-                    success: false,
-                    completion,
-                    status,
-                    ..job
-                },
-            );
+            let (completion, status) = &self.progress;
+            self.tell(Kind::Feedback, job, false, *completion, status);
         }
     }
 
-    fn finish(&self, job: ActionExecution, success: bool, completion: f32, status: String) {
+    fn finish(&self, job: ActionExecution, success: bool, completion: f32, status: &str) {
         log::info!("{job} {}: {status}", if success { "succeeded" } else { "failed" });
-        let status = sendable(&status);
-        send(
-            &self.hub,
-            &ActionExecution { kind: Kind::Finish, success, completion, status, ..job },
-        );
+        self.tell(Kind::Finish, job, success, completion, status);
+    }
+
+    fn tell(&self, kind: Kind, job: ActionExecution, success: bool, completion: f32, text: &str) {
+        // No transport may refuse it: the executor would wait for ever for a lost finish.
+        let status = text.chars().filter(|letter| *letter != '\0').take(STATUS_CHARS).collect();
+        send(&self.hub, &ActionExecution { kind, success, completion, status, ..job });
     }
 
     fn send_status(&self) {
@@ -356,21 +356,10 @@ impl Drop for Performer {
     }
 }
 
-impl std::fmt::Debug for Performer {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Performer").field(&self.action).finish()
-    }
-}
-
 fn send<T: Message>(publisher: &Publisher<T>, message: &T) {
     if let Err(error) = publisher.publish(message) {
         log::warn!("a {} was not sent: {error}", T::TYPE);
     }
-}
-
-/// A status that no transport refuses: the executor would wait for ever for a lost finish.
-fn sendable(status: &str) -> String {
-    status.chars().filter(|letter| *letter != '\0').take(STATUS_CHARS).collect()
 }
 
 /// The next time of a steady beat. Beats that were missed are not made up for.

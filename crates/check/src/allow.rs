@@ -9,14 +9,8 @@ use tickwood::{Diagnostic, Document};
 
 const PREFIX: &str = "tickwood:";
 
-/// An opening tag, and the codes that are allowed within it.
-struct Allowed<'d> {
-    end: usize,
-    codes: Vec<&'d str>,
-}
-
-/// The tags of one file, by the byte at which they start.
-type Tags<'d> = BTreeMap<usize, Allowed<'d>>;
+/// By the byte at which an opening tag starts: where it ends, and the codes that are allowed in it.
+type Tags<'d> = BTreeMap<usize, (usize, Vec<&'d str>)>;
 
 /// Drops the warnings that a comment allows, and warns of the comments that cannot be read.
 pub(crate) fn apply(findings: &mut Vec<Diagnostic>, document: &Document) {
@@ -25,8 +19,8 @@ pub(crate) fn apply(findings: &mut Vec<Diagnostic>, document: &Document) {
     let is_allowed = |finding: &Diagnostic| {
         let span = finding.span.as_ref()?;
         let at = span.range().start;
-        let (_, tag) = files.get(span.file())?.range(..=at).next_back()?;
-        Some(at < tag.end && tag.codes.contains(&finding.code))
+        let (_, (end, codes)) = files.get(span.file())?.range(..=at).next_back()?;
+        Some(at < *end && codes.contains(&finding.code))
     };
     findings.retain(|finding| finding.is_error() || is_allowed(finding) != Some(true));
 }
@@ -37,9 +31,8 @@ fn read<'d>(source: &'d Span, findings: &mut Vec<Diagnostic>) -> Tags<'d> {
     if !text.contains(PREFIX) {
         return tags;
     }
-    let mut allow = |start, end, codes: Vec<&'d str>| {
-        tags.entry(start).or_insert(Allowed { end, codes: Vec::new() }).codes.extend(codes);
-    };
+    let mut allow =
+        |start, end, codes: Vec<_>| tags.entry(start).or_insert((end, Vec::new())).1.extend(codes);
     let mut refuse = |at, message: &str| {
         let help = "write `<!-- tickwood: allow(CODE) -->` on the line above the element";
         findings

@@ -1,11 +1,12 @@
 //! Runs the loader's checks and every lint on all the trees of a document.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use tickwood::xml::{Severity, TreeDef};
-use tickwood::{Blueprint, Diagnostic, Diagnostics, Document, NodeKind, Promise, Registry, limits};
+use tickwood::xml::{Folder, Severity, TreeDef};
+use tickwood::{Diagnostic, Diagnostics, Document, Promise, Registry, limits};
 
-use crate::{allow, control_flow, models, text_order, unwritten};
+use crate::{allow, control_flow, models, stale_guards, text_order, unwritten, waiting_guards};
 
 /// Nodes that one document may expand to, over all its outermost trees.
 const TOTAL_NODES: usize = 4 * limits::NODES;
@@ -53,7 +54,10 @@ impl<'r> Checker<'r> {
             findings.extend(analysis.diagnostics);
             expanded += analysis.blueprint.as_ref().map_or(REFUSAL_COST, |it| it.nodes().len());
             if let Some(blueprint) = &analysis.blueprint {
-                findings.extend(self.lint(document, blueprint));
+                findings.extend(unwritten::check(blueprint, document, &self.given));
+                findings.extend(text_order::check(blueprint));
+                findings.extend(stale_guards::check(blueprint));
+                findings.extend(waiting_guards::check(blueprint));
                 for node in blueprint.nodes() {
                     if node.promises(Promise::NeverRunning) {
                         timing.instant.insert(node.span().clone());
@@ -71,12 +75,40 @@ impl<'r> Checker<'r> {
         in_file_order(findings)
     }
 
-    fn lint(&self, document: &Document, blueprint: &Blueprint) -> Vec<Diagnostic> {
-        let mut findings = unwritten::check(blueprint, document, &self.given);
-        findings.extend(text_order::check(blueprint));
-        findings.extend(crate::stale_guards::check(blueprint));
-        findings.extend(crate::waiting_guards::check(blueprint));
-        findings
+    /// Checks files and folders, each on its own or all `together`, with the nodes that `models`
+    /// describes. It also gives the number of files.
+    ///
+    /// # Errors
+    /// A folder cannot be listed, or has no tree file.
+    pub fn check_paths(
+        &self,
+        paths: &[PathBuf],
+        models: &Document,
+        together: bool,
+    ) -> Result<(Diagnostics, usize), Diagnostic> {
+        let (folders, mut files): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.is_dir());
+        let folders = folders.into_iter().map(|path| Folder::open(path));
+        let folders = folders.collect::<Result<Vec<_>, _>>()?;
+        let count = files.len() + folders.iter().flat_map(Folder::files).count();
+        let (joined, apart) = folders.split_at(if together { folders.len() } else { 0 });
+        files.extend(joined.iter().flat_map(Folder::files));
+        let projects = files.chunks(if together { count.max(1) } else { 1 }).map(|project| {
+            let mut document = Document::default();
+            let errors = project.iter().filter_map(|file| document.add_file(file).err());
+            let errors: Diagnostics = errors.flatten().collect();
+            (document, errors)
+        });
+        let mut findings = Diagnostics::default();
+        for (mut document, errors) in projects.chain(apart.iter().flat_map(Folder::documents)) {
+            models.models().for_each(|model| document.add_model(model.clone()));
+            // A tree that did not load would also be reported as missing.
+            let is_news = |finding: &Diagnostic| {
+                errors.is_empty() || !matches!(finding.code, "no-main-tree" | "unknown-tree")
+            };
+            let lints = self.check(&document).into_iter().filter(is_news);
+            findings.extend(errors.iter().cloned().chain(lints));
+        }
+        Ok((findings.without_repeats(), count))
     }
 }
 
@@ -88,16 +120,10 @@ fn missing_main_tree(document: &Document) -> Option<Diagnostic> {
     (is_empty || document.main_tree_id().is_some()).then_some(finding)
 }
 
-fn callees<'d>(document: &'d Document, tree: &'d TreeDef) -> impl Iterator<Item = &'d TreeDef> {
-    let calls = tree.root.walk().filter(|node| node.kind == Some(NodeKind::SubTree));
-    calls.filter_map(|call| document.tree(&call.id).map(|callee| &**callee))
-}
-
 /// The main tree, those that no tree uses, and one of each cycle: together they reach every tree.
 fn outermost_trees(document: &Document) -> Vec<&TreeDef> {
     let trees = || document.trees().map(|tree| &**tree);
-    let used: HashSet<&str> =
-        trees().flat_map(|tree| callees(document, tree)).map(|tree| tree.id.as_str()).collect();
+    let used: HashSet<_> = trees().flat_map(TreeDef::calls).collect();
     let main = document.main_tree(None).ok().map(|tree| &**tree);
     let unused = trees().filter(|tree| !used.contains(tree.id.as_str()));
     let mut reached = HashSet::new();
@@ -107,7 +133,8 @@ fn outermost_trees(document: &Document) -> Vec<&TreeDef> {
             outermost.push(tree);
             let mut pending = vec![tree];
             while let Some(caller) = pending.pop() {
-                pending.extend(callees(document, caller).filter(|next| reached.insert(&next.id)));
+                let callees = caller.calls().filter_map(|id| document.tree(id)).map(|it| &**it);
+                pending.extend(callees.filter(|next| reached.insert(&next.id)));
             }
         }
     }
@@ -115,15 +142,12 @@ fn outermost_trees(document: &Document) -> Vec<&TreeDef> {
 }
 
 /// Also drops repeats, which a subtree draws once for each use.
-fn in_file_order(findings: Vec<Diagnostic>) -> Diagnostics {
-    let mut unique = HashMap::new();
-    for (index, finding) in findings.into_iter().enumerate() {
-        unique.entry((finding.span.clone(), finding.message.clone())).or_insert((index, finding));
+fn in_file_order(mut findings: Vec<Diagnostic>) -> Diagnostics {
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert((finding.span.clone(), finding.message.clone())));
+    fn place(finding: &Diagnostic) -> Option<(&str, usize)> {
+        finding.span.as_ref().map(|span| (span.file(), span.range().start))
     }
-    let mut findings: Vec<_> = unique.into_values().collect();
-    fn place((index, finding): &(usize, Diagnostic)) -> (Option<(&str, usize)>, usize) {
-        (finding.span.as_ref().map(|span| (span.file(), span.range().start)), *index)
-    }
-    findings.sort_unstable_by(|a, b| place(a).cmp(&place(b)));
-    findings.into_iter().map(|(_, finding)| finding).collect()
+    findings.sort_by(|a, b| place(a).cmp(&place(b)));
+    findings.into_iter().collect()
 }

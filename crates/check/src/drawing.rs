@@ -1,7 +1,7 @@
 //! A tree as indented text, Mermaid or DOT.
 
 use std::collections::HashSet;
-use std::fmt::{self, Write};
+use std::fmt;
 
 use tickwood_xml::{Attribute, Diagnostic, Document, Element, NodeKind, TreeDef};
 
@@ -21,6 +21,17 @@ pub enum Notation {
     Mermaid,
     /// A Graphviz graph.
     Dot,
+}
+
+impl Notation {
+    /// Each, with its name.
+    pub const ALL: [(&str, Self); 3] =
+        [("text", Self::Text), ("mermaid", Self::Mermaid), ("dot", Self::Dot)];
+
+    /// The one called `name`, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|it| it.1)
+    }
 }
 
 /// A tree laid out for display. It needs no registry, so unknown nodes draw like any other.
@@ -49,23 +60,15 @@ enum Shape {
 }
 
 impl<'d> Drawing<'d> {
-    /// Draws `tree` with its subtrees in place, as far as `document` has them. Nodes are numbered
-    /// as in a trace.
-    pub fn expanded(
+    /// Draws `tree`, and with `expand` its subtrees in place, as far as `document` has them. Nodes
+    /// are then numbered as in a trace.
+    pub fn new(
         document: &'d Document,
         tree: &'d TreeDef,
         notation: Notation,
+        expand: bool,
     ) -> Result<Self, Diagnostic> {
-        Ok(Self { title: &tree.id, rows: lay_out(document, tree, true)?, notation })
-    }
-
-    /// Draws `tree` with each subtree as a single node.
-    pub fn collapsed(
-        document: &'d Document,
-        tree: &'d TreeDef,
-        notation: Notation,
-    ) -> Result<Self, Diagnostic> {
-        Ok(Self { title: &tree.id, rows: lay_out(document, tree, false)?, notation })
+        Ok(Self { title: &tree.id, rows: lay_out(document, tree, expand)?, notation })
     }
 
     fn text(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -212,15 +215,10 @@ fn one_line(text: &str) -> String {
 /// Mermaid reads HTML, Markdown, formulas and icon names in labels, so all but the plainest
 /// punctuation becomes a character code.
 fn mermaid_text(text: &str) -> String {
-    text.chars().fold(String::new(), |mut escaped, c| {
-        if c.is_alphanumeric() || !c.is_ascii() || " =.,-{}".contains(c) {
-            escaped.push(c);
-        } else {
-            // Writing to a string cannot fail.
-            let _ = write!(escaped, "#{};", u32::from(c));
-        }
-        escaped
-    })
+    let is_plain = |c: char| c.is_alphanumeric() || !c.is_ascii() || " =.,-{}".contains(c);
+    text.chars()
+        .map(|c| if is_plain(c) { c.into() } else { format!("#{};", u32::from(c)) })
+        .collect()
 }
 
 /// Graphviz resolves character references even in plain labels.

@@ -8,10 +8,6 @@ use tickwood::{Definition, Diagnostic, Document, NodeKind, Registry};
 /// Each suggestion looks at every model, so only the first findings get one.
 const SUGGESTIONS: usize = 200;
 
-fn node_model<'d>(document: &'d Document, id: &str) -> Option<&'d NodeModel> {
-    document.model(id).filter(|model| model.kind != NodeKind::SubTree)
-}
-
 /// Drops the `unknown-node` findings about nodes that have a model, and adds the disagreements.
 pub(crate) fn reconcile(
     mut findings: Vec<Diagnostic>,
@@ -31,7 +27,8 @@ pub(crate) fn reconcile(
             disagreements.extend(undeclared_remaps(node, document));
             continue;
         }
-        match (unknown.get(&node.span), node_model(document, &node.id)) {
+        let model = document.model(&node.id).filter(|model| model.kind != NodeKind::SubTree);
+        match (unknown.get(&node.span), model) {
             (Some(_), Some(model)) => {
                 disagreements.extend(wrong_role(node, model));
                 // A model of the registered node does not describe another team's namesake.

@@ -42,8 +42,10 @@ pub struct Executor<'a> {
     /// The open steps in the order of their starts: time, start node and step.
     open: BTreeSet<(Duration, usize, usize)>,
     worst_overrun: Duration,
-    step_timeout: Option<Duration>,
-    knowledge: Option<Knowledge>,
+    /// A step that runs for longer than this fails.
+    pub step_timeout: Option<Duration>,
+    /// Its findings enter the state whenever the performers have been polled.
+    pub knowledge: Option<Knowledge>,
     events: Vec<StepEvent>,
     /// Why the running steps have been told to stop.
     stopping: Option<Failure>,
@@ -70,18 +72,6 @@ impl<'a> Executor<'a> {
             conclusion: None,
             plan,
         }
-    }
-
-    /// Fails a step that runs for longer than this.
-    #[must_use]
-    pub fn step_timeout(self, step_timeout: Option<Duration>) -> Self {
-        Self { step_timeout, ..self }
-    }
-
-    /// Takes the findings of `knowledge` into the state, whenever it has polled the performers.
-    #[must_use]
-    pub fn learning(self, knowledge: Option<Knowledge>) -> Self {
-        Self { knowledge, ..self }
     }
 
     /// Returns the steps whose invariants the findings may have broken.
@@ -140,7 +130,11 @@ impl<'a> Executor<'a> {
         let mut reports = Vec::new();
         performers.poll(now, &mut reports);
         self.digest(reports, now)?;
-        self.check_timeout(now)?;
+        if let Some(((step, _), limit)) =
+            self.timeout().filter(|it| it.1 <= now).zip(self.step_timeout)
+        {
+            return Err(self.performer_failure(step, format!("still running after {limit:?}")));
+        }
         let held_until = self.pass_nodes(now, performers)?;
         if self.nodes_left == 0 {
             return self.task.goal().check(self.state(), 0.0).map(|()| None).map_err(Failure::Goal);
@@ -203,15 +197,6 @@ impl<'a> Executor<'a> {
         let &(started, _, step) =
             self.open.iter().find(|(.., step)| self.runs[*step].finished.is_none())?;
         Some((step, started.checked_add(limit)?))
-    }
-
-    fn check_timeout(&self, now: Duration) -> Result<(), Failure> {
-        match (self.timeout(), self.step_timeout) {
-            (Some((step, deadline)), Some(limit)) if deadline <= now => {
-                Err(self.performer_failure(step, format!("still running after {limit:?}")))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Passes every node that can pass now, and returns when the next one can.

@@ -1,6 +1,6 @@
 //! Draws a schedule as a Gantt chart.
 
-use std::fmt::{self, Display};
+use std::fmt;
 use std::time::Duration;
 
 use quick_xml::escape::escape;
@@ -18,13 +18,6 @@ const LONGEST_LABEL: usize = 80;
 /// Distinct under the common colour-vision deficiencies, and from the red of a failure.
 const PALETTE: [&str; 6] = ["#4477aa", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#332288"];
 
-/// A schedule that displays as an SVG document: one row a step, one colour an action.
-#[derive(Clone, Copy, Debug)]
-pub struct Gantt<'a> {
-    title: &'a str,
-    schedule: &'a Schedule,
-}
-
 struct Layout {
     left: f64,
     span: f64,
@@ -37,18 +30,16 @@ impl Layout {
     }
 }
 
-impl<'a> Gantt<'a> {
-    /// Charts `schedule` under a title.
-    pub fn new(title: &'a str, schedule: &'a Schedule) -> Self {
-        Self { title, schedule }
+impl Schedule {
+    /// An SVG document: one row a step, one colour an action.
+    pub fn gantt(&self, title: &str) -> String {
+        fmt::from_fn(|f| self.draw(f, title)).to_string()
     }
-}
 
-impl Display for Gantt<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let records = self.schedule.records();
+    fn draw(&self, f: &mut fmt::Formatter<'_>, title: &str) -> fmt::Result {
+        let records = self.records();
         let widest = records.iter().map(|record| label(record).chars().count()).max().unwrap_or(0);
-        let makespan = self.schedule.makespan().as_secs_f64();
+        let makespan = self.makespan().as_secs_f64();
         let layout = Layout {
             left: 2.0 * MARGIN + widest as f64 * CHARACTER_WIDTH,
             span: makespan.max(0.001),
@@ -56,7 +47,7 @@ impl Display for Gantt<'_> {
         };
         let (width, height) =
             ((layout.left + PLOT_WIDTH + NOTE_WIDTH).ceil(), layout.bottom + MARGIN);
-        let title = text(self.title);
+        let title = text(title);
         writeln!(
             f,
             r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="monospace" font-size="12" fill="#222">

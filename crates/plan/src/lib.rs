@@ -48,7 +48,7 @@ mod world;
 #[cfg(feature = "performers")]
 pub use auction::{Auction, Patience};
 pub use executor::Executor;
-pub use gantt::Gantt;
+
 #[cfg(feature = "performers")]
 pub use knowledge::register;
 pub use knowledge::{Finding, InvalidFinding, Knowledge};

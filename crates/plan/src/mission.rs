@@ -142,9 +142,9 @@ impl<'a> Mission<'a> {
         let mut replans = 0;
         loop {
             observer.executing(&plan);
-            let mut executor = Executor::new(self.task, plan)
-                .step_timeout(self.step_timeout)
-                .learning(self.knowledge.clone());
+            let mut executor = Executor::new(self.task, plan);
+            (executor.step_timeout, executor.knowledge) =
+                (self.step_timeout, self.knowledge.clone());
             let ending = drive(&mut executor, &mut clock, performers, observer, &mut records);
             settle(&mut clock, performers);
             executor.learn(clock.now());

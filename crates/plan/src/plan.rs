@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::atom::Form;
-use crate::source::{Position, ReadError, Source, is_name};
+use crate::source::{ReadError, Source, is_name};
 
 /// The gap that PDDL keeps between an event and one that depends on it.
 pub(crate) const SEPARATION: Duration = Duration::from_millis(1);
@@ -85,7 +85,7 @@ impl Plan {
                 Ok(entry) if std::mem::take(&mut superseded) => plan.entries = vec![entry],
                 Ok(entry) => plan.entries.push(entry),
                 Err(cause) if !code.is_empty() && must_parse(code) => {
-                    return Err(source.locate(Position { line, column: 1 }.flaw(cause)));
+                    return Err(ReadError::at(format!("{}:{line}:1", source.0.file()), cause));
                 }
                 Err(_) => {}
             }

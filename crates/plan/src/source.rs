@@ -1,93 +1,46 @@
 //! Input files, and errors that point into them.
 
-use std::fmt;
+use std::fmt::Display;
 use std::path::Path;
 
 use tickwood_source::Comments;
+use tickwood_xml::{MAX_FILE_BYTES, Span, suggest};
 
-const MAX_FILE_BYTES: usize = 64 << 20;
+pub(crate) type Result<T, E = ReadError> = std::result::Result<T, E>;
 
 /// The text of a domain, problem or plan, with the name that errors call it by.
 #[derive(Clone, Debug)]
-pub struct Source {
-    name: String,
-    text: String,
-}
+pub struct Source(pub(crate) Span);
 
 impl Source {
     /// Wraps text that is already in memory.
     pub fn new(name: impl Into<String>, text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        Self { name: name.into(), text }
+        Self(Span::new(name, text))
     }
 
     /// Reads a file of at most 64 MiB.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, ReadError> {
         let name = path.as_ref().display().to_string();
-        match tickwood_source::read(path, MAX_FILE_BYTES)
-            .and_then(|text| text.strict(Comments::Semicolon))
-        {
-            Ok(text) => Ok(Self::new(name, &text)),
-            Err(why) => Err(ReadError { file: name, position: None, message: why.to_string() }),
-        }
+        let text = tickwood_source::read(path, MAX_FILE_BYTES);
+        let text = text.and_then(|text| text.strict(Comments::Semicolon));
+        text.map(|text| Self::new(&name, &text)).map_err(|why| ReadError::at(&name, why))
     }
 
     /// The text, with Unix line endings.
     pub fn text(&self) -> &str {
-        &self.text
+        self.0.text()
     }
-
-    pub(crate) fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub(crate) fn locate(&self, flaw: Flaw) -> ReadError {
-        ReadError { file: self.name.clone(), position: Some(flaw.position), message: flaw.message }
-    }
-}
-
-/// A line and column, both counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Position {
-    pub(crate) line: usize,
-    pub(crate) column: usize,
-}
-
-impl Position {
-    pub(crate) fn flaw(self, message: impl Into<String>) -> Flaw {
-        Flaw { position: self, message: message.into() }
-    }
-}
-
-/// A [`ReadError`] that does not know its file yet.
-#[derive(Debug)]
-pub(crate) struct Flaw {
-    pub(crate) position: Position,
-    pub(crate) message: String,
 }
 
 /// A domain, problem or plan that cannot be read. Displays as `file:line:column: cause`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct ReadError {
-    file: String,
-    position: Option<Position>,
-    message: String,
-}
+#[error("{0}")]
+pub struct ReadError(String);
 
 impl ReadError {
-    /// The line at fault, unless the whole file is.
-    pub fn line(&self) -> Option<usize> {
-        self.position.map(|position| position.line)
-    }
-}
-
-impl fmt::Display for ReadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.file)?;
-        if let Some(Position { line, column }) = self.position {
-            write!(f, ":{line}:{column}")?;
-        }
-        write!(f, ": {}", self.message)
+    pub(crate) fn at(place: impl Display, cause: impl Display) -> Self {
+        Self(format!("{place}: {cause}"))
     }
 }
 
@@ -100,19 +53,13 @@ pub(crate) fn is_name(word: &str) -> bool {
 }
 
 /// Says that `name` is not a known `kind`, and suggests a near miss.
-pub(crate) fn unknown<S: AsRef<str>>(
+pub(crate) fn unknown<'a, S: AsRef<str> + ?Sized + 'a>(
     kind: &str,
     name: &str,
-    known: impl IntoIterator<Item = S>,
+    known: impl IntoIterator<Item = &'a S>,
 ) -> String {
-    let nearest = known
-        .into_iter()
-        .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= 2 && name.len() < 200)
-        .map(|candidate| (strsim::osa_distance(name, candidate.as_ref()), candidate))
-        .filter(|(distance, _)| *distance <= 2 && distance * 2 < name.len())
-        .min_by_key(|(distance, _)| *distance);
-    match nearest {
-        Some((_, near)) => format!("unknown {kind} `{name}`; did you mean `{}`?", near.as_ref()),
+    match suggest(name, known.into_iter().map(S::as_ref)) {
+        Some(near) => format!("unknown {kind} `{name}`; did you mean `{near}`?"),
         None => format!("unknown {kind} `{name}`"),
     }
 }

@@ -41,13 +41,17 @@ impl State {
         self.value(fluent.as_str()).ok_or_else(|| format!("{fluent} has no value"))
     }
 
+    /// Tells whether it was true.
+    pub(crate) fn set_fact(&mut self, fact: &Atom, is: bool) -> bool {
+        if is { !self.facts.insert(fact.clone()) } else { self.facts.remove(fact) }
+    }
+
     /// Takes writes back, keeping what others have written since.
     pub(crate) fn revert(&mut self, writes: &[Write]) {
         for write in writes.iter().rev() {
             match write {
                 Write::Fact { was, is, .. } if was == is => {}
-                Write::Fact { fact, was: true, .. } => drop(self.facts.insert(fact.clone())),
-                Write::Fact { fact, was: false, .. } => drop(self.facts.remove(fact)),
+                Write::Fact { fact, was, .. } => drop(self.set_fact(fact, *was)),
                 Write::Value { fluent, was, is, additive } => {
                     match (self.values.get_mut(fluent), was) {
                         (Some(now), Some(was)) if now == is => *now = *was,

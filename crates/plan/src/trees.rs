@@ -30,7 +30,7 @@ pub enum TreesError {
     #[error("the action `{}` has no tree: {} is missing", .0, .1.display())]
     Missing(String, PathBuf),
     /// A tree does not load.
-    #[error(transparent)]
+    #[error("{0}")]
     Load(#[from] Diagnostics),
 }
 
@@ -38,12 +38,14 @@ pub enum TreesError {
 ///
 /// The trees tell the time by the executor's clock. A [`BtAction`] whose step is over takes the
 /// next step of its action, and keeps its blackboard.
+#[derive(Default)]
 pub struct Trees {
     folder: PathBuf,
     /// Each action's file, and the nodes that it may use.
     trees: BTreeMap<String, (PathBuf, Registry)>,
     clock: VirtualClock,
-    builder: Option<TreeBuilder>,
+    /// What makes the tree of each step. Set it before the first step.
+    pub builder: Option<TreeBuilder>,
     idle: Vec<BtAction>,
     /// Each with the time of its next tick.
     running: BTreeMap<StepId, (BtAction, Pacer, Duration)>,
@@ -79,22 +81,7 @@ impl Trees {
             registry.load(&document, None)?;
             trees.insert(action, (file, registry));
         }
-        let (clock, idle, running, stopping, refused) = Default::default();
-        Ok(Self {
-            folder: folder.to_owned(),
-            trees,
-            clock,
-            builder: None,
-            idle,
-            running,
-            stopping,
-            refused,
-        })
-    }
-
-    /// Has `builder` make the tree of each step. Call it before the first step.
-    pub fn set_tree_builder(&mut self, builder: TreeBuilder) {
-        self.builder = Some(builder);
+        Ok(Self { folder: folder.to_owned(), trees, ..Self::default() })
     }
 
     /// Makes sure that every step of `plan` has a tree.
@@ -117,10 +104,8 @@ impl Trees {
                 action.settings_mut().bt_xml_file.clone_from(file);
                 action.settings_mut().bt_folder = Some(self.folder.clone());
                 action.registry_mut().clone_from(registry);
-                action.set_clock(Arc::new(self.clock.clone()));
-                if let Some(builder) = &self.builder {
-                    action.set_tree_builder(builder.clone());
-                }
+                action.clock = Arc::new(self.clock.clone());
+                action.builder = self.builder.clone().unwrap_or(action.builder);
                 action.configure()?;
                 action
             }

@@ -102,8 +102,7 @@ impl World {
     /// whose invariants read it.
     pub(crate) fn learn(&mut self, Finding { atom, is }: &Finding) -> BTreeSet<usize> {
         match *is {
-            Is::Truth(true) => drop(self.state.facts.insert(atom.clone())),
-            Is::Truth(false) => drop(self.state.facts.remove(atom)),
+            Is::Truth(is) => drop(self.state.set_fact(atom, is)),
             Is::Number(value) => drop(self.state.values.insert(atom.clone(), value)),
         }
         for open in self.open.values_mut() {
@@ -114,12 +113,8 @@ impl World {
 
     /// The open steps whose invariants read something that `writes` wrote.
     pub(crate) fn watching(&self, writes: &[Write]) -> BTreeSet<usize> {
-        writes
-            .iter()
-            .filter_map(|write| self.watchers.get(write.atom()))
-            .flatten()
-            .copied()
-            .collect()
+        let watchers = writes.iter().filter_map(|write| self.watchers.get(write.atom()));
+        watchers.flatten().copied().collect()
     }
 
     /// Checks those of `steps` that are open.
@@ -169,16 +164,13 @@ impl State {
                 }
             }
         }
-        for change in changes {
-            if let Change::Delete(fact) = change {
-                let was = self.facts.remove(fact);
-                writes.push(Write::Fact { fact: fact.clone(), was, is: false });
-            }
-        }
-        for change in changes {
-            if let Change::Add(fact) = change {
-                let was = !self.facts.insert(fact.clone());
-                writes.push(Write::Fact { fact: fact.clone(), was, is: true });
+        for is in [false, true] {
+            for change in changes {
+                let ((Change::Delete(fact), false) | (Change::Add(fact), true)) = (change, is)
+                else {
+                    continue;
+                };
+                writes.push(Write::Fact { fact: fact.clone(), was: self.set_fact(fact, is), is });
             }
         }
         Ok(writes)

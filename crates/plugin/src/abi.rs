@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tickwood::Status;
 
-pub(crate) use crate::value::RawValue;
+pub(crate) use crate::value::{BOOL, INT, REAL, RawValue, TEXT};
 
 pub(crate) const VERSION: u32 = 1;
 pub(crate) const VERSION_EXTENDED: u32 = 2;
@@ -29,10 +29,6 @@ pub(crate) const OUTPUT: u32 = 1;
 pub(crate) const INOUT: u32 = 2;
 
 pub(crate) const ANY: u32 = 0;
-pub(crate) const BOOL: u32 = 1;
-pub(crate) const INT: u32 = 2;
-pub(crate) const REAL: u32 = 3;
-pub(crate) const TEXT: u32 = 4;
 
 #[repr(C)]
 pub(crate) struct Context {

@@ -12,7 +12,7 @@ pub const BOOL: u32 = 1;
 pub const INT: u32 = 2;
 /// `TICKWOOD_REAL`.
 pub const REAL: u32 = 3;
-const TEXT: u32 = 4;
+pub(crate) const TEXT: u32 = 4;
 const JSON: u32 = 5;
 const UINT: u32 = 6;
 const BYTES: u32 = 7;

@@ -34,7 +34,7 @@ pub enum Error {
     #[non_exhaustive]
     Damaged { file: PathBuf, line: u64, cause: String },
     /// The tree does not load.
-    #[error(transparent)]
+    #[error("{0}")]
     Tree(#[from] Diagnostics),
     /// One of its nodes cannot be built.
     #[error(transparent)]

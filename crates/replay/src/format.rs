@@ -73,7 +73,7 @@ impl Node {
 
 /// A substitute counts even if it is pure, since the XML does not tell that it ran.
 pub(crate) fn is_recorded(node: NodeInfo<'_>) -> bool {
-    (!node.is_pure() || node.is_substituted()) && node.children().next().is_none()
+    (!node.is_pure() || node.is_substituted()) && node.is_leaf()
 }
 
 /// Whether a recording has calls of the node: its own, or its sensor's.

@@ -45,12 +45,8 @@ impl Recording {
 
         let source =
             File::open(&file).map_err(|cause| Error::Read { file: file.clone(), cause })?;
-        let mut lines = Lines {
-            file: file.clone(),
-            source: BufReader::new(source),
-            text: Vec::new(),
-            number: 0,
-        };
+        let (source, text) = (BufReader::new(source), Vec::new());
+        let mut lines = Lines { file: file.clone(), source, text, number: 0 };
         lines.advance()?;
         let text = lines.text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&lines.text);
         let opening = format!(r#"{{"format":"{FORMAT}""#);
@@ -79,12 +75,8 @@ impl Recording {
 
     /// The XML as it was when the tree ran.
     pub fn document(&self) -> Result<Document, Error> {
-        let document = self.header.document()?;
-        Ok(if self.header.version == 1 {
-            document.with_checks_as_preconditions()
-        } else {
-            document
-        })
+        let (document, is_old) = (self.header.document()?, self.header.version == 1);
+        Ok(if is_old { document.with_checks_as_preconditions() } else { document })
     }
 
     /// The ROS release whose rules the run followed, if one was named.

@@ -11,9 +11,9 @@ use tickwood::{
     Setup, Status, Tree,
 };
 
-use crate::format::{Answer, Event, Frame, Header, Node, has_calls};
+use crate::format::{Answer, Event, Frame, Header, Node};
 use crate::recording::Next;
-use crate::stand_in::{Playback, Shared, StandIn};
+use crate::stand_in::{Playback, Shared};
 use crate::verdict::{describe_answer, describe_event};
 use crate::{Agreement, Divergence, Error, Recording, Verdict, lock};
 
@@ -42,43 +42,34 @@ impl Recording {
     /// Prepares to rerun an edited tree: `tree` of `document`, else the one with the recorded
     /// tree's ID, else the main one.
     pub fn replay_against(
-        self,
+        mut self,
         registry: Registry,
         document: Document,
         tree: Option<&str>,
     ) -> Result<Replay, Error> {
-        Replay::new(self, registry, document, tree)
+        let recorded_texts = self.header.files.iter().map(|file| file.text.as_str());
+        let same_texts = document.sources().iter().map(|source| source.text()).eq(recorded_texts);
+        let blueprint = load(&self.header, registry.clone(), document, tree)?;
+        let is_edited = !same_texts || blueprint.tree_id() != self.header.tree;
+        let mut playback = Playback::default();
+        playback.follow(self.header.nodes.clone(), &blueprint);
+        let shape = |node: &Node| (node.id.clone(), node.parent);
+        let same_shape = playback.nodes.iter().map(shape).eq(self.header.nodes.iter().map(shape));
+
+        let first = self.next()?;
+        let origin = if let Next::Frame(frame) = &first { frame.time() } else { Duration::ZERO };
+        playback.now = origin;
+        let playback = Shared(Arc::new(Mutex::new(playback)));
+        let tree = blueprint.instantiate_with(|setup, _| Ok(playback.stand_in(setup)))?;
+        let mut tree = tree.with_clock(playback.clone());
+        tree.observe(playback.clone());
+        let so_far = Agreement::new(same_shape, is_edited);
+        let (recording, first, verdict, reloaded) = (self, Some(first), None, None);
+        Ok(Replay { recording, first, origin, tree, playback, so_far, verdict, registry, reloaded })
     }
 }
 
 impl Replay {
-    fn new(
-        mut recording: Recording,
-        registry: Registry,
-        document: Document,
-        tree: Option<&str>,
-    ) -> Result<Self, Error> {
-        let recorded_texts = recording.header.files.iter().map(|file| file.text.as_str());
-        let same_texts = document.sources().iter().map(|source| source.text()).eq(recorded_texts);
-        let blueprint = load(&recording.header, registry.clone(), document, tree)?;
-        let is_edited = !same_texts || blueprint.tree_id() != recording.header.tree;
-        let recorded_nodes = recording.header.nodes.clone();
-        let nodes: Vec<Node> = blueprint.nodes().map(Node::of).collect();
-        let shape = |node: &Node| (node.id.clone(), node.parent);
-        let same_shape = nodes.iter().map(shape).eq(recorded_nodes.iter().map(shape));
-
-        let first = recording.next()?;
-        let origin = if let Next::Frame(frame) = &first { frame.time() } else { Duration::ZERO };
-        let playback = Playback::new(recorded_nodes, nodes, blueprint.scopes().collect(), origin);
-        let playback = Shared(Arc::new(Mutex::new(playback)));
-        let tree = blueprint.instantiate_with(|setup, _| Ok(stand_in(setup, &playback)))?;
-        let mut tree = tree.with_clock(playback.clone());
-        tree.observe(playback.clone());
-        let so_far = Agreement::new(same_shape, is_edited);
-        let (first, verdict, reloaded) = (Some(first), None, None);
-        Ok(Self { recording, first, origin, tree, playback, so_far, verdict, registry, reloaded })
-    }
-
     /// The tree, to attach observers to and to read entries from.
     pub fn tree_mut(&mut self) -> &mut Tree {
         &mut self.tree
@@ -140,13 +131,10 @@ impl Replay {
             resumed
                 .map_err(|why| self.diverge("the run is resumed".into(), why.to_string(), None))?;
         } else if let Some(edit) = &edit {
-            let offered =
-                self.offer(edit).map_err(|why| why.to_string()).and_then(|has_taken_over| {
-                    (has_taken_over == took_over)
-                        .then_some(())
-                        .ok_or("the tree takes it otherwise".into())
-                });
-            offered.map_err(|why| self.diverge("the tree is edited".into(), why, None))?;
+            let diverge = |this: &Self, why| this.diverge("the tree is edited".into(), why, None);
+            if self.offer(edit).map_err(|why| diverge(self, why.to_string()))? != took_over {
+                return Err(diverge(self, "the tree takes it otherwise".into()));
+            }
         } else if !is_tick && let Err(error) = halt(&mut self.tree) {
             log::warn!("while halting: {error}");
         }
@@ -167,7 +155,7 @@ impl Replay {
     /// Tells whether the edit has taken over.
     fn offer(&mut self, edit: &Header) -> Result<bool, Error> {
         let blueprint = load(edit, self.registry.clone(), edit.document()?, None)?;
-        let hook = |setup: &mut Setup, _: &Definition| Ok(stand_in(setup, &self.playback));
+        let hook = |setup: &mut Setup, _: &Definition| Ok(self.playback.stand_in(setup));
         let edit = self.tree.reloader().prepare_with(&blueprint, hook)?;
         // An error in a halt is among the events that are compared.
         let Ok(Reload::Done(reloaded)) = self.tree.reload(edit) else { return Ok(false) };
@@ -210,10 +198,6 @@ impl Replay {
         let span = node.map(|node| node.span().clone());
         Divergence { tick: self.so_far.ticks, time: self.so_far.time, recorded, replayed, span }
     }
-}
-
-fn stand_in(setup: &mut Setup, playback: &Shared) -> Option<Box<dyn Leaf>> {
-    has_calls(setup.node()).then(|| Box::new(StandIn::new(playback.clone())) as _)
 }
 
 /// Loads the tree with a leaf of the recorded ports in the place of each recorded node.
@@ -274,7 +258,7 @@ fn substitute(registry: &mut Registry, model: &NodeModel, id: &str, nodes: &[&No
     registry.substitute(matches, leaf);
 }
 
-/// Never built: a [`StandIn`] takes its place.
+/// Never built: a stand-in takes its place.
 struct Unbuilt;
 
 impl Leaf for Unbuilt {

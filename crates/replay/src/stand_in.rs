@@ -4,14 +4,16 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tickwood::{
-    Blackboard, Clock, Context, Error, Leaf, Observer, OrFail, Result, ScopeId, Status, Transition,
+    Blackboard, Clock, Context, Error, Leaf, Observer, OrFail, Result, ScopeId, Setup, Status,
+    Transition,
 };
 
 use crate::entries::{InputReader, are_same, entry_of};
-use crate::format::{Answer, Call, Event, Frame, Hook, Node};
+use crate::format::{Answer, Call, Event, Frame, Hook, Node, has_calls};
 use crate::lock;
 
 /// One frame, as it was recorded and as it goes now.
+#[derive(Default)]
 pub(crate) struct Playback {
     pub(crate) recorded_nodes: Vec<Node>,
     pub(crate) nodes: Vec<Node>,
@@ -20,21 +22,11 @@ pub(crate) struct Playback {
     pub(crate) events: Vec<Event>,
     /// How many of the recorded events have been passed.
     passed: usize,
-    now: Duration,
+    pub(crate) now: Duration,
 }
 
 impl Playback {
-    pub(crate) fn new(
-        recorded_nodes: Vec<Node>,
-        nodes: Vec<Node>,
-        scopes: Vec<ScopeId>,
-        now: Duration,
-    ) -> Self {
-        let (recorded, events) = Default::default();
-        Self { recorded_nodes, nodes, scopes, recorded, events, passed: 0, now }
-    }
-
-    /// Goes on with the tree of an edit. Its scopes have the IDs that they had in the recorded run.
+    /// Takes the first tree, or that of an edit. Its scopes have the IDs that they had in the recorded run.
     pub(crate) fn follow(&mut self, recorded_nodes: Vec<Node>, blueprint: &tickwood::Blueprint) {
         (self.recorded_nodes, self.nodes) =
             (recorded_nodes, blueprint.nodes().map(Node::of).collect());
@@ -74,6 +66,14 @@ impl Playback {
 #[derive(Clone)]
 pub(crate) struct Shared(pub(crate) Arc<Mutex<Playback>>);
 
+impl Shared {
+    /// What takes the place of a node whose calls are recorded.
+    pub(crate) fn stand_in(&self, setup: &Setup) -> Option<Box<dyn Leaf>> {
+        let leaf = || StandIn { playback: self.clone(), inputs: InputReader::default() };
+        has_calls(setup.node()).then(|| Box::new(leaf()) as _)
+    }
+}
+
 impl Clock for Shared {
     fn now(&self) -> Duration {
         lock(&self.0).now
@@ -95,16 +95,12 @@ impl Observer for Shared {
     }
 }
 
-pub(crate) struct StandIn {
+struct StandIn {
     playback: Shared,
     inputs: InputReader,
 }
 
 impl StandIn {
-    pub(crate) fn new(playback: Shared) -> Self {
-        Self { playback, inputs: InputReader::default() }
-    }
-
     fn call(&mut self, hook: Hook, cx: &mut Context) -> Result<Status> {
         let call = Call {
             node: cx.node().uid().get(),

@@ -21,6 +21,7 @@ const MAX_IDLE_POLLS: u32 = 1_000;
 const POLL: Duration = Duration::from_millis(5);
 
 /// The tick thread's end of the queue.
+#[derive(Default)]
 pub(crate) struct Writer {
     file: PathBuf,
     /// `None` once the recording has ended.
@@ -42,16 +43,7 @@ impl Writer {
             save(&target, &header, &frames, &count).inspect_err(|cause| warn(&target, cause))
         };
         let thread = Some(thread::Builder::new().name("recorder".into()).spawn(work)?);
-        let (file, queue) = (file.to_owned(), Some(queue));
-        Ok(Self {
-            file,
-            queue,
-            waits: false,
-            has_begun: false,
-            has_overflowed: false,
-            saved,
-            thread,
-        })
+        Ok(Self { file: file.to_owned(), queue: Some(queue), saved, thread, ..Self::default() })
     }
 
     pub(crate) fn send(&mut self, frame: Frame) {

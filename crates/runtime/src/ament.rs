@@ -6,9 +6,7 @@ use anyhow::Context;
 
 /// The folder `share/PACKAGE`.
 pub(crate) fn share_of(package: &str) -> anyhow::Result<PathBuf> {
-    let prefixes = std::env::var_os("AMENT_PREFIX_PATH").unwrap_or_default();
-    let prefixes = std::env::split_paths(&prefixes).filter(|it| !it.as_os_str().is_empty());
-    let share = prefixes.map(|prefix| prefix.join("share").join(package)).find(|it| it.is_dir());
+    let share = tickwood_xml::share_folder(package);
     share.with_context(|| format!("the package `{package}` is not in AMENT_PREFIX_PATH"))
 }
 

@@ -1,6 +1,5 @@
 //! Exit statuses, and the errors that lead to them.
 
-use std::fmt;
 use std::process::{ExitCode, Termination};
 
 /// How a command ended.
@@ -30,7 +29,8 @@ impl Termination for Exit {
 pub type Result<T = Exit, E = Failure> = std::result::Result<T, E>;
 
 /// An error together with the exit status that it causes.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{error:#}")]
 pub struct Failure {
     /// The status to exit with.
     pub exit: Exit,
@@ -38,13 +38,12 @@ pub struct Failure {
     pub error: anyhow::Error,
 }
 
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:#}", self.error)
+impl Failure {
+    /// Bad usage or input, for which there is only a message.
+    pub fn refusal(message: impl ToString) -> Self {
+        Self { exit: Exit::Refused, error: anyhow::Error::msg(message.to_string()) }
     }
 }
-
-impl std::error::Error for Failure {}
 
 /// Chooses the exit status of an error.
 pub trait OrExit<T> {

@@ -19,6 +19,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod ament;
+mod bench;
 mod bt_action;
 pub mod console;
 mod exit;
@@ -32,6 +33,7 @@ mod process;
 mod project;
 mod project_file;
 mod pursuit;
+mod replays;
 mod ros;
 mod run;
 pub mod scenarios;
@@ -43,15 +45,17 @@ mod trace;
 mod watch;
 mod watchdog;
 
+pub use bench::Bench;
 pub use bt_action::BtActionNode;
 pub use exit::{Exit, Failure, OrExit, Result};
 pub use monitoring::{Monitoring, Monitors, Reach};
-pub use nodes::{DistroOption, InterfaceFolders, Nodes, hidden_models, release_models};
+pub use nodes::{DistroOption, InterfaceFolders, Nodes};
 pub use performers::{AnyPerformers, PerformerOptions};
 pub use process::{StallOptions, main, positive_seconds, robots_have_stopped};
 pub use project::{Project, main_file, read_trees};
 pub use project_file::{PROJECT_FILE, ProjectFile, ProjectOption, create_project};
 pub use pursuit::PursuitNode;
+pub use replays::{Rerun, View};
 pub use ros::RosOptions;
 pub use run::{CheckpointOptions, Run};
 pub use series::{Series, SeriesOptions};
@@ -60,3 +64,8 @@ pub use stop::{Cause, Stop};
 pub use tickwood_plugin::{LoadError, Loaders};
 pub use trace::DryRun;
 pub use watchdog::{Watchdog, Watching};
+
+/// A panic elsewhere must not keep a robot from being stopped.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -94,7 +94,9 @@ impl Monitoring {
         virtual_time: bool,
         mission: Option<&Mission>,
     ) -> Result<Monitors> {
-        let (loggers, origin) = (self.loggers()?, tree.clock().now());
+        let console = self.logs.iter().any(|path| is_console(path)).then(|| Ok(Logger::console()));
+        let loggers: Result<Vec<_>, _> = self.files().map(Logger::file).chain(console).collect();
+        let (loggers, origin) = (loggers.or_refuse()?, tree.clock().now());
         let mut viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
         let address = self.groot_port.map(|port| SocketAddr::new(self.reach.bind, port));
         let limit = HoldLimit::default();
@@ -143,25 +145,13 @@ impl Monitoring {
         Ok(())
     }
 
-    /// Whether it asks for any monitor.
-    pub fn is_on(&self) -> bool {
+    pub(crate) fn is_on(&self) -> bool {
         !self.logs.is_empty() || self.stats || self.groot_port.or(self.web).is_some()
-    }
-
-    /// The same, but the viewer stays up at the end, as under `--web-hold`.
-    pub fn holding(self) -> Self {
-        Self { web_hold: self.web.is_some(), ..self }
     }
 
     /// The files that `attach` replaces.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> + Clone {
         self.logs.iter().filter(|path| !is_console(path))
-    }
-
-    fn loggers(&self) -> Result<Vec<Logger>> {
-        let console = self.logs.iter().find(|path| is_console(path));
-        let console = console.map(|_| Ok(Logger::console()));
-        self.files().map(Logger::file).chain(console).collect::<Result<_, _>>().or_refuse()
     }
 }
 

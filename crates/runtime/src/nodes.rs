@@ -3,16 +3,15 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::anyhow;
-use tickwood::xml::NodeModel;
-use tickwood::{Definition, Registry};
+use tickwood::xml::{Folder, NodeModel};
+use tickwood::{Definition, Document, Registry};
 use tickwood_msg::{Declarations, Interfaces};
 use tickwood_nav2::Distro;
 use tickwood_nav2_ros::{Settings, Stack};
 use tickwood_plugin::Loaders;
 use tickwood_transport::Bus;
 
-use crate::{OrExit, ProjectOption, Result};
+use crate::{Failure, OrExit, ProjectOption, Result};
 
 /// The nodes beside the built-in ones, Nav2's and the mission nodes.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -58,7 +57,10 @@ impl InterfaceFolders {
     /// Their types, and those of `AMENT_PREFIX_PATH`.
     pub fn open(&self) -> Result<Interfaces> {
         if let Some(missing) = self.interfaces.iter().find(|folder| !folder.is_dir()) {
-            return Err(anyhow!("--interfaces {}: no such folder", missing.display())).or_refuse();
+            return Err(Failure::refusal(format!(
+                "--interfaces {}: no such folder",
+                missing.display()
+            )));
         }
         Ok(Interfaces::new(self.interfaces.clone()).with_ament_prefix_path())
     }
@@ -83,8 +85,8 @@ impl Nodes {
             let declared = Declarations::from_file(file, &mut interfaces).or_refuse()?;
             for id in declared.ids() {
                 if let Some(other) = file_of.insert(id.to_owned(), file.display()) {
-                    return Err(anyhow!("{}: `{id}` is declared in {other} too", file.display()))
-                        .or_refuse();
+                    let why = format!("{}: `{id}` is declared in {other} too", file.display());
+                    return Err(Failure::refusal(why));
                 }
             }
             declared.register(&mut registry, bus);
@@ -94,20 +96,47 @@ impl Nodes {
         }
         Ok(registry)
     }
+
+    /// The models of all nodes, with only the nodes and ports that the Nav2 release has. Groot2 knows
+    /// BehaviorTree.CPP's `built_in` ones already.
+    pub fn models(&self, built_in: bool) -> Result<Vec<NodeModel>> {
+        let (engine, mut models) = (Registry::new(), release_models(&self.registry()?));
+        // Those that give way are our own additions.
+        models.retain(|it| built_in || engine.get(&it.id).is_none_or(Definition::is_giving_way));
+        Ok(models)
+    }
+
+    /// The models of every node that the tree files and folders at `paths` may use, their own included.
+    /// With no paths, those are the project's.
+    pub fn models_for(mut self, mut paths: Vec<PathBuf>) -> Result<Vec<NodeModel>> {
+        if let Some(project) = self.join_project(&paths)? {
+            paths.extend(paths.is_empty().then(|| project.path.clone()));
+            paths = [project.all_trees_at(&paths), project.models].concat();
+        }
+        let (registry, mut mission) = (self.registry()?, Registry::empty());
+        let mut models = release_models(&registry);
+        // Where a mission node shares its ID with one of Nav2's, a tree may use either.
+        tickwood_motion::register(&mut mission, &Bus::local());
+        models.extend(
+            mission
+                .models()
+                .filter(|it| registry.get(&it.id).is_some_and(Definition::is_giving_way)),
+        );
+        for path in &paths {
+            // A tree that is being edited may be broken, and its models still count.
+            let documents = match path.is_dir() {
+                true => Folder::open(path).or_refuse()?.documents(),
+                false => vec![(Document::from_file(path).or_refuse()?, Default::default())],
+            };
+            models.extend(documents.iter().flat_map(|(it, _)| it.models()).cloned());
+        }
+        Ok(models)
+    }
 }
 
-/// The models of `registry`, with only the nodes and ports that its Nav2 release has.
-pub fn release_models(registry: &Registry) -> Vec<NodeModel> {
+fn release_models(registry: &Registry) -> Vec<NodeModel> {
     let distro = distro_of(registry).unwrap_or(Distro::Lyrical);
     registry.models().filter_map(|model| distro.model(model)).collect()
-}
-
-/// The mission nodes that share their ID with one of Nav2's in `registry`. A tree may use either.
-pub fn hidden_models(registry: &Registry) -> Vec<NodeModel> {
-    let mut mission = Registry::empty();
-    tickwood_motion::register(&mut mission, &Bus::local());
-    let is_hidden = |id: &str| registry.get(id).is_some_and(Definition::is_giving_way);
-    mission.models().filter(|model| is_hidden(&model.id)).collect()
 }
 
 /// The release that was chosen for `registry`, if it is a known one.

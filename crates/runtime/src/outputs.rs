@@ -1,98 +1,79 @@
 //! Keeps the files that a command writes from replacing its inputs.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use rustix::fs::{XattrFlags, getxattr, setxattr};
 use rustix::io::Errno;
 use tickwood::mock::Mocks;
 use tickwood_plan::{Plan, Source};
+use tickwood_replay::Recording;
+
+use crate::{Failure, OrExit, Result};
 
 const MARK: &str = "user.tickwood.output";
 
-/// Notes that a command wrote the file at `path`. The mark is an extended attribute, since a
-/// schedule's text is that of any planner's plan.
-pub fn mark(path: &Path) {
-    let _ = setxattr(path, MARK, b"", XattrFlags::empty());
-}
-
-/// A kind of file that commands read.
+/// A result that a command may replace, although other commands read it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "`name` describes each")]
-pub enum Kind {
-    Tree,
-    Yaml,
-    Mocks,
+pub enum Own {
+    /// No such result.
+    Nothing,
+    /// A recording.
+    Recording,
     /// Mocks, exactly as `verify` writes them.
     Counterexample,
-    Path,
-    Pddl,
-    Plan,
-    /// A plan that `plan --executed` wrote. Where files cannot be [marked](mark), any in that form.
+    /// A plan that [`write`] wrote. Where files cannot be marked, any in that form.
     Schedule,
-    Interface,
-    Plugin,
-    Recording,
-    Checkpoint,
 }
 
-impl Kind {
-    /// The kind of the file at `path`, unless it is empty or is no plain file.
-    fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().filter(|it| it.is_file() && it.len() > 0)?;
-        let mut start = Vec::new();
-        File::open(path).ok()?.take(64).read_to_end(&mut start).ok()?;
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        Some(match extension.to_str().unwrap_or_default() {
-            "yaml" | "yml" => Self::Yaml,
-            "pddl" => Self::Pddl,
-            "msg" | "srv" | "action" => Self::Interface,
-            "so" | "py" => Self::Plugin,
-            "csv" if !start.starts_with(b"t,x,y,theta\n") => Self::Path,
-            _ if start.starts_with(b"{\"format\":\"tickwood-checkpoint\"") => Self::Checkpoint,
-            _ if tickwood_replay::Recording::open(path).is_ok() => Self::Recording,
-            _ if tickwood_xml::is_tree_file(path) => Self::Tree,
-            "json" if start.starts_with(b"{\"traceEvents\"") => return None,
-            _ if let Ok(source) = Source::read(path)
-                && Plan::parse(&source).is_ok_and(|plan| plan != Plan::default()) =>
-            {
-                let is_written = |line: &str| line.contains(": (") && line.contains(")  [");
-                let is_unmarked = getxattr(path, MARK, &mut [0; 0]) == Err(Errno::NODATA);
-                let is_own = !is_unmarked && source.text().lines().all(is_written);
-                if is_own { Self::Schedule } else { Self::Plan }
-            }
-            extension => {
-                let Ok(mocks) = Mocks::from_file(path) else {
-                    // Mocks with a fault are still someone's work.
-                    let is_object =
-                        extension == "json" && start.trim_ascii_start().starts_with(b"{");
-                    return is_object.then_some(Self::Mocks);
-                };
-                let written = serde_json::to_string_pretty(&mocks).ok()? + "\n";
-                match std::fs::read(path).ok()? == written.as_bytes() {
-                    true => Self::Counterexample,
-                    false => Self::Mocks,
-                }
-            }
-        })
-    }
+/// Replaces the file at `path`, and marks it as a result. The mark is an extended attribute, since
+/// a schedule's text is that of any planner's plan.
+pub fn write(path: &Path, content: &str) -> Result<()> {
+    fs::write(path, content).with_context(|| cannot_write(path)).or_error()?;
+    let _ = setxattr(path, MARK, b"", XattrFlags::empty());
+    Ok(())
+}
 
-    fn name(self) -> &'static str {
-        match self {
-            Self::Tree => "a tree file",
-            Self::Yaml => "a YAML file",
-            Self::Mocks | Self::Counterexample => "a file of mocks",
-            Self::Path => "a CSV file that `--poses` did not write",
-            Self::Pddl => "a PDDL file",
-            Self::Plan | Self::Schedule => "a plan",
-            Self::Interface => "an interface file",
-            Self::Plugin => "a plugin",
-            Self::Recording => "a recording",
-            Self::Checkpoint => "a checkpoint",
+pub(crate) fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// What the file at `path` is, if a command could read it and it is not of the `own` kind.
+fn input_kind(path: &Path, own: Own) -> Option<&'static str> {
+    path.metadata().ok().filter(|it| it.is_file() && it.len() > 0)?;
+    let mut start = Vec::new();
+    File::open(path).ok()?.take(64).read_to_end(&mut start).ok()?;
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    match extension.to_str().unwrap_or_default() {
+        "yaml" | "yml" => Some("a YAML file"),
+        "pddl" => Some("a PDDL file"),
+        "msg" | "srv" | "action" => Some("an interface file"),
+        "so" | "py" => Some("a plugin"),
+        "csv" if !start.starts_with(b"t,x,y,theta\n") => {
+            Some("a CSV file that `--poses` did not write")
         }
+        _ if start.starts_with(b"{\"format\":\"tickwood-checkpoint\"") => Some("a checkpoint"),
+        _ if Recording::open(path).is_ok() => (own != Own::Recording).then_some("a recording"),
+        _ if tickwood_xml::is_tree_file(path) => Some("a tree file"),
+        "json" if start.starts_with(b"{\"traceEvents\"") => None,
+        _ if let Ok(source) = Source::read(path)
+            && Plan::parse(&source).is_ok_and(|plan| plan != Plan::default()) =>
+        {
+            let is_written = |line: &str| line.contains(": (") && line.contains(")  [");
+            let is_unmarked = getxattr(path, MARK, &mut [0; 0]) == Err(Errno::NODATA);
+            let is_schedule = !is_unmarked && source.text().lines().all(is_written);
+            (own != Own::Schedule || !is_schedule).then_some("a plan")
+        }
+        _ if let Ok(mocks) = Mocks::from_file(path) => {
+            let written = serde_json::to_string_pretty(&mocks).ok()? + "\n";
+            let is_own = own == Own::Counterexample && fs::read(path).ok()? == written.as_bytes();
+            (!is_own).then_some("a file of mocks")
+        }
+        // Mocks with a fault are still someone's work.
+        "json" if start.trim_ascii_start().starts_with(b"{") => Some("a file of mocks"),
+        _ => None,
     }
 }
 
@@ -101,29 +82,22 @@ impl Kind {
 pub fn check_outputs<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
-) -> anyhow::Result<()> {
-    check_outputs_replacing(outputs, inputs, Some(Kind::Recording))
-}
-
-/// Like [`check_outputs`], for a command whose `own` kind of result is not a recording.
-pub fn check_outputs_replacing<'a>(
-    outputs: impl IntoIterator<Item = &'a PathBuf>,
-    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
-    own: Option<Kind>,
-) -> anyhow::Result<()> {
+    own: Own,
+) -> Result<()> {
     let inputs = inputs.into_iter().filter_map(|path| path.as_ref().canonicalize().ok());
     let mut taken: Vec<_> = inputs.collect();
     for path in outputs {
         let opened = File::options().append(true).create(true).open(path);
-        opened.with_context(|| format!("cannot write {}", path.display()))?;
+        opened.with_context(|| cannot_write(path)).or_refuse()?;
         let Ok(file) = path.canonicalize() else { continue };
-        let name = path.display();
+        let refuse = |why: &str| Err(Failure::refusal(format!("{} is {why}", path.display())));
         if file.is_file() && taken.contains(&file) {
-            bail!("{name} is also an input or another output, and would be overwritten");
+            return refuse("also an input or another output, and would be overwritten");
         }
-        if let Some(kind) = Kind::of(path).filter(|&kind| Some(kind) != own) {
-            let kind = kind.name();
-            bail!("{name} is {kind}, and would be overwritten; name another output, or delete it");
+        if let Some(kind) = input_kind(path, own) {
+            return refuse(&format!(
+                "{kind}, and would be overwritten; name another output, or delete it"
+            ));
         }
         taken.push(file);
     }

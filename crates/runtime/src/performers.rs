@@ -66,7 +66,11 @@ pub struct PerformerOptions {
 }
 
 /// The performers that [`PerformerOptions`] ask for.
-pub struct AnyPerformers(Kind, Knowledge);
+pub struct AnyPerformers {
+    kind: Kind,
+    /// What they find out, for [`Mission::learning`](tickwood_plan::Mission::learning).
+    pub knowledge: Knowledge,
+}
 
 enum Kind {
     Waiting(PlannedDurations),
@@ -87,19 +91,24 @@ impl PerformerOptions {
     /// Loads the trees, or joins the graph. A dry run checks the trees, but stays off the network.
     /// `add_nodes` is as for [`Run::execute`](crate::Run::execute).
     pub fn open(
-        &self,
+        &mut self,
         task: &Task,
         dry_run: bool,
         add_nodes: impl FnOnce(&mut Registry, &Bus),
     ) -> Result<AnyPerformers> {
         let knowledge = Knowledge::new(task);
-        if let Some(folder) = &self.trees {
-            let simulation = Simulation::open(folder, task, &knowledge, self, add_nodes)?;
-            return Ok(AnyPerformers(Kind::Local(Box::new(simulation)), knowledge));
-        }
-        if !self.ros || dry_run {
-            return Ok(AnyPerformers(Kind::Waiting(PlannedDurations::default()), knowledge));
-        }
+        let kind = if let Some(folder) = self.trees.clone() {
+            self.nodes.join_project(std::slice::from_ref(&folder))?;
+            Kind::Local(Box::new(Simulation::open(&folder, task, &knowledge, self, add_nodes)?))
+        } else if self.ros && !dry_run {
+            self.join_graph(&knowledge)?
+        } else {
+            Kind::Waiting(PlannedDurations::default())
+        };
+        Ok(AnyPerformers { kind, knowledge })
+    }
+
+    fn join_graph(&self, knowledge: &Knowledge) -> Result<Kind> {
         let node = self.ros_options.open("plan_executor", &self.nodes.folders)?;
         if node.clock().is_simulated() {
             log::warn!("the plan's times and limits are on the wall clock, despite use_sim_time");
@@ -109,27 +118,22 @@ impl PerformerOptions {
         patience.silence = self.silence_limit.unwrap_or(patience.silence);
         let auction = Auction::new(node.names().name(), node.bus(), patience).or_error()?;
         let (auction, _services) = (Box::new(auction), knowledge.serve(node.bus()).or_error()?);
-        Ok(AnyPerformers(Kind::Ros { auction, _services, _node: Box::new(node) }, knowledge))
+        Ok(Kind::Ros { auction, _services, _node: Box::new(node) })
     }
 }
 
 impl AnyPerformers {
     /// Makes sure that they can perform every step.
     pub fn check(&self, plan: &ValidPlan) -> Result<()> {
-        match &self.0 {
+        match &self.kind {
             Kind::Local(simulation) => simulation.trees.check(plan).or_refuse(),
             _ => Ok(()),
         }
     }
 
-    /// What they find out, for [`Mission::learning`](tickwood_plan::Mission::learning).
-    pub fn knowledge(&self) -> Knowledge {
-        self.1.clone()
-    }
-
     /// For the executor.
     pub fn as_dyn(&mut self) -> &mut dyn Performers {
-        match &mut self.0 {
+        match &mut self.kind {
             Kind::Waiting(performers) => performers,
             Kind::Local(simulation) => simulation.as_mut(),
             Kind::Ros { auction, .. } => auction.as_mut(),
@@ -138,7 +142,7 @@ impl AnyPerformers {
 
     /// Where the simulated robot comes to rest, if it has moved.
     pub fn finish(self) -> Option<Pose> {
-        let Kind::Local(mut simulation) = self.0 else { return None };
+        let Kind::Local(mut simulation) = self.kind else { return None };
         drop(simulation.watchdog.take());
         simulation.robot.settle(drop);
         Some(simulation.robot.pose()).filter(|pose| *pose != simulation.start)
@@ -179,13 +183,10 @@ impl Simulation {
             knowledge.check(&registry.load(document, None)?)?;
             Ok(registry)
         };
-        let mut trees = Trees::open(folder, task, nodes_for).or_else(|error| match error {
-            TreesError::Load(findings) => Err(findings).or_refuse(),
-            other => Err(other).or_refuse(),
-        })?;
+        let mut trees = Trees::open(folder, task, nodes_for).or_refuse()?;
         let (stop, move_index) = (Stop::of_process()?, mission.move_index.to_string());
         let series = options.monitoring.open(options.pace() != Pace::Real)?;
-        trees.set_tree_builder(series.builder(None, move |tree| {
+        trees.builder = Some(series.builder(None, move |tree| {
             stop.watch(tree);
             let written = write_entries(tree, Some(&move_index), &entries);
             written.map_err(|error| tickwood::Error::other(format!("{error:#}")))

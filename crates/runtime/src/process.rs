@@ -26,7 +26,7 @@ pub fn main(program: impl FnOnce() -> Result) -> Exit {
 }
 
 pub(crate) fn report(Failure { exit, error }: Failure) -> Exit {
-    if let Some(findings) = error.downcast_ref::<Diagnostics>() {
+    if let Some(findings) = error.chain().find_map(|cause| cause.downcast_ref::<Diagnostics>()) {
         console::report(findings);
     } else if let Some(finding) = error.downcast_ref::<Diagnostic>() {
         console::report([finding]);

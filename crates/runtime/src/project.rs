@@ -7,6 +7,7 @@ use tickwood::mock::{Calls, Mocks};
 use tickwood::{Blueprint, Document, Json, Registry, ScopeId, Tree};
 use tickwood_motion::Mission;
 use tickwood_scenario::{is_yaml, read_mocks};
+use tickwood_verify::{Options, as_typed};
 
 use crate::{Nodes, OrExit, Result, console};
 
@@ -52,6 +53,23 @@ pub fn read_trees(path: &Path, tree: Option<&str>) -> Result<Document> {
     }
     let mission = Mission::load(path, None).or_refuse()?;
     Document::from_folder(path, mission.main_file(), tree.as_slice()).or_refuse()
+}
+
+/// The mission's folder: `path`, or the one in whose `tree/` that file lies.
+pub(crate) fn mission_folder(path: &Path) -> Option<PathBuf> {
+    if path.is_dir() {
+        return Some(path.to_owned());
+    }
+    let parent = path.parent()?;
+    if parent.ends_with("tree") {
+        return Some(folder_of(parent).to_owned());
+    }
+    parent.join(".").canonicalize().ok()?.ends_with("tree").then(|| parent.join(".."))
+}
+
+/// The folder that holds `file`.
+pub(crate) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Reads a mission's folder, and warns of the settings that have no effect.
@@ -105,7 +123,7 @@ impl Project {
     }
 
     /// The entries of a scenario file that gives the mocks, and the defaults, unless `--set` gives them.
-    pub fn entries(&self) -> Result<Vec<(String, Json)>> {
+    fn entries(&self) -> Result<Vec<(String, Json)>> {
         let file = self.mocks.as_deref().filter(|file| is_yaml(file));
         let (_, mut entries) = file.map(read_mocks).transpose().or_refuse()?.unwrap_or_default();
         let is_mocked = |key: &String| entries.iter().any(|(mocked, _)| mocked == key);
@@ -138,6 +156,42 @@ impl Project {
         let unused = unmocked.map(|unmocked| mocks.unused(&blueprint, document, &unmocked));
         console::report(blueprint.warnings().iter().chain(unused.iter().flatten()));
         Ok((blueprint, calls))
+    }
+
+    /// Reads the trees of `path`, and what to verify of them: the project file's options, as `adjust`
+    /// changes them, with the mocks and the first entries that a run would have.
+    pub fn verification(
+        &mut self,
+        path: &mut PathBuf,
+        adjust: impl FnOnce(&mut Options),
+    ) -> Result<(Document, Options)> {
+        let mut options = Options::default();
+        match self.join_project(path)? {
+            Some(file) if file.is_main_tree(path, self.tree.as_deref()) => {
+                (options, self.mocks) = (file.verify, self.mocks.take().or(file.verify_mocks));
+            }
+            Some(file) => console::note(format_args!(
+                "note: `verify` in {} is left out, as it is about another tree",
+                file.path.display()
+            )),
+            None => {}
+        }
+        let document = self.document(path)?;
+        adjust(&mut options);
+        (options.tree, options.mocks) = (self.tree.clone(), self.untimed_mocks()?);
+        let entries = self.entries()?.into_iter().map(|(key, value)| (key, as_typed(&value)));
+        options.initial = entries.chain(self.set.clone()).collect();
+
+        let inputs = options.inputs.iter().map(|(key, _)| key);
+        let mut given = options.initial.iter().map(|(key, _)| key).chain(inputs);
+        if given.all(|key| key != MOVE_INDEX)
+            && document.sources().iter().any(|source| source.text().contains(MOVE_INDEX))
+            && let Some(folder) = mission_folder(path)
+        {
+            let first = Mission::load(&folder, None).or_refuse()?.move_index;
+            options.initial.push((MOVE_INDEX.into(), first.to_string()));
+        }
+        Ok((document, options))
     }
 
     /// The files that no output may replace.

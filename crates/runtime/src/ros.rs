@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use tickwood_ros::{Error, Network, Node, Parameter, RosArgs};
+use tickwood_ros::{Error, Network, Node, RosArgs};
 
+use crate::parameters::Reader;
 use crate::{InterfaceFolders, OrExit, Result, Stop, console, positive_seconds};
 
 /// Nav2's parameter for the type of `cmd_vel`. Without it, the subscribers decide.
@@ -48,8 +49,8 @@ impl RosOptions {
         stop.on_loss_of(node.link());
         node.set_cancel_timeout(self.cancel_timeout.unwrap_or(Node::DEFAULT_CANCEL_TIMEOUT));
         if node.parameters().given().contains_key(STAMPED) {
-            let parameter = Parameter::new(STAMPED, false).read_only();
-            let is_stamped = node.parameters().declare(parameter).or_refuse()? == true.into();
+            let is_stamped =
+                Reader::new(node.parameters(), true).flag(STAMPED, false).or_refuse()?;
             node.bus().set_stamped_velocity(is_stamped);
         }
         if node.clock().is_simulated() {

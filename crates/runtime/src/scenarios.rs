@@ -1,15 +1,18 @@
 //! Scenario files, with the simulated robot for those that name a `mission`.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tickwood::{Blackboard, Diagnostics, Registry};
+use anyhow::Context;
+use tickwood::{Blackboard, Diagnostics, Document, Registry};
 use tickwood_motion::{Mission, ParameterValue, Pose, SimulatedRobot};
 use tickwood_nav2_sim::StandIns;
-use tickwood_scenario::{Coverage, Robot, Simulator, Suite};
+use tickwood_scenario::{Coverage, Robot, Scenario, Simulator, Suite, is_yaml};
 
 use crate::nodes::distro_of;
 use crate::project::MOVE_INDEX;
+use crate::{Failure, OrExit, PROJECT_FILE, ProjectFile, Result};
 
 /// Like [`Suite::from_file`], for a file that may name a `mission`.
 pub fn read(path: impl AsRef<Path>) -> Result<Suite, Diagnostics> {
@@ -22,6 +25,61 @@ pub fn read(path: impl AsRef<Path>) -> Result<Suite, Diagnostics> {
 #[track_caller]
 pub fn assert_passes(path: impl AsRef<Path>, registry: &Registry) -> Coverage {
     tickwood_scenario::assert_suite_passes(read(path), registry)
+}
+
+/// Reads scenario files, and those in folders. A folder with `scenarios/` stands for that alone, and
+/// a path that names the `project` for its scenarios. The project's models describe the nodes.
+pub fn read_all(paths: &[PathBuf], project: Option<&ProjectFile>) -> Result<Vec<Suite>> {
+    let meant = |path: &PathBuf| match project.filter(|project| project.is_named_by(path)) {
+        Some(project) => project.scenarios.clone(),
+        None => vec![path.clone()],
+    };
+    let mut files = Vec::new();
+    for path in paths.iter().flat_map(meant) {
+        let found = if path.is_dir() { files_in(&path) } else { Ok(vec![path.clone()]) };
+        let found =
+            found.with_context(|| format!("cannot search `{}`", path.display())).or_refuse()?;
+        if found.is_empty() {
+            return Err(Failure::refusal(format!("`{}` holds no scenario files", path.display())));
+        }
+        files.extend(found);
+    }
+    let mut suites = all_or_faults(files.iter().map(read))?;
+    for file in project.iter().flat_map(|project| project.models.iter().rev()) {
+        for model in Document::from_file(file).or_refuse()?.models() {
+            suites.iter_mut().for_each(|suite| suite.add_model(model));
+        }
+    }
+    Ok(suites)
+}
+
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let own = folder.join("scenarios");
+    let mut entries: Vec<_> =
+        if own.is_dir() { &own } else { folder }.read_dir()?.collect::<io::Result<_>>()?;
+    entries.retain(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    entries.sort_by_key(|entry| entry.file_name());
+    let mut files = Vec::new();
+    for entry in entries {
+        match entry.path() {
+            below if entry.file_type()?.is_dir() => files.extend(files_in(&below)?),
+            file if file.with_extension("yaml").ends_with(PROJECT_FILE) => {}
+            file => files.extend(is_yaml(&file).then_some(file)),
+        }
+    }
+    Ok(files)
+}
+
+/// Makes sure that all of `scenarios` can run, before any does. It gives their warnings.
+pub fn check_all(scenarios: &[Scenario], registry: &Registry) -> Result<Diagnostics> {
+    let warnings = all_or_faults(scenarios.iter().map(|scenario| scenario.check(registry)))?;
+    Ok(warnings.into_iter().flatten().collect::<Diagnostics>().without_repeats())
+}
+
+fn all_or_faults<T>(results: impl Iterator<Item = Result<T, Diagnostics>>) -> Result<Vec<T>> {
+    let mut faults = Diagnostics::default();
+    let values = results.filter_map(|it| it.map_err(|more| faults.extend(more)).ok()).collect();
+    if faults.is_empty() { Ok(values) } else { Err(faults.without_repeats()).or_refuse() }
 }
 
 type Error = Box<dyn std::error::Error + Send + Sync>;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, anyhow};
 use tickwood::{Error, Observer, Tree, TreeBuilder};
@@ -10,7 +10,8 @@ use tickwood_monitor::{Logger, Viewer};
 use tickwood_replay::{Recorder, Reloading};
 
 use crate::monitoring::{instantiate, is_console, log_file};
-use crate::{OrExit, Reach, Result, console, main_file};
+use crate::outputs::cannot_write;
+use crate::{OrExit, Reach, Result, console, lock, main_file};
 
 /// What to keep of each tree. A file's name gets a number and a label, and replaces no other file.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -33,28 +34,25 @@ pub struct SeriesOptions {
 
 impl SeriesOptions {
     /// Starts the viewer. On `virtual_time`, the trees wait for their files.
-    pub fn open(&self, virtual_time: bool) -> Result<Series> {
+    pub fn open(&self, virtual_time: bool) -> Result<Arc<Series>> {
         for file in self.logs.iter().chain(&self.record).filter(|file| !is_console(file)) {
             let folder = file.with_file_name(".");
             let writable = match file.is_dir() {
                 true => Err(anyhow!("it is a folder")),
                 false => tempfile::tempfile_in(folder).map_err(Into::into),
             };
-            writable.with_context(|| format!("cannot write {}", file.display())).or_refuse()?;
+            writable.with_context(|| cannot_write(file)).or_refuse()?;
         }
         let viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
         viewer.iter().for_each(|viewer| console::note(format_args!("viewer: {}", viewer.url())));
         let (options, viewer, last) = (self.clone(), viewer.map(Mutex::new), AtomicU32::new(0));
         let recording = Mutex::default();
-        Ok(Series(Arc::new(Shared { options, virtual_time, viewer, last, recording })))
+        Ok(Arc::new(Series { options, virtual_time, viewer, last, recording }))
     }
 }
 
-/// Builds trees with their monitors. Clones share the viewer and the count.
-#[derive(Clone)]
-pub struct Series(Arc<Shared>);
-
-struct Shared {
+/// Builds trees with their monitors. They share the viewer and the count.
+pub struct Series {
     options: SeriesOptions,
     virtual_time: bool,
     viewer: Option<Mutex<Viewer>>,
@@ -77,13 +75,13 @@ impl Observer for Recording {
 
 impl Series {
     pub(crate) fn latest_recording(&self) -> Option<Reloading> {
-        self.0.recording.lock().unwrap_or_else(PoisonError::into_inner).take()
+        lock(&self.recording).take()
     }
 
     /// Attaches the monitors anew after a reload. The logs go on in files of the next number.
     pub(crate) fn renew(&self, tree: &mut Tree) {
-        let suffix = self.0.unused_suffix(tree.blueprint().tree_id());
-        if let Err(error) = self.0.attach(tree, &suffix) {
+        let suffix = self.unused_suffix(tree.blueprint().tree_id());
+        if let Err(error) = self.attach(tree, &suffix) {
             log::warn!("a monitor has ended with the reload: {error}");
         }
     }
@@ -91,11 +89,11 @@ impl Series {
     /// A builder that hands each tree to `prepare`. The files are called after `label`, or else
     /// after the tree's file.
     pub fn builder(
-        &self,
+        self: &Arc<Self>,
         label: Option<&str>,
         prepare: impl Fn(&mut Tree) -> tickwood::Result<()> + Send + Sync + 'static,
     ) -> TreeBuilder {
-        let (series, label) = (self.0.clone(), label.map(str::to_owned));
+        let (series, label) = (self.clone(), label.map(str::to_owned));
         Arc::new(move |document, blueprint, clock| {
             let stem = main_file(document).file_stem().unwrap_or_default().to_string_lossy();
             let suffix = series.unused_suffix(label.as_deref().unwrap_or(&stem));
@@ -103,8 +101,7 @@ impl Series {
             let built = instantiate(document, blueprint, file.as_deref(), series.virtual_time);
             let (tree, recorder) = built.map_err(Error::other)?;
             let mut tree = tree.with_clock(clock);
-            *series.recording.lock().unwrap_or_else(PoisonError::into_inner) =
-                recorder.as_ref().map(Recorder::reloading);
+            *lock(&series.recording) = recorder.as_ref().map(Recorder::reloading);
             if let Some(_recorder) = recorder {
                 tree.observe(Recording { _recorder });
             }
@@ -113,9 +110,7 @@ impl Series {
             Ok(tree)
         })
     }
-}
 
-impl Shared {
     fn unused_suffix(&self, label: &str) -> String {
         let words = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let label: String = words.collect::<Vec<_>>().join("_").chars().take(40).collect();
@@ -138,7 +133,7 @@ impl Shared {
             logger.wait_when_full(self.virtual_time).attach(tree)?;
         }
         if let Some(viewer) = &self.viewer {
-            viewer.lock().unwrap_or_else(PoisonError::into_inner).watch(tree)?;
+            lock(viewer).watch(tree)?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! A request to stop, and the trees that it interrupts.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::task::{Wake, Waker};
 
 use tickwood::{Activity, Blueprint, Handle, Tree};
@@ -129,17 +129,13 @@ impl Stop {
 
     pub(crate) fn work(&self) -> Vec<Work> {
         let work = |tree: &Watched| {
-            let activity = tree.handle.activity()?;
-            Some(Work {
-                id: (tree.number, activity.beat),
-                activity,
-                blueprint: tree.blueprint.clone(),
-            })
+            let (activity, blueprint) = (tree.handle.activity()?, tree.blueprint.clone());
+            Some(Work { id: (tree.number, activity.beat), activity, blueprint })
         };
         self.state().trees.iter().filter_map(work).collect()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.0.0)
     }
 }

@@ -7,7 +7,8 @@ use anyhow::Context;
 use tickwood::mock::{Record, Trace};
 
 use crate::monitoring::instantiate;
-use crate::{Exit, Monitoring, OrExit, Project, Result, Stop, outputs, robots_have_stopped};
+use crate::outputs::{Own, check_outputs};
+use crate::{Exit, Monitoring, OrExit, Project, Result, Stop, robots_have_stopped};
 
 /// Tick a tree on a virtual clock, and print a line of JSON for each tick
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -44,7 +45,7 @@ impl DryRun {
             instantiate(&document, &blueprint, record.as_deref(), true).or_refuse()?;
         project.prepare(&mut tree)?;
         let files = record.iter().chain(monitoring.files());
-        outputs::check_outputs(files, project.inputs(&document)).or_refuse()?;
+        check_outputs(files, project.inputs(&document), Own::Recording)?;
         // With no file to complete, a signal may end the process at once.
         let stop = (record.is_some() || monitoring.is_on()).then(Stop::of_process).transpose()?;
         stop.iter().for_each(|stop| stop.watch(&mut tree));

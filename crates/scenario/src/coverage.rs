@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use tickwood::xml::{Element, Span};
-use tickwood::{Document, NodeKind, Outcome, Registry};
+use tickwood::{Document, Outcome, Registry};
 
 use crate::format::Happening;
 use crate::run::Run;
@@ -40,11 +40,11 @@ pub struct Share {
 }
 
 impl Share {
-    fn of(items: impl Iterator<Item = bool>) -> Self {
-        items.fold(Self { covered: 0, total: 0 }, |share, is_covered| Self {
-            covered: share.covered + usize::from(is_covered),
-            total: share.total + 1,
-        })
+    fn of(items: impl Iterator<Item = bool> + Clone) -> Self {
+        Self {
+            total: items.clone().count(),
+            covered: items.filter(|is_covered| *is_covered).count(),
+        }
     }
 
     /// From 0 to 100. All of nothing is covered.
@@ -56,13 +56,8 @@ impl Share {
 impl fmt::Display for Share {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // Rounded down, so that a gap never shows as 100%.
-        write!(
-            f,
-            "{}/{} ({:.1}%)",
-            self.covered,
-            self.total,
-            (self.percent() * 10.0).floor() / 10.0
-        )
+        let percent = (self.percent() * 10.0).floor() / 10.0;
+        write!(f, "{}/{} ({percent:.1}%)", self.covered, self.total)
     }
 }
 
@@ -70,12 +65,9 @@ impl fmt::Display for Share {
 fn reachable<'d>(document: &'d Document, id: &'d str) -> Vec<&'d Element> {
     let (mut nodes, mut pending, mut seen) = (Vec::new(), vec![id], HashSet::from([id]));
     while let Some(id) = pending.pop() {
-        for node in document.tree(id).into_iter().flat_map(|tree| tree.root.walk()) {
-            nodes.push(node);
-            if node.kind == Some(NodeKind::SubTree) && seen.insert(&node.id) {
-                pending.push(&node.id);
-            }
-        }
+        let Some(tree) = document.tree(id) else { continue };
+        nodes.extend(tree.root.walk());
+        pending.extend(tree.calls().filter(|id| seen.insert(id)));
     }
     nodes
 }
@@ -89,10 +81,8 @@ impl Coverage {
         let mut real_paths = HashMap::new();
         let mut key = |span: &Span| {
             let real = || std::fs::canonicalize(span.file()).unwrap_or_else(|_| span.file().into());
-            (
-                real_paths.entry(span.file().to_owned()).or_insert_with(real).clone(),
-                span.range().start,
-            )
+            let path = real_paths.entry(span.file().to_owned()).or_insert_with(real);
+            (path.clone(), span.range().start)
         };
         for node in reachable(document, run.blueprint.tree_id()) {
             self.nodes.entry(key(&node.span)).or_insert_with(|| Node {
@@ -110,12 +100,10 @@ impl Coverage {
             let Some(node) = self.nodes.get_mut(&key(info.span())) else { continue };
             node.ran |= seen[Happening::Start as usize];
             for (outcome, was_seen) in &mut node.outcomes {
-                let what = if *outcome == Outcome::Success {
-                    Happening::Success
-                } else {
-                    Happening::Failure
+                *was_seen |= match outcome {
+                    Outcome::Success => seen[Happening::Success as usize],
+                    Outcome::Failure => seen[Happening::Failure as usize],
                 };
-                *was_seen |= seen[what as usize];
             }
         }
     }

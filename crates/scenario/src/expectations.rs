@@ -87,21 +87,16 @@ impl Scenario<'_> {
         let mut faults = Vec::from_iter(self.wrong_end(run));
         faults.extend(run.faults.clone());
         if let Some(time) = expect.time.as_ref().filter(|time| !time.value.contains(run.time)) {
-            faults.push(self.unmet(
-                time,
-                format!("expected the end{}, but it came at {}", time.value, run.time),
-            ));
+            let message = format!("expected the end{}, but it came at {}", time.value, run.time);
+            faults.push(self.unmet(time, message));
         }
         for (key, expected) in &expect.entries {
             let actual = &run.entries[key.trim_start_matches('@')];
             if !are_equal(&expected.value, actual) {
                 let show =
                     |json: &Json| if json.is_null() { "unset".into() } else { json.to_string() };
-                let message = format!(
-                    "expected `{key}` to be {}, but it is {}",
-                    show(&expected.value),
-                    show(actual)
-                );
+                let (wanted, actual) = (show(&expected.value), show(actual));
+                let message = format!("expected `{key}` to be {wanted}, but it is {actual}");
                 faults.push(self.unmet(expected, message));
             }
         }
@@ -140,11 +135,11 @@ impl Scenario<'_> {
             (None, Err(error)) => Some(error.to_diagnostic()),
             (None, Ok(status)) => {
                 let expected = expect.status.as_ref().map_or(Status::Success, |it| it.value);
-                let fault =
-                    self.unmet(&self.case.name, format!("expected {expected}, but {actual}"));
-                let place = expect.status.as_ref().map(|it| self.suite.source.place(it));
-                (*status != expected)
-                    .then(|| place.into_iter().fold(fault, |it, place| it.at(&place)))
+                let message = format!("expected {expected}, but {actual}");
+                (*status != expected).then(|| match &expect.status {
+                    Some(written) => self.unmet(written, message),
+                    None => self.unmet(&self.case.name, message),
+                })
             }
         }
     }

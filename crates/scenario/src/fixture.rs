@@ -11,7 +11,7 @@ use tickwood::{
 };
 
 use crate::always::Always;
-use crate::format::{Millis, Pattern, Table};
+use crate::format::{Millis, MockSpec, Pattern, Table};
 use crate::{Robot, Scenario};
 
 const DEFAULT_LIMIT: Millis = Millis(10 * 60 * 1000);
@@ -37,7 +37,9 @@ impl<'s> Fixture<'s> {
         let mut registry = registry.clone();
         let robot = scenario.robot(&mut registry)?;
         let mut mocked = registry.clone();
-        let mocks = scenario.mocks(&mut mocked)?;
+        let mut mocks = Mocks::new();
+        mocks.extend(scenario.mocks().map(|(key, mock)| (key, mock.value.0.clone())));
+        mocks.register(&mut mocked, &suite.document).map_err(|it| scenario.at_its_mock(it))?;
         let main = case.main.as_deref().or(suite.file.main.as_deref());
         let blueprint = mocked.load(&suite.document, main).map_err(|it| scenario.explain(it))?;
         let mut tree = match builder {
@@ -98,21 +100,15 @@ impl Scenario<'_> {
         robot.map(Some).map_err(|why| suite.source.fault(&case.name, why))
     }
 
-    fn mocks(self, registry: &mut Registry) -> Result<Mocks, Diagnostic> {
-        let Self { suite, case } = self;
-        let mut mocks = Mocks::new();
-        for (key, mock) in suite.file.mocks.iter().chain(&case.mocks) {
-            mocks.insert(key, mock.value.0.clone());
-        }
-        mocks.register(registry, &suite.document).map_err(|fault| self.at_its_mock(fault))?;
-        Ok(mocks)
+    /// The file's, and then its own.
+    fn mocks(&self) -> impl DoubleEndedIterator<Item = (&String, &Spanned<MockSpec>)> {
+        self.suite.file.mocks.iter().chain(&self.case.mocks)
     }
 
     /// Points a finding at the mock that it names.
     fn at_its_mock(self, finding: Diagnostic) -> Diagnostic {
         let Self { suite, case } = self;
-        let mut written = suite.file.mocks.iter().chain(&case.mocks);
-        match written.rfind(|(key, _)| finding.message.starts_with(&format!("mock `{key}`"))) {
+        match self.mocks().rfind(|(key, _)| finding.message.starts_with(&format!("mock `{key}`"))) {
             Some((_, mock)) => finding.at(&suite.source.place(mock)),
             None if finding.span.is_some() => finding,
             None => finding.at(&suite.source.place(&case.name)),
@@ -124,10 +120,10 @@ impl Scenario<'_> {
             if fault.code == "unknown-node" {
                 fault.help.get_or_insert_with(|| format!("add it to `mocks` in {}", self.file()));
             }
-            fault.span.get_or_insert_with(|| self.suite.source.place(&self.case.name));
+
             fault
         };
-        faults.into_iter().map(explain).collect()
+        self.suite.source.blame(&self.case.name, faults.into_iter().map(explain).collect())
     }
 
     pub(crate) fn write<'t>(
@@ -173,11 +169,9 @@ impl Scenario<'_> {
     /// What could never be met, or never be broken.
     fn faulty_expectations(self, tree: &Tree) -> Diagnostics {
         let (source, expect) = (&self.suite.source, &self.case.expect);
-        let mut faults = Diagnostics::default();
-        if let Some(limit) = self.case.limit.as_ref().filter(|limit| limit.value > MAX_LIMIT) {
-            faults
-                .push(source.fault(limit, format!("the limit can be at most {MAX_LIMIT}, a day")));
-        }
+        let too_long = self.case.limit.iter().filter(|limit| limit.value > MAX_LIMIT);
+        let message = format!("the limit can be at most {MAX_LIMIT}, a day");
+        let mut faults: Diagnostics = too_long.map(|limit| source.fault(limit, &message)).collect();
         match &expect.status {
             Some(status) if expect.error.is_some() => {
                 faults.push(source.fault(status, "a run that ends in an `error` has no `status`"));
@@ -187,18 +181,13 @@ impl Scenario<'_> {
             }
             _ => {}
         }
-        for (patterns, counts) in
-            [(&expect.order, false), (&expect.never, false), (&expect.count, true)]
-        {
-            for pattern in patterns {
-                if pattern.value.times.is_some() != counts {
-                    faults.push(
-                        source
-                            .fault(pattern, "each event under `count`, and no other, has `times`"),
-                    );
-                }
-                faults.extend(self.unmatchable(pattern, tree));
+        let uncounted = expect.order.iter().chain(&expect.never).map(|pattern| (pattern, false));
+        for (pattern, counts) in uncounted.chain(expect.count.iter().map(|it| (it, true))) {
+            if pattern.value.times.is_some() != counts {
+                let message = "each event under `count`, and no other, has `times`";
+                faults.push(source.fault(pattern, message));
             }
+            faults.extend(self.unmatchable(pattern, tree));
         }
         faults
     }

@@ -29,7 +29,7 @@ mod yaml;
 use std::path::Path;
 
 pub use coverage::{Coverage, Share};
-pub use junit::{Problem, TestCase, junit, write_junit};
+pub use junit::{Problem, TestCase, junit};
 pub use report::Report;
 pub use simulator::{ReadMission, Robot, Simulator};
 pub use suite::{Scenario, Suite, is_yaml, read_mocks};

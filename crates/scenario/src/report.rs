@@ -5,10 +5,6 @@ use std::time::Duration;
 
 use tickwood::Diagnostic;
 
-use crate::Scenario;
-use crate::run::Run;
-use crate::timeline::printable;
-
 /// How a scenario went. It displays as its failures and its timeline.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -26,11 +22,6 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(scenario: Scenario, run: &Run, elapsed: Duration) -> Self {
-        let (file, name) = (scenario.file().to_owned(), printable(scenario.name()));
-        Self { file, name, failures: scenario.judge(run), timeline: run.timeline(), elapsed }
-    }
-
     /// Whether nothing failed.
     pub fn passed(&self) -> bool {
         self.failures.is_empty()

@@ -3,6 +3,7 @@
 use tickwood::{Diagnostic, Diagnostics, Registry, TreeBuilder};
 
 use crate::fixture::Fixture;
+use crate::timeline::printable;
 use crate::{Coverage, Report, Scenario};
 
 impl Scenario<'_> {
@@ -35,6 +36,8 @@ impl Scenario<'_> {
         let started = std::time::Instant::now();
         let run = Fixture::new(self, registry, builder)?.run();
         coverage.add(&self.suite.document, registry, &run);
-        Ok(Report::new(self, &run, started.elapsed()))
+        let (file, name) = (self.file().to_owned(), printable(self.name()));
+        let (failures, timeline) = (self.judge(&run), run.timeline());
+        Ok(Report { file, name, failures, timeline, elapsed: started.elapsed() })
     }
 }

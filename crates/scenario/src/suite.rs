@@ -119,32 +119,21 @@ impl Suite {
         let mains = file.scenarios.iter().map(|case| &case.main);
         let mains: Vec<_> =
             [&file.main].into_iter().chain(mains).flatten().map(String::as_str).collect();
-        let load = |loaded: Result<Document, Diagnostics>, cause: &Spanned<PathBuf>| {
-            loaded.map_err(|faults| {
-                let place = |mut fault: Diagnostic| {
-                    fault.span.get_or_insert_with(|| source.place(cause));
-                    fault
-                };
-                faults.into_iter().map(place).collect::<Diagnostics>()
-            })
-        };
-        let mut document = match (&file.tree, mission.as_ref().zip(file.mission.as_ref())) {
-            (_, None) if file.profile.is_some() => {
-                return Err(whole("`profile` needs a `mission`").into());
-            }
-            (Some(tree), _) if beside(tree).is_dir() => {
-                load(Document::from_folder(&beside(tree), None, &mains), tree)?
-            }
-            (Some(tree), _) => load(Document::from_file(beside(tree)), tree)?,
-            (None, Some((mission, folder))) => {
-                load(Document::from_folder(&beside(folder), mission.main_file(), &mains), folder)?
-            }
-            (None, None) => {
-                return Err(whole("a scenario file needs a `tree` or a `mission`").into());
-            }
-        };
+        if file.profile.is_some() && mission.is_none() {
+            return Err(whole("`profile` needs a `mission`").into());
+        }
+        let named = file.tree.as_ref().or(file.mission.as_ref());
+        let named = named.ok_or_else(|| whole("a scenario file needs a `tree` or a `mission`"))?;
+        let main_file =
+            mission.as_ref().filter(|_| file.tree.is_none()).and_then(|it| it.main_file());
+        let mut document = match beside(named) {
+            folder if folder.is_dir() => Document::from_folder(&folder, main_file, &mains),
+            file => Document::from_file(file),
+        }
+        .map_err(|faults| source.blame(named, faults))?;
         for models in &file.models {
-            let models = load(Document::from_file(beside(models)), models)?;
+            let models =
+                Document::from_file(beside(models)).map_err(|it| source.blame(models, it))?;
             models.models().for_each(|it| document.add_model(it.clone()));
         }
         Ok(Self { source, file, document, mission })

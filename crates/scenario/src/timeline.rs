@@ -1,7 +1,6 @@
 //! A run as text: what its leaves did, and what was written from outside.
 
 use std::collections::VecDeque;
-use std::fmt::Write;
 
 use tickwood::NodeInfo;
 
@@ -95,10 +94,8 @@ impl Run<'_> {
                 let (first, last) = (call[0], call[call.len() - 1]);
                 let mut line = format!("{:8} {}", last.what, label(nodes[first.node.index()]));
                 for (port, value) in first.inputs.iter().flat_map(|inputs| inputs.iter()) {
-                    let _ = match value.as_str() {
-                        Some(text) => write!(line, " {port}={text}"),
-                        None => write!(line, " {port}={value}"),
-                    };
+                    let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                    line += &format!(" {port}={value}");
                 }
                 excerpt.push(Some(first.time), &line);
             }

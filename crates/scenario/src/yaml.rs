@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Location, Spanned};
 use tickwood::xml::Span;
-use tickwood::{Diagnostic, Json};
+use tickwood::{Diagnostic, Diagnostics, Json};
 use tickwood_source::Comments;
 
 const MAX_FILE_BYTES: usize = 4 << 20;
@@ -67,6 +67,12 @@ impl YamlFile {
     /// An error in the way that `item` is written.
     pub fn fault<T>(&self, item: &Spanned<T>, message: impl ToString) -> Diagnostic {
         self.refusal(message).at(&self.place(item))
+    }
+
+    /// Points those of `faults` that have no place at `item`.
+    pub(crate) fn blame<T>(&self, item: &Spanned<T>, faults: Diagnostics) -> Diagnostics {
+        let place = |it: Diagnostic| if it.span.is_some() { it } else { it.at(&self.place(item)) };
+        faults.into_iter().map(place).collect()
     }
 
     pub(crate) fn whole(&self, message: &str) -> Diagnostic {

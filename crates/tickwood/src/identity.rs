@@ -24,7 +24,8 @@ impl NodeInfo<'_> {
         digest(words.flat_map(|word| word.bytes().chain([0])))
     }
 
-    pub(crate) fn is_leaf(self) -> bool {
+    /// Whether it has no children.
+    pub fn is_leaf(self) -> bool {
         self.children().next().is_none()
     }
 }

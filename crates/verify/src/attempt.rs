@@ -6,12 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickwood::{Diagnostic, ErrorKind, Leaf, ObserverId, Snapshot, Status, Tree, VirtualClock};
+use tickwood::{Diagnostic, ErrorKind, Leaf, ObserverId, Status, Tree, VirtualClock};
 
 use crate::{
     Options, Violation,
     graph::{Key, VertexId},
-    midway::Midway,
     monitor::Monitor,
     stand_in::{Choice, Open, SharedDecisions, StandIn},
     subject::{Subject, refusal},
@@ -46,8 +45,7 @@ pub(crate) struct Tick {
 /// Where the runs of one tick, or of one halt, begin.
 pub(crate) struct Start {
     pub(crate) reached: usize,
-    pub(crate) snapshot: Snapshot,
-    pub(crate) marks: Vec<bool>,
+    pub(crate) key: Key,
     pub(crate) zone: Zone,
     /// Without choices; `None` for a halt.
     pub(crate) tick: Option<Tick>,
@@ -60,8 +58,8 @@ pub(crate) struct Attempt {
     /// The choices to act out: those of the trail, and then one more.
     pub(crate) trail: Trail,
     pub(crate) last: Option<Choice>,
-    /// The latest pause of this tick from which it can go on.
-    pub(crate) midway: Option<Arc<Midway>>,
+    /// The latest pause of this tick from which it can go on. Its timers are those of the start.
+    pub(crate) midway: Option<Arc<Key>>,
     /// How many of the choices come after that pause, or else after the start.
     pub(crate) remaining: usize,
 }
@@ -74,7 +72,7 @@ pub(crate) struct State {
 
 pub(crate) enum Outcome {
     /// A leaf waits for a choice. There is no state if a node hides some of it.
-    Open(Open, Option<State>, Option<Arc<Midway>>),
+    Open(Open, Option<State>, Option<Arc<Key>>),
     /// The tick is over. There is a state if another tick follows.
     Ticked(Status, Option<State>),
     Halted {
@@ -95,8 +93,8 @@ impl Outcome {
 
 /// A tree whose leaves are stand-ins, with its monitor.
 pub(crate) struct Runner<'a> {
-    subject: &'a Subject,
-    options: &'a Options,
+    pub(crate) subject: &'a Subject,
+    pub(crate) options: &'a Options,
     pub(crate) tree: Tree,
     monitor: ObserverId<Monitor>,
     pub(crate) decisions: SharedDecisions,
@@ -112,15 +110,9 @@ impl<'a> Runner<'a> {
         let tree = subject.blueprint.instantiate_with(|setup, _| {
             let leaf_model = subject.environment.leaf_models[setup.node().uid().index()].clone();
             let is_watched = Monitor::watches(setup.node(), options);
-            Ok(leaf_model.map(|leaf_model| {
-                let leaf = StandIn {
-                    leaf_model,
-                    decisions: decisions.clone(),
-                    is_watched,
-                    must_succeed: false,
-                };
-                Box::new(leaf) as Box<dyn Leaf>
-            }))
+            let (decisions, must_succeed) = (decisions.clone(), false);
+            let leaf = |leaf_model| StandIn { leaf_model, decisions, is_watched, must_succeed };
+            Ok(leaf_model.map(|model| Box::new(leaf(model)) as Box<dyn Leaf>))
         });
         let tree = tree.map_err(|why| why.to_diagnostic())?;
         let mut tree = tree.with_clock(VirtualClock::new()).allowing_pauses();
@@ -150,12 +142,10 @@ impl<'a> Runner<'a> {
             // A halt goes on after a pause, and a node may swallow one. That is no real state.
             let is_paused = result.is_err_and(|error| matches!(error.kind(), ErrorKind::Paused));
             let is_in_tick = start.tick.as_ref().is_some_and(|tick| !tick.halts);
-            let snapshot = if is_paused && is_in_tick { self.tree.snapshot().ok() } else { None };
+            let key = if is_paused && is_in_tick { self.key().ok() } else { None };
             let is_resumable = last.is_some() && self.subject.resumable[leaf.node.index()];
-            let midway = snapshot.as_ref().filter(|_| is_resumable).map(|snapshot| {
-                Arc::new(Midway { snapshot: snapshot.clone(), marks: self.monitor().marks.clone() })
-            });
-            let state = snapshot.map(|snapshot| self.state(snapshot));
+            let midway = key.as_ref().filter(|_| is_resumable).cloned().map(Arc::new);
+            let state = key.map(State::of);
             let Some(violation) = watched.filter(|_| state.is_some()) else {
                 return Outcome::Open(leaf, state, midway);
             };
@@ -175,7 +165,7 @@ impl<'a> Runner<'a> {
             (None, Ok(status))
                 if status == Status::Running || self.options.restart && status != Status::Idle =>
             {
-                let state = self.tree.snapshot().map(|snapshot| self.state(snapshot));
+                let state = self.key().map(State::of);
                 state.map_or(Outcome::Opaque, |state| Outcome::Ticked(status, Some(state)))
             }
             (None, Ok(status)) => Outcome::Ticked(status, None),
@@ -190,8 +180,7 @@ impl<'a> Runner<'a> {
         cleans_up: &mut bool,
     ) -> tickwood::Result<Status> {
         let Attempt { start, trail, last, midway, remaining, .. } = attempt;
-        let (snapshot, marks) =
-            midway.as_ref().map_or((&start.snapshot, &start.marks), |it| (&it.snapshot, &it.marks));
+        let Key { snapshot, marks } = midway.as_deref().unwrap_or(&start.key);
         self.tree.restore(snapshot);
         self.monitor().marks.copy_from_slice(marks);
         let mut decisions = self.decisions.lock();
@@ -231,9 +220,16 @@ impl<'a> Runner<'a> {
         written.try_for_each(|(entry, value)| self.tree.blackboard_mut().set_json(entry, value))
     }
 
-    fn state(&mut self, mut snapshot: Snapshot) -> State {
+    pub(crate) fn key(&mut self) -> tickwood::Result<Key> {
+        Ok(Key { snapshot: self.tree.snapshot()?, marks: self.monitor().marks.clone() })
+    }
+}
+
+impl State {
+    fn of(mut key: Key) -> Self {
         let mut timers = Vec::new();
-        for deadline in snapshot.timers_mut().iter_mut().filter(|deadline| !deadline.is_zero()) {
+        for deadline in key.snapshot.timers_mut().iter_mut().filter(|deadline| !deadline.is_zero())
+        {
             timers.push(match running_timer(*deadline) {
                 Some(timer) => Origin::Kept(timer),
                 None if *deadline <= LONGEST_TIMER => Origin::Started(*deadline),
@@ -241,6 +237,6 @@ impl<'a> Runner<'a> {
             });
             *deadline = RUNNING_TIMERS + Duration::from_nanos(timers.len() as u64 - 1);
         }
-        State { key: Key { snapshot, marks: self.monitor().marks.clone() }, timers }
+        Self { key, timers }
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     Options,
     leaf_model::{LeafModel, Link, Planner, links, listed},
     monitor::Monitor,
-    subject::{is_leaf, is_missing, reaches_outside, refusal},
+    subject::{is_missing, reaches_outside, refusal},
     usage::Usage,
 };
 
@@ -46,10 +46,7 @@ pub(crate) struct Environment {
 }
 
 pub(crate) fn unknown_key(key: &str, blackboard: &Blackboard) -> Diagnostic {
-    let keys = blackboard
-        .entries()
-        .filter(|entry| entry.scope() == ScopeId::ROOT)
-        .map(|entry| entry.key());
+    let keys = blackboard.entries().filter(|it| it.scope() == ScopeId::ROOT).map(|it| it.key());
     refusal(format!("nothing in the main tree uses an entry `{key}`")).suggesting(key, keys)
 }
 
@@ -63,10 +60,8 @@ fn check_values(
         return Err(refusal(format!("`{key}` needs at least one value")));
     }
     let mut trial = blackboard.clone();
-    values
-        .iter()
-        .try_for_each(|value| trial.set_json(entry, value))
-        .map_err(|why| refusal(why.to_string()))
+    let written = values.iter().try_for_each(|value| trial.set_json(entry, value));
+    written.map_err(|why| refusal(why.to_string()))
 }
 
 /// Tells one element from all others, also in another load of the same document.
@@ -86,7 +81,7 @@ impl Environment {
         let real_entries = original.blackboard();
         let originals: HashMap<_, _> = original
             .nodes()
-            .filter(|&node| is_leaf(node))
+            .filter(|&node| node.is_leaf())
             .map(|node| (place(node), node))
             .collect();
         let outward = || {
@@ -168,7 +163,7 @@ impl Environment {
                         leaf_model.steps.iter().map(|step| step.status).collect();
                     leaf_models[node.uid().index()] = Some(leaf_model);
                     let outputs = if mock.is_some() { ", with their mocks' outputs" } else { "" };
-                    let what = if is_leaf(node) { "leaves return" } else { "nodes' sensors give" };
+                    let what = if node.is_leaf() { "leaves return" } else { "nodes' sensors give" };
                     format!("{what} any of {} on each tick{outputs}", listed(statuses))
                 }
             };
@@ -240,7 +235,7 @@ fn clearings(links: &[Link<'_>], planner: &mut Planner<'_>, options: &Options) -
                 && other.cleared.is_none()
                 && other.direction != Some(Direction::Input)
         };
-        let text = cleared.as_str().map_or_else(|| cleared.to_string(), str::to_owned);
+        let text = crate::as_typed(cleared);
         let Usage { written, noticed, writes_any, .. } = &planner.usage;
         let is_certain = !(*writes_any
             || written.contains(&link.entry)

@@ -86,10 +86,7 @@ impl<'a> Explorer<'a> {
         report: &'a mut dyn FnMut(Progress) -> bool,
     ) -> Result<Self, Diagnostic> {
         let mut runners = Runners::new(subject, options, began)?;
-        let key = Key {
-            snapshot: runners.main.tree.snapshot().map_err(|why| why.to_diagnostic())?,
-            marks: runners.main.monitor().marks.clone(),
-        };
+        let key = runners.main.key().map_err(|why| why.to_diagnostic())?;
         let mut graph = Graph::default();
         graph.reach(None, key, Zone::without_timers());
         let (tick, trail) = Default::default();
@@ -163,8 +160,7 @@ impl<'a> Explorer<'a> {
     fn expand(&mut self, group: Range<usize>) -> Result<(), Ending> {
         for reached in group.clone().filter(|&reached| reached > 0) {
             let (key, zone) = self.state_of(reached);
-            let (snapshot, marks) = (key.snapshot.clone(), key.marks.clone());
-            self.branch_out(Start { reached, snapshot, marks, zone, tick: None })?;
+            self.branch_out(Start { reached, key: Key::clone(&key), zone, tick: None })?;
         }
         self.finish_waiting()?;
         group.into_iter().try_for_each(|reached| self.try_ticks(reached))?;
@@ -192,8 +188,8 @@ impl<'a> Explorer<'a> {
                 }
                 continue;
             }
-            let mut snapshot = key.snapshot.clone();
-            for deadline in snapshot.timers_mut() {
+            let mut key = Key::clone(&key);
+            for deadline in key.snapshot.timers_mut() {
                 if running_timer(*deadline).is_some_and(|timer| expired[timer]) {
                     *deadline = Duration::ZERO;
                 }
@@ -201,13 +197,8 @@ impl<'a> Explorer<'a> {
             let inputs = writes.iter().map(|places| places.start).collect();
             let mut tick = Tick { expired, inputs, ..Tick::default() };
             loop {
-                self.branch_out(Start {
-                    reached,
-                    snapshot: snapshot.clone(),
-                    marks: key.marks.clone(),
-                    zone: zone.clone(),
-                    tick: Some(tick.clone()),
-                })?;
+                let (key, zone) = (key.clone(), zone.clone());
+                self.branch_out(Start { reached, key, zone, tick: Some(tick.clone()) })?;
                 tick.halts = self.reached[reached].halt_cleans_up && !tick.halts;
                 if !tick.halts && !count_on(&mut tick.inputs, &writes) {
                     break;
@@ -243,16 +234,9 @@ impl<'a> Explorer<'a> {
         // A halt is no way to finish, so the graph has no edge for it.
         let halts = start.tick.as_ref().is_some_and(|tick| tick.halts);
         let from = (!halts).then_some(self.reached[start.reached].vertex);
-        self.start_bytes += start.snapshot.size_in_bytes() + Zone::bytes(start.zone.timers());
-        let (start, trail) = (Arc::new(start), Trail::default());
-        self.waiting.push_back(Attempt {
-            start,
-            from,
-            trail,
-            last: None,
-            midway: None,
-            remaining: 0,
-        });
+        self.start_bytes += start.key.snapshot.size_in_bytes() + Zone::bytes(start.zone.timers());
+        let (start, (trail, last, midway)) = (Arc::new(start), Default::default());
+        self.waiting.push_back(Attempt { start, from, trail, last, midway, remaining: 0 });
         let is_large = self.start_bytes > self.options.max_memory / 16;
         if self.waiting.len() >= self.group_size() || is_large {
             self.finish_waiting()?;

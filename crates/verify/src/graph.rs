@@ -8,7 +8,7 @@ use tickwood::Snapshot;
 use crate::zone::Zone;
 
 /// A state, but for the readings of its timers.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
     pub(crate) snapshot: Snapshot,
     pub(crate) marks: Vec<bool>,

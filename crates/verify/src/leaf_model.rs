@@ -11,6 +11,7 @@ use tickwood::{
 };
 
 use crate::{
+    as_typed,
     subject::{is_missing, refusal},
     usage::Usage,
 };
@@ -259,24 +260,27 @@ impl Planner<'_> {
                 return Err(too_many());
             }
             cleared.extend(link.cleared.map(|value| (link.port, value)));
-            if link.is_failure_reason {
-                steps = steps.into_iter().flat_map(|it| with_reasons(it, &link, &values)).collect();
-                continue;
-            }
             let with_each_value = |step: Step| {
-                let succeeds = step.status == Status::Success;
                 let writing = |value: &Json| {
                     let mut step = step.clone();
-                    step.outputs.insert(link.port.to_owned(), value.clone());
+                    let value =
+                        if link.is_failure_reason { as_typed(value).into() } else { value.clone() };
+                    step.outputs.insert(link.port.to_owned(), value);
                     step
                 };
-                let values = match step.status {
-                    Status::Success if link.is_true_on_success => &[Json::Bool(true)][..],
-                    status if succeeds || also_with.contains(&status) => &values,
-                    _ => &[],
+                // What it may write, and whether it may write nothing.
+                let (values, may_skip) = match step.status {
+                    Status::Failure if link.is_failure_reason => (&values[..], false),
+                    _ if link.is_failure_reason => (&[][..], true),
+                    Status::Success if link.is_true_on_success => {
+                        (&[Json::Bool(true)][..], is_optional)
+                    }
+                    Status::Success => (&values[..], is_optional),
+                    status if also_with.contains(&status) => (&values[..], true),
+                    _ => (&[][..], true),
                 };
-                let written = values.iter().map(writing);
-                let unwritten = (!succeeds || is_optional).then(|| step.clone());
+                let (written, unwritten) =
+                    (values.iter().map(writing), may_skip.then(|| step.clone()));
                 unwritten.into_iter().chain(written).collect::<Vec<_>>()
             };
             steps = steps.into_iter().flat_map(with_each_value).collect();
@@ -302,17 +306,6 @@ impl Planner<'_> {
             needs: needs.map(|link| (link.port.to_owned(), link.entry)).collect(),
         })
     }
-}
-
-/// `step` with each of `values` as its reason, if it fails.
-fn with_reasons(step: Step, link: &Link<'_>, values: &[Json]) -> Vec<Step> {
-    let giving = |value: &Json| {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let mut step = step.clone();
-        step.outputs.insert(link.port.to_owned(), text.into());
-        step
-    };
-    if step.status == Status::Failure { values.iter().map(giving).collect() } else { vec![step] }
 }
 
 /// What a leaf may return, with the outputs that its mock lists.

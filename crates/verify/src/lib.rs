@@ -41,7 +41,7 @@ mod zone;
 use std::time::Instant;
 
 pub use counterexample::Counterexample;
-pub use options::Options;
+pub use options::{Options, as_typed};
 pub use property::Property;
 pub use report::{Doubt, Progress, Report, Verdict, Violation};
 use tickwood::{Diagnostics, Document, Registry};

@@ -1,17 +1,8 @@
 //! Taking up a tick where it was paused, so that a long one is not run from its start for each leaf.
 
-use tickwood::{Blueprint, NodeInfo, NodeKind, Promise, Snapshot};
+use tickwood::{Blueprint, NodeInfo, NodeKind, Promise};
 
-use crate::subject::is_leaf;
-
-/// A paused tick that goes on as it would have if it is restored and ticked.
-pub(crate) struct Midway {
-    /// Unlike a key's, its timers are still those of the tick's start.
-    pub(crate) snapshot: Snapshot,
-    pub(crate) marks: Vec<bool>,
-}
-
-/// By [`tickwood::NodeId::index`], whether it is a leaf at which a pause is a [`Midway`]: a new
+/// By [`tickwood::NodeId::index`], whether it is a leaf at which a paused tick can go on: a new
 /// tick comes straight back to it, and does nothing on the way.
 pub(crate) fn resumable_leaves(blueprint: &Blueprint) -> Vec<bool> {
     let mut is_direct = vec![false; blueprint.nodes().len()];
@@ -28,5 +19,5 @@ pub(crate) fn resumable_leaves(blueprint: &Blueprint) -> Vec<bool> {
         is_direct[node.uid().index()] =
             node.parent().is_none_or(resumes) && node.conditions().all(|it| runs_later(it.0));
     }
-    blueprint.nodes().map(|node| is_direct[node.uid().index()] && is_leaf(node)).collect()
+    blueprint.nodes().map(|node| is_direct[node.uid().index()] && node.is_leaf()).collect()
 }

@@ -40,6 +40,11 @@ pub struct Options {
     pub threads: NonZeroUsize,
 }
 
+/// A value as a person would type it, for [`Options::initial`]: a text has no quotes.
+pub fn as_typed(value: &Json) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {

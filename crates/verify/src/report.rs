@@ -1,6 +1,6 @@
 //! What a verification found.
 
-use std::{fmt, time::Duration};
+use std::time::Duration;
 
 use tickwood::Diagnostic;
 
@@ -45,14 +45,17 @@ pub struct Progress {
 }
 
 /// What went wrong in a run.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Violation {
     /// A run-time error, with its place.
+    #[error("a run-time error: {0}")]
     Error(String),
     /// This invariant is false after a tick.
+    #[error("the invariant `{0}` is false")]
     Invariant(String),
     /// A node started while one that excludes it was active.
+    #[error("`{started}` starts while `{active}` is active")]
     #[non_exhaustive]
     Overlap {
         /// The path of the node that started.
@@ -61,6 +64,7 @@ pub enum Violation {
         active: String,
     },
     /// A node started before the one that it needs had succeeded.
+    #[error("`{started}` starts before `{needed}` has succeeded")]
     #[non_exhaustive]
     TooEarly {
         /// The path of the node that started.
@@ -70,64 +74,32 @@ pub enum Violation {
     },
 }
 
-impl fmt::Display for Violation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Error(error) => write!(f, "a run-time error: {error}"),
-            Self::Invariant(script) => write!(f, "the invariant `{script}` is false"),
-            Self::Overlap { started, active } => {
-                write!(f, "`{started}` starts while `{active}` is active")
-            }
-            Self::TooEarly { started, needed } => {
-                write!(f, "`{started}` starts before `{needed}` has succeeded")
-            }
-        }
-    }
-}
-
 /// Why there is no verdict.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Doubt {
     /// The bound on states was reached.
+    #[error("the bound on states was reached")]
     States,
     /// The bound on time was reached.
+    #[error("the bound on time was reached")]
     Time,
     /// The bound on memory was reached.
+    #[error("the bound on memory was reached")]
     Memory,
     /// The caller stopped it.
+    #[error("it was stopped")]
     Stopped,
     /// Leaves write these entries and the tree reads them, but their values were not declared.
+    #[error("only guesses were tried for what leaves write to `{}`", .0.join("`, `"))]
     GuessedValues(Vec<String>),
     /// More may happen than was explored, for each of these reasons.
+    #[error("{}", .0.join("; "))]
     Unexplored(Vec<String>),
     /// The entries of this invariant never all have a value.
+    #[error("the entries of `{0}` never all have a value")]
     NeverChecked(String),
     /// A run broke a property, but not when it was replayed.
+    #[error("a violation did not replay; some node does not list all its state")]
     NoReplay,
-}
-
-impl fmt::Display for Doubt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::States => f.write_str("the bound on states was reached"),
-            Self::Time => f.write_str("the bound on time was reached"),
-            Self::Memory => f.write_str("the bound on memory was reached"),
-            Self::Stopped => f.write_str("it was stopped"),
-            Self::GuessedValues(keys) => {
-                write!(
-                    f,
-                    "only guesses were tried for what leaves write to `{}`",
-                    keys.join("`, `")
-                )
-            }
-            Self::Unexplored(reasons) => f.write_str(&reasons.join("; ")),
-            Self::NeverChecked(script) => {
-                write!(f, "the entries of `{script}` never all have a value")
-            }
-            Self::NoReplay => {
-                f.write_str("a violation did not replay; some node does not list all its state")
-            }
-        }
-    }
 }

@@ -24,8 +24,6 @@ const RESUMABLE_PER_NODE: usize = 16;
 const STACK_BYTES: usize = 8 << 20;
 
 pub(crate) struct Runners<'a> {
-    subject: &'a Subject,
-    options: &'a Options,
     began: Instant,
     pub(crate) main: Runner<'a>,
     /// One for each further thread, made when it is first needed.
@@ -47,7 +45,7 @@ impl<'a> Runners<'a> {
         let (threads, entries) = (options.threads.get(), entries(&main));
         let resumable = subject.resumable.iter().filter(|&&it| it).count();
         let cost = subject.blueprint.nodes().len() - resumable + resumable / RESUMABLE_PER_NODE;
-        Ok(Self { subject, options, began, main, others: Vec::new(), threads, entries, cost })
+        Ok(Self { began, main, others: Vec::new(), threads, entries, cost })
     }
 
     /// The outcomes, in order, at least up to the first that ends the search.
@@ -60,11 +58,15 @@ impl<'a> Runners<'a> {
                 return outcomes;
             }
             // After an error, the main tree may be unfit to run the earlier attempts again.
-            if let Ok(fresh) = Runner::new(self.subject, self.options, self.began) {
+            if let Ok(fresh) = self.new_runner() {
                 self.others.push(std::mem::replace(&mut self.main, fresh));
             }
         }
         self.run_on(1, attempts, trails)
+    }
+
+    fn new_runner(&self) -> Result<Runner<'a>, Diagnostic> {
+        Runner::new(self.main.subject, self.main.options, self.began)
     }
 
     /// Each tree numbers the keys that are first named in a tick in its own way. From then on one
@@ -75,7 +77,7 @@ impl<'a> Runners<'a> {
 
     fn run_on(&mut self, threads: usize, attempts: &[Attempt], trails: &Trails) -> Vec<Outcome> {
         while self.others.len() + 1 < threads
-            && let Ok(runner) = Runner::new(self.subject, self.options, self.began)
+            && let Ok(runner) = self.new_runner()
         {
             self.others.push(runner);
         }
@@ -114,11 +116,8 @@ impl<'a> Runners<'a> {
     pub(crate) fn gather(&mut self) {
         for mut other in self.others.drain(..) {
             self.main.monitor().gather(other.monitor());
-            self.main
-                .decisions
-                .lock()
-                .unset_inputs
-                .append(&mut other.decisions.lock().unset_inputs);
+            let unset = &mut other.decisions.lock().unset_inputs;
+            self.main.decisions.lock().unset_inputs.append(unset);
         }
     }
 }

@@ -21,13 +21,9 @@ pub(crate) struct Subject {
     document: Document,
 }
 
-pub(crate) fn is_leaf(node: NodeInfo<'_>) -> bool {
-    node.children().next().is_none()
-}
-
 /// Whether the explorer chooses what it, or its sensor, returns.
 pub(crate) fn reaches_outside(node: NodeInfo<'_>) -> bool {
-    is_leaf(node) && !node.is_pure() || node.sensor_answers().is_some()
+    node.is_leaf() && !node.is_pure() || node.sensor_answers().is_some()
 }
 
 /// Whether it calls a tree that is not loaded.
@@ -71,7 +67,7 @@ impl Subject {
         let Some(original) = analysis.blueprint.filter(|_| !is_faulty) else {
             return Err(analysis.diagnostics.into_iter().filter(Diagnostic::is_error).collect());
         };
-        let outward = || original.nodes().filter(|&node| is_leaf(node) && !node.is_pure());
+        let outward = || original.nodes().filter(|&node| node.is_leaf() && !node.is_pure());
         let mut mocks = options.mocks.clone();
         mocks.timeline.clear();
         for id in outward().map(NodeInfo::id).collect::<BTreeSet<_>>() {

@@ -40,12 +40,8 @@ pub(crate) fn about_assumptions(subject: &Subject, verdict: &Verdict) -> Vec<Dia
         Some(warning?.at(node.span())).filter(|warning| seen.insert(warning.clone()))
     });
     // Any other verdict names the guesses itself.
-    guessed
-        .filter(|_| matches!(verdict, Verdict::Violated(_)))
-        .into_iter()
-        .chain(unwritten)
-        .chain(in_subtrees)
-        .collect()
+    let guessed = guessed.filter(|_| matches!(verdict, Verdict::Violated(_)));
+    guessed.into_iter().chain(unwritten).chain(in_subtrees).collect()
 }
 
 /// What only a complete exploration shows.
@@ -62,12 +58,10 @@ pub(crate) fn find(subject: &Subject, explorer: &mut Explorer<'_>) -> Vec<Diagno
         let node = subject.blueprint.node(uid.get());
         let leaf_model = subject.environment.leaf_models[uid.index()].as_ref();
         warnings.extend(node.zip(leaf_model).map(|(node, leaf_model)| {
-            let port = &leaf_model.needs[index].0;
-            about(
-                node,
-                "unset-input",
-                format!("`{}` may read its port `{port}` before the entry is written", node.name()),
-            )
+            let (name, port) = (node.name(), &leaf_model.needs[index].0);
+            let message =
+                format!("`{name}` may read its port `{port}` before the entry is written");
+            about(node, "unset-input", message)
         }));
     }
     warnings
@@ -94,19 +88,12 @@ fn dead_end(subject: &Subject, explorer: &mut Explorer<'_>) -> Option<Diagnostic
     let can_finish = explorer.graph.can_finish();
     let stuck = explorer.reached.iter().find(|reached| !can_finish[reached.vertex as usize])?;
     if stuck.depth == 0 {
-        return Some(about(
-            subject.blueprint.root(),
-            "never-finishes",
-            "the tree can never finish".into(),
-        ));
+        let message = "the tree can never finish".into();
+        return Some(about(subject.blueprint.root(), "never-finishes", message));
     }
-    explorer
-        .runners
-        .main
-        .tree
-        .restore(&explorer.graph.vertices[stuck.vertex as usize].key.snapshot);
-    let last_running =
-        explorer.runners.main.tree.statuses().iter().rposition(|&status| status == Status::Running);
+    let tree = &mut explorer.runners.main.tree;
+    tree.restore(&explorer.graph.vertices[stuck.vertex as usize].key.snapshot);
+    let last_running = tree.statuses().iter().rposition(|&status| status == Status::Running);
     let node = subject.blueprint.nodes().nth(last_running.unwrap_or(0))?;
     let message = format!(
         "some runs can never finish: the shortest is trapped after tick {}, in `{}`",

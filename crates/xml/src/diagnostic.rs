@@ -1,6 +1,7 @@
 //! Errors and warnings that point at their cause.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::{Deref, Range};
 
@@ -162,6 +163,13 @@ impl Diagnostics {
     /// Adds a finding.
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.0.push(diagnostic);
+    }
+
+    /// The same, with each finding once, as when several files include the one at fault.
+    #[must_use]
+    pub fn without_repeats(self) -> Self {
+        let mut seen = HashSet::new();
+        self.into_iter().filter(|finding| seen.insert(finding.clone())).collect()
     }
 
     /// Whether any finding is an error.

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::load::Loader;
 use crate::v3::comparison;
 use crate::{Diagnostic, Diagnostics, NodeKind, NodeModel, Span, TreeDef};
 
@@ -45,7 +44,7 @@ pub struct Document {
     first_root: Option<Span>,
     /// That file's `main_tree_to_execute`.
     main: Option<(String, Span)>,
-    warnings: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) sources: Vec<Span>,
 }
 
@@ -93,15 +92,6 @@ impl Document {
     /// The whole text of every file, each after those that it includes.
     pub fn sources(&self) -> &[Span] {
         &self.sources
-    }
-
-    pub(crate) fn load(&mut self, start: impl FnOnce(&mut Loader)) -> Result<(), Diagnostics> {
-        let mut loader = Loader::new(self);
-        start(&mut loader);
-        let (errors, warnings): (Diagnostics, _) =
-            loader.into_findings().into_iter().partition(Diagnostic::is_error);
-        self.warnings.extend(warnings);
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
     /// Adds a model, which replaces an earlier one of its ID.

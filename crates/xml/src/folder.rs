@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::load::is_same_place;
 use crate::syntax::Xml;
-use crate::{Diagnostic, Diagnostics, Document, MAX_FOLDER_ENTRIES, NodeKind, Span, TreeDef, file};
+use crate::{Diagnostic, Diagnostics, Document, MAX_FOLDER_ENTRIES, Span, TreeDef, file};
 
 /// The tree files and Groot2 projects in a folder and below it.
 ///
@@ -40,11 +40,6 @@ fn is_passed_over(entry: &DirEntry) -> bool {
     let has = |marker| entry.file_type().is_dir() && entry.path().join(marker).exists();
     let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
     entry.depth() > 0 && (is_hidden || has("COLCON_IGNORE") || has("CACHEDIR.TAG"))
-}
-
-fn calls(tree: &TreeDef) -> impl Iterator<Item = &str> {
-    let calls = tree.root.walk().filter(|node| node.kind == Some(NodeKind::SubTree));
-    calls.map(|call| call.id.as_str())
 }
 
 fn file_of(tree: &TreeDef) -> &Path {
@@ -86,7 +81,7 @@ impl Document {
             return folder.load_strictly(file_of(tree), Some(&tree.id), wanted);
         };
         let alone = Self::from_file(main_file)?;
-        let needed = alone.trees().flat_map(|tree| calls(tree)).chain(wanted.iter().copied());
+        let needed = alone.trees().flat_map(|tree| tree.calls()).chain(wanted.iter().copied());
         if needed.into_iter().all(|id| alone.tree(id).is_some()) {
             return Ok(alone);
         }
@@ -172,7 +167,7 @@ impl Folder {
             return Err(self.errors.clone());
         }
         let named: HashSet<_> = self.files.values().filter_map(Document::main_tree_id).collect();
-        let called: HashSet<_> = trees.iter().flat_map(|tree| calls(tree)).collect();
+        let called: HashSet<_> = trees.iter().flat_map(|tree| tree.calls()).collect();
         trees.retain(|tree| named.is_empty() || named.contains(tree.id.as_str()));
         let outermost = trees.iter().copied().filter(|tree| !called.contains(tree.id.as_str()));
         match (&trees[..], &outermost.collect::<Vec<_>>()[..]) {
@@ -208,7 +203,7 @@ impl Folder {
         let real = |file: &Path| file.canonicalize().unwrap_or_else(|_| file.to_owned());
         let mut needed = HashSet::new();
         for caller in self.trees.values().flatten() {
-            let callees = calls(caller).filter_map(|id| self.only(id).ok().flatten());
+            let callees = caller.calls().filter_map(|id| self.only(id).ok().flatten());
             let files = callees.map(|tree| file_of(tree)).filter(|&file| file != file_of(caller));
             needed.extend(files.map(real));
         }
@@ -255,9 +250,7 @@ impl Folder {
         wanted: &[&str],
     ) -> Result<Document, Diagnostics> {
         let (document, errors) = self.load(start, main, wanted);
-        let mut seen = HashSet::new();
-        let errors: Diagnostics = errors.into_iter().filter(|it| seen.insert(it.clone())).collect();
-        if errors.is_empty() { Ok(document) } else { Err(errors) }
+        if errors.is_empty() { Ok(document) } else { Err(errors.without_repeats()) }
     }
 
     /// Loads `start` as if it included the files that its main tree and the `wanted` ones need.
@@ -280,7 +273,7 @@ impl Folder {
             match near.map_or_else(|| self.only(id), |tree| Ok(Some(tree))) {
                 Ok(Some(tree)) => {
                     others.extend((!is_own).then(|| file_of(tree)));
-                    pending.extend(calls(tree).map(|id| (id, file_of(tree))));
+                    pending.extend(tree.calls().map(|id| (id, file_of(tree))));
                     meant.push(tree);
                 }
                 Ok(None) => errors.extend(self.errors_about(id)),

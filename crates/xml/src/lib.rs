@@ -31,6 +31,7 @@ pub use convert::{Converted, convert, convert_file};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, suggest};
 pub use document::Document;
 pub use folder::{Folder, is_tree_file};
+pub use load::share_folder;
 pub use model::{Direction, NodeKind, NodeModel, PortModel, write_models};
 pub use span::Span;
 pub use tree::{Attribute, Element, TreeDef};

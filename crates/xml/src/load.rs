@@ -16,20 +16,19 @@ pub(crate) struct Loader<'d> {
     loaded: HashSet<PathBuf>,
 }
 
-impl<'d> Loader<'d> {
-    pub(crate) fn new(document: &'d mut Document) -> Self {
-        Self {
-            document,
-            findings: Diagnostics::default(),
-            chain: Vec::new(),
-            loaded: HashSet::new(),
-        }
+impl Document {
+    pub(crate) fn load(&mut self, start: impl FnOnce(&mut Loader)) -> Result<(), Diagnostics> {
+        let (findings, chain, loaded) = Default::default();
+        let mut loader = Loader { document: self, findings, chain, loaded };
+        start(&mut loader);
+        let (errors, warnings): (Diagnostics, _) =
+            loader.findings.into_iter().partition(Diagnostic::is_error);
+        self.warnings.extend(warnings);
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
+}
 
-    pub(crate) fn into_findings(self) -> Diagnostics {
-        self.findings
-    }
-
+impl Loader<'_> {
     /// Loads `path`, to which the include at `cause` led, if any did.
     pub(crate) fn file(&mut self, path: &Path, cause: Option<&Span>) {
         // A pipe has no real path, but can be read.
@@ -128,7 +127,8 @@ fn resolve(include: Tag, folder: &Path) -> Result<(PathBuf, Span), Diagnostic> {
     Ok((base.join(path).components().collect(), span))
 }
 
-fn share_folder(package: &str) -> Option<PathBuf> {
+/// The folder `share/PACKAGE` of the first ROS installation in `AMENT_PREFIX_PATH` that has it.
+pub fn share_folder(package: &str) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("AMENT_PREFIX_PATH")?)
         .filter(|prefix| !prefix.as_os_str().is_empty())
         .map(|prefix| prefix.join("share").join(package))

@@ -62,3 +62,11 @@ pub struct TreeDef {
     /// Where the tag's name is written.
     pub span: Span,
 }
+
+impl TreeDef {
+    /// The IDs of the subtrees that it uses, in document order.
+    pub fn calls(&self) -> impl Iterator<Item = &str> {
+        let calls = self.root.walk().filter(|node| node.kind == Some(NodeKind::SubTree));
+        calls.map(|call| call.id.as_str())
+    }
+}

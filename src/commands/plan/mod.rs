@@ -2,22 +2,24 @@
 
 mod progress;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use tickwood_motion::Pose;
 use tickwood_plan::{
-    Debrief, EmbeddedPlanner, ExternalPlanner, Gantt, Mission, MissionError, Outcome, Plan,
-    Planner, PlannerError, Source, Task, ValidPlan, Validator,
+    Debrief, EmbeddedPlanner, ExternalPlanner, Mission, MissionError, Outcome, Plan, Planner,
+    PlannerError, Source, Task, ValidPlan, Validator,
 };
-use tickwood_runtime::outputs::{Kind, check_outputs, check_outputs_replacing, mark};
+use tickwood_runtime::outputs::{Own, check_outputs, write};
 use tickwood_runtime::{
     Exit, OrExit, PerformerOptions, Result, console, positive_seconds, robots_have_stopped,
 };
 
 use self::progress::Progress;
+
+const OTHER_PLANNER: &str = "The built-in planner misses some plans. If the goal can be reached, give a \
+                             plan with --plan FILE, or another planner with --planner COMMAND.";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -60,9 +62,6 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(mut args: Args) -> Result {
-    if let Some(trees) = args.performers.trees.clone() {
-        args.performers.nodes.join_project(&[trees])?;
-    }
     let task = Task::read(&args.domain, &args.problem).or_refuse()?;
     let mut planner: Box<dyn Planner> = match &args.planner {
         Some(command) => Box::new(ExternalPlanner::new(command, args.time_limit).or_refuse()?),
@@ -71,7 +70,7 @@ pub(crate) fn execute(mut args: Args) -> Result {
     let mut performers = args.performers.open(&task, args.dry_run, |_, _| ())?;
     let mut mission = Mission::new(&task, planner.as_mut(), args.performers.pace())
         .replans(args.replan)
-        .learning(performers.knowledge())
+        .learning(performers.knowledge.clone())
         .step_timeout(args.step_timeout);
     let mut progress = Progress::new(args.quiet)?;
 
@@ -79,18 +78,21 @@ pub(crate) fn execute(mut args: Args) -> Result {
         Some(file) => read_plan(&task, file, !args.any_duration).or_refuse()?,
         None => match mission.plan(task.initial_state(), &mut progress) {
             Ok(plan) => plan,
-            Err(error @ MissionError::Planner(PlannerError::Unusable(_))) => {
+            Err(
+                error @ (MissionError::Planner(PlannerError::Unusable(_))
+                | MissionError::Invalid(_)),
+            ) => {
                 return Err(error).or_refuse();
             }
-            Err(error @ MissionError::Invalid(_)) => return Err(error).or_refuse(),
-            Err(error @ MissionError::Planner(PlannerError::NoPlan(_)))
-                if args.planner.is_none() =>
-            {
+            Err(error) => {
                 let exit = progress.give_up(&error);
-                progress.suggest_other_planner();
+                if let (MissionError::Planner(PlannerError::NoPlan(_)), None) =
+                    (error, args.planner)
+                {
+                    console::note(OTHER_PLANNER);
+                }
                 return Ok(exit);
             }
-            Err(error) => return Ok(progress.give_up(&error)),
         },
     };
     performers.check(&plan)?;
@@ -100,31 +102,25 @@ pub(crate) fn execute(mut args: Args) -> Result {
     }
 
     let inputs = [&args.domain, &args.problem].into_iter().chain(&args.plan);
-    check_outputs_replacing(&args.executed, inputs.clone(), Some(Kind::Schedule)).or_refuse()?;
-    check_outputs(&args.gantt, inputs.chain(&args.executed)).or_refuse()?;
+    check_outputs(&args.executed, inputs.clone(), Own::Schedule)?;
+    check_outputs(&args.gantt, inputs.chain(&args.executed), Own::Nothing)?;
     let planned = plan.makespan();
     let debrief = mission.execute(plan, performers.as_dyn(), &mut progress);
     let pose = performers.finish();
 
     let exit = debrief.result.as_ref().map_or_else(|e| progress.give_up(e), |()| Exit::Success);
-    let executed = write(args.executed.as_deref(), &debrief.schedule);
-    let drawn = write(args.gantt.as_deref(), &Gantt::new(task.name(), &debrief.schedule));
+    let executed = args.executed.iter().try_for_each(|it| write(it, &debrief.schedule.to_string()));
+    let drawn =
+        args.gantt.iter().try_for_each(|it| write(it, &debrief.schedule.gantt(task.name())));
     robots_have_stopped();
     console::print(summary(&debrief, planned, pose))?;
-    executed.and(drawn).or_error()?;
-    Ok(exit)
+    executed.and(drawn).and(Ok(exit))
 }
 
 fn read_plan(task: &Task, file: &Path, check_durations: bool) -> anyhow::Result<ValidPlan> {
     let plan = Plan::parse(&Source::read(file)?)?;
     let validated = Validator::new(task).check_durations(check_durations).validate(&plan);
     validated.map_err(|invalid| anyhow!("{}: {invalid}", file.display()))
-}
-
-fn write(path: Option<&Path>, content: &dyn std::fmt::Display) -> anyhow::Result<()> {
-    let Some(path) = path else { return Ok(()) };
-    let written = fs::write(path, content.to_string());
-    written.map(|()| mark(path)).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The schedule, with the verdict and any state to report as comments, so it is still plan text.

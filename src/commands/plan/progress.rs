@@ -1,7 +1,7 @@
 //! Tells the user on standard error how a mission is going, and passes on Ctrl-C.
 
 use std::collections::HashMap;
-use std::fmt::Arguments;
+use std::fmt::{Arguments, Display};
 use std::time::Duration;
 
 use tickwood_plan::{Failure, MissionError, Observer, Outcome, StepEvent, StepId, ValidPlan};
@@ -37,11 +37,8 @@ impl Progress {
         if matches!(error, MissionError::Interrupted) { self.stop.exit() } else { Exit::Failed }
     }
 
-    pub(super) fn suggest_other_planner(&self) {
-        console::note(format_args!(
-            "The built-in planner misses some plans. If the goal can be reached, give a plan with \
-             --plan FILE, or another planner with --planner COMMAND."
-        ));
+    fn event(&self, time: Duration, what: impl Display, subject: impl Display) {
+        self.note(format_args!("{:9.3} s  {what:9} {subject}", time.as_secs_f64()));
     }
 
     fn note(&self, line: Arguments) {
@@ -67,22 +64,15 @@ impl Observer for Progress {
 
     fn step(&mut self, event: &StepEvent) {
         match event {
-            StepEvent::Started(_, call, time) => {
-                self.note(format_args!("{:9.3} s  {:9} {call}", time.as_secs_f64(), "started"));
-            }
-            StepEvent::Found(finding, time) => {
-                self.note(format_args!("{:9.3} s  {:9} {finding}", time.as_secs_f64(), "found"));
-            }
+            StepEvent::Started(_, call, time) => self.event(*time, "started", call),
+            StepEvent::Found(finding, time) => self.event(*time, "found", finding),
             StepEvent::Progress(id, call, fraction) => {
                 let quarters = (fraction * 4.0) as u8;
                 let announced = self.quarters.entry(*id).or_default();
                 if quarters > *announced && quarters < 4 {
                     *announced = quarters;
-                    self.note(format_args!(
-                        "{:11}  {:9} {call}",
-                        "",
-                        format!("{}%", quarters * 25)
-                    ));
+                    let percent = format!("{}%", quarters * 25);
+                    self.note(format_args!("{:11}  {percent:9} {call}", ""));
                 }
             }
             StepEvent::Ended(id, record) => {
@@ -90,15 +80,9 @@ impl Observer for Progress {
                 self.done += usize::from(record.outcome == Outcome::Succeeded);
                 let by =
                     record.performer.as_ref().map(|name| format!(" by {}", name.escape_debug()));
-                self.note(format_args!(
-                    "{:9.3} s  {:9} {}{}  {}/{}",
-                    record.step.end().as_secs_f64(),
-                    record.outcome,
-                    record.step.call,
-                    by.unwrap_or_default(),
-                    self.done,
-                    self.steps,
-                ));
+                let (call, by) = (&record.step.call, by.unwrap_or_default());
+                let subject = format!("{call}{by}  {}/{}", self.done, self.steps);
+                self.event(record.step.end(), record.outcome, subject);
             }
             _ => {}
         }

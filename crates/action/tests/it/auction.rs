@@ -217,7 +217,7 @@ fn the_status_goes_out_every_second_while_configured() {
     rig.performer.change_state(Transition::Configure).unwrap_err();
     assert_eq!(rig.states(), [Status::FAILURE]);
 
-    rig.performer.remote().change_settings(|settings| settings.rate = 5.0);
+    rig.performer.inbox().change_settings(|settings| settings.rate = 5.0);
     rig.advance(ms(0));
     rig.performer.change_state(Transition::Configure).unwrap();
     rig.advance(ms(3000));

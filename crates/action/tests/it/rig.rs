@@ -67,7 +67,7 @@ impl Robot {
     /// An unconfigured node `mover`, which performs `move` at 10 Hz.
     pub(crate) fn action(&self) -> BtAction {
         let mut action = BtAction::with_rate("mover", ms(100));
-        action.set_clock(Arc::new(self.clock.clone()));
+        action.clock = Arc::new(self.clock.clone());
         let settings = action.settings_mut();
         settings.action_name = "move".to_owned();
         settings.bt_xml_file = self.file();

@@ -12,7 +12,7 @@ const PATROL: &str = r#"<root BTCPP_format="4" main_tree_to_execute="Patrol">
 
 fn draw(text: &str, notation: Notation) -> Result<String, Diagnostic> {
     let document = Document::from_text(text).unwrap();
-    Ok(Drawing::expanded(&document, document.main_tree(None)?, notation)?.to_string())
+    Ok(Drawing::new(&document, document.main_tree(None)?, notation, true)?.to_string())
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn text_numbers_nodes_through_subtrees() {
 fn a_collapsed_subtree_is_one_node() {
     let document = Document::from_text(PATROL).unwrap();
     let drawing =
-        Drawing::collapsed(&document, document.tree("Patrol").unwrap(), Notation::Mermaid);
+        Drawing::new(&document, document.tree("Patrol").unwrap(), Notation::Mermaid, false);
     let expected = r#"flowchart TD
   n1["Sequence #34;round#34;"]
   n1 --> n2[["SubTree Visit<br>to=#34;{a}#34;"]]

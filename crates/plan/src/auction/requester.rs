@@ -52,6 +52,7 @@ enum Phase {
     },
 }
 
+#[derive(Default)]
 pub(super) struct Requester {
     name: String,
     patience: Patience,
@@ -75,18 +76,7 @@ fn message(kind: Kind, node: &str, call: &Call) -> ActionExecution {
 
 impl Requester {
     pub(super) fn new(name: &str, patience: Patience) -> Self {
-        Self {
-            name: name.to_owned(),
-            patience,
-            offers: BTreeMap::new(),
-            contracts: BTreeMap::new(),
-            requested: HashMap::new(),
-            last_request: None,
-            free: BTreeMap::new(),
-            lost: HashMap::new(),
-            outbox: Vec::new(),
-            reports: Vec::new(),
-        }
+        Self { name: name.to_owned(), patience, ..Self::default() }
     }
 
     /// Offers the step unless that is under way, and says whether a bid is in hand.

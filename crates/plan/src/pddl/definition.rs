@@ -1,7 +1,7 @@
 //! The outer form of both files: `(define (KIND name) sections…)`.
 
 use super::sexp::Sexp;
-use crate::source::{Flaw, unknown};
+use crate::source::{ReadError, Result, unknown};
 
 pub(super) struct Definition<'a> {
     pub(super) name: &'a str,
@@ -16,7 +16,7 @@ pub(super) struct Section<'a> {
 
 impl<'a> Definition<'a> {
     /// Sorts the sections into the order of `known`, so declarations precede their uses.
-    pub(super) fn parse(root: &'a Sexp, kind: &str, known: &[&str]) -> Result<Self, Flaw> {
+    pub(super) fn parse(root: &'a Sexp, kind: &str, known: &[&str]) -> Result<Self> {
         let Some(("define", [header, rest @ ..])) = root.form() else {
             return Err(root.expected(&format!("`(define ({kind} NAME) …)`")));
         };
@@ -45,7 +45,7 @@ impl<'a> Definition<'a> {
 }
 
 /// Explains a section that a file of this kind cannot have.
-fn refuse_section(section: &Sexp, keyword: &str, known: &[&str]) -> Flaw {
+fn refuse_section(section: &Sexp, keyword: &str, known: &[&str]) -> ReadError {
     match keyword {
         ":derived" | ":axiom" => section.unsupported(&format!("derived predicates (`{keyword}`)")),
         ":constraints" => section.unsupported("trajectory constraints (`:constraints`)"),

@@ -7,7 +7,7 @@ use super::grounder::Grounder;
 use super::schema::Schema;
 use super::sexp::Sexp;
 use super::vocabulary::Vocabulary;
-use crate::source::Flaw;
+use crate::source::{Result, Source};
 
 const SECTIONS: [&str; 7] = [
     ":requirements",
@@ -27,8 +27,8 @@ pub(super) struct Domain {
 }
 
 impl Domain {
-    pub(super) fn parse(text: &str) -> Result<Self, Flaw> {
-        let root = Sexp::parse(text)?;
+    pub(super) fn parse(source: &Source) -> Result<Self> {
+        let root = Sexp::parse(source)?;
         let Definition { name, sections } = Definition::parse(&root, "domain", &SECTIONS)?;
         let mut vocabulary = Vocabulary::new();
         let mut actions = BTreeMap::new();
@@ -54,7 +54,7 @@ impl Domain {
         Ok(Self { name: name.into(), vocabulary, actions })
     }
 
-    pub(super) fn check_actions(&self) -> Result<(), Flaw> {
+    pub(super) fn check_actions(&self) -> Result<()> {
         self.actions.values().try_for_each(|schema| {
             let variables: Vec<_> = schema.parameters.iter().map(|p| p.name.clone()).collect();
             Grounder::new(&self.vocabulary, None).action(schema, &variables).map(drop)

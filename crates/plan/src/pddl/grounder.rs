@@ -10,7 +10,7 @@ use crate::atom::Atom;
 use crate::formula::{
     Change, Comparison, Condition, Effect, Expression, GroundAction, Operator, Update,
 };
-use crate::source::{Flaw, unknown};
+use crate::source::{ReadError, Result, unknown};
 
 /// How many terms the quantifiers of one plan, or one goal, may expand to.
 pub(crate) const EXPANSION_LIMIT: usize = 10_000_000;
@@ -43,11 +43,7 @@ impl<'a> Grounder<'a> {
         Self { vocabulary, bindings: Vec::new(), budget, durative: false }
     }
 
-    pub(super) fn action(
-        mut self,
-        schema: &Schema,
-        arguments: &[String],
-    ) -> Result<GroundAction, Flaw> {
+    pub(super) fn action(mut self, schema: &Schema, arguments: &[String]) -> Result<GroundAction> {
         let names = schema.parameters.iter().map(|parameter| parameter.name.clone());
         self.bindings = names.zip(arguments.iter().cloned()).collect();
         self.durative = schema.duration.is_some();
@@ -81,7 +77,7 @@ impl<'a> Grounder<'a> {
         Ok(action)
     }
 
-    pub(super) fn condition(&mut self, sexp: &Sexp) -> Result<Condition, Flaw> {
+    pub(super) fn condition(&mut self, sexp: &Sexp) -> Result<Condition> {
         self.spend(sexp, 1)?;
         let (head, rest) = sexp.form().ok_or_else(|| sexp.expected("a condition"))?;
         if timed(sexp).is_some() {
@@ -121,11 +117,7 @@ impl<'a> Grounder<'a> {
         })
     }
 
-    fn timed_conditions(
-        &mut self,
-        sexp: &Sexp,
-        out: &mut Vec<(Moment, Condition)>,
-    ) -> Result<(), Flaw> {
+    fn timed_conditions(&mut self, sexp: &Sexp, out: &mut Vec<(Moment, Condition)>) -> Result<()> {
         self.spend(sexp, 1)?;
         if let Some((moment, inner)) = timed(sexp) {
             out.push((moment, self.condition(inner)?));
@@ -149,7 +141,7 @@ impl<'a> Grounder<'a> {
         moment: Option<Moment>,
         guards: &Guards,
         action: &mut GroundAction,
-    ) -> Result<(), Flaw> {
+    ) -> Result<()> {
         self.spend(sexp, guards.at_start.iter().chain(&guards.at_end).map(Condition::size).sum())?;
         self.spend(sexp, 1)?;
         let (head, rest) = sexp.form().ok_or_else(|| sexp.expected("an effect"))?;
@@ -207,7 +199,7 @@ impl<'a> Grounder<'a> {
         mut guards: Guards,
         condition: &Sexp,
         moment: Option<Moment>,
-    ) -> Result<Guards, Flaw> {
+    ) -> Result<Guards> {
         let mut parts = Vec::new();
         match moment {
             Some(moment) => parts.push((moment, self.condition(condition)?)),
@@ -225,7 +217,7 @@ impl<'a> Grounder<'a> {
         Ok(guards)
     }
 
-    fn expression(&mut self, sexp: &Sexp) -> Result<Expression, Flaw> {
+    fn expression(&mut self, sexp: &Sexp) -> Result<Expression> {
         self.spend(sexp, 1)?;
         if let Some(number) = sexp.number() {
             return Ok(Expression::Number(number));
@@ -244,15 +236,15 @@ impl<'a> Grounder<'a> {
         }
     }
 
-    pub(super) fn fact(&self, sexp: &Sexp) -> Result<Atom, Flaw> {
+    pub(super) fn fact(&self, sexp: &Sexp) -> Result<Atom> {
         self.atom(sexp, "predicate", &self.vocabulary.predicates)
     }
 
-    pub(super) fn fluent(&self, sexp: &Sexp) -> Result<Atom, Flaw> {
+    pub(super) fn fluent(&self, sexp: &Sexp) -> Result<Atom> {
         self.atom(sexp, "function", &self.vocabulary.functions)
     }
 
-    fn atom(&self, sexp: &Sexp, kind: &str, signatures: &Signatures) -> Result<Atom, Flaw> {
+    fn atom(&self, sexp: &Sexp, kind: &str, signatures: &Signatures) -> Result<Atom> {
         let bare = sexp.word().map(|name| (name, &[][..]));
         let (name, arguments) =
             bare.or(sexp.form()).ok_or_else(|| sexp.expected(&format!("a {kind}")))?;
@@ -272,7 +264,7 @@ impl<'a> Grounder<'a> {
             })
     }
 
-    fn object<'s>(&'s self, sexp: &'s Sexp, kind: Option<&str>) -> Result<&'s str, Flaw> {
+    fn object<'s>(&'s self, sexp: &'s Sexp, kind: Option<&str>) -> Result<&'s str> {
         let word = sexp.word().ok_or_else(|| sexp.expected("an object or a variable"))?;
         if !word.starts_with('?') {
             self.vocabulary.check_object(word, kind).map_err(|cause| sexp.flaw(cause))?;
@@ -288,8 +280,8 @@ impl<'a> Grounder<'a> {
     fn quantify(
         &mut self,
         variables: &Sexp,
-        mut body: impl FnMut(&mut Self) -> Result<(), Flaw>,
-    ) -> Result<(), Flaw> {
+        mut body: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let list = variables.list().ok_or_else(|| variables.expected("a list of variables"))?;
         let declared = self.vocabulary.variables(list)?;
         let mut ranges: Vec<Vec<&str>> = Vec::new();
@@ -316,12 +308,12 @@ impl<'a> Grounder<'a> {
     fn each<T>(
         &mut self,
         items: &[Sexp],
-        ground: fn(&mut Self, &Sexp) -> Result<T, Flaw>,
-    ) -> Result<Vec<T>, Flaw> {
+        ground: fn(&mut Self, &Sexp) -> Result<T>,
+    ) -> Result<Vec<T>> {
         items.iter().map(|item| ground(self, item)).collect()
     }
 
-    fn spend(&mut self, sexp: &Sexp, terms: usize) -> Result<(), Flaw> {
+    fn spend(&mut self, sexp: &Sexp, terms: usize) -> Result<()> {
         if let Some(budget) = &mut self.budget {
             **budget = budget.checked_sub(terms).ok_or_else(|| {
                 sexp.flaw(format!("the formulas expand to more than {EXPANSION_LIMIT} terms"))
@@ -343,6 +335,6 @@ fn timed(sexp: &Sexp) -> Option<(Moment, &Sexp)> {
     }
 }
 
-fn misshapen(sexp: &Sexp, head: &str) -> Flaw {
+fn misshapen(sexp: &Sexp, head: &str) -> ReadError {
     sexp.flaw(format!("`{head}` has the wrong number of operands"))
 }

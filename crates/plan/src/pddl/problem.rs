@@ -1,13 +1,13 @@
 //! Reads a problem file.
 
-use std::fmt::Write;
+use tickwood_xml::Span;
 
 use super::definition::{Definition, Section};
 use super::domain::Domain;
 use super::grounder::{EXPANSION_LIMIT, Grounder};
 use super::sexp::Sexp;
 use crate::formula::Condition;
-use crate::source::{Flaw, Position};
+use crate::source::{Result, Source};
 use crate::state::State;
 
 const SECTIONS: [&str; 6] = [":domain", ":requirements", ":objects", ":init", ":goal", ":metric"];
@@ -17,7 +17,7 @@ pub(super) struct Problem {
     pub(super) name: String,
     pub(super) initial: State,
     pub(super) goal: Condition,
-    pub(super) goal_position: Position,
+    pub(super) goal_span: Span,
     pub(super) metric: Option<Sexp>,
     /// The sections that precede and follow `:init`, to restate the problem from another state.
     around_init: [String; 2],
@@ -25,8 +25,8 @@ pub(super) struct Problem {
 
 impl Problem {
     /// Also adds the problem's objects to the domain's vocabulary.
-    pub(super) fn parse(text: &str, domain: &mut Domain) -> Result<Self, Flaw> {
-        let root = Sexp::parse(text)?;
+    pub(super) fn parse(source: &Source, domain: &mut Domain) -> Result<Self> {
+        let root = Sexp::parse(source)?;
         let Definition { name, sections } = Definition::parse(&root, "problem", &SECTIONS)?;
         let mut initial = State::default();
         let (mut goal, mut metric) = (None, None);
@@ -48,7 +48,7 @@ impl Problem {
                     Grounder::new(&domain.vocabulary, None).condition(condition)?;
                     let mut budget = EXPANSION_LIMIT;
                     let mut grounder = Grounder::new(&domain.vocabulary, Some(&mut budget));
-                    goal = Some((grounder.condition(condition)?, whole.position()));
+                    goal = Some((grounder.condition(condition)?, whole.span.clone()));
                     after += &format!("  {whole}\n");
                 }
                 (":goal", _) => return Err(whole.flaw("give one goal; join several with `and`")),
@@ -56,28 +56,19 @@ impl Problem {
                 _ => {}
             }
         }
-        let (goal, goal_position) = goal.ok_or_else(|| root.flaw("the problem has no `:goal`"))?;
-        Ok(Self {
-            name: name.into(),
-            initial,
-            goal,
-            goal_position,
-            metric,
-            around_init: [before, after],
-        })
+        let (goal, goal_span) = goal.ok_or_else(|| root.flaw("the problem has no `:goal`"))?;
+        let (name, around_init) = (name.into(), [before, after]);
+        Ok(Self { name, initial, goal, goal_span, metric, around_init })
     }
 
     pub(super) fn restate(&self, state: &State) -> String {
         let [before, after] = &self.around_init;
-        let mut text = format!("(define (problem {})\n{before}  (:init\n", self.name);
-        for line in state.to_string().lines() {
-            let _ = writeln!(text, "    {line}");
-        }
-        text + "  )\n" + after + ")\n"
+        let init: String = state.to_string().lines().map(|line| format!("    {line}\n")).collect();
+        format!("(define (problem {})\n{before}  (:init\n{init}  )\n{after})\n", self.name)
     }
 }
 
-fn assert(item: &Sexp, grounder: &Grounder, state: &mut State) -> Result<(), Flaw> {
+fn assert(item: &Sexp, grounder: &Grounder, state: &mut State) -> Result<()> {
     match item.form() {
         Some(("=", [fluent, value])) => {
             let fluent = grounder.fluent(fluent)?;

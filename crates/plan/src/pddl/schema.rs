@@ -2,12 +2,12 @@
 
 use super::sexp::Sexp;
 use super::vocabulary::{Typed, Vocabulary};
-use crate::source::{Flaw, Position};
+use crate::source::Result;
 
 /// An action as written, before objects replace its parameters.
 #[derive(Debug)]
 pub(super) struct Schema {
-    pub(super) position: Position,
+    pub(super) name: Sexp,
     pub(super) parameters: Vec<Typed>,
     /// Absent for an instantaneous action.
     pub(super) duration: Option<Sexp>,
@@ -21,7 +21,7 @@ impl Schema {
         fields: &[Sexp],
         durative: bool,
         vocabulary: &Vocabulary,
-    ) -> Result<Self, Flaw> {
+    ) -> Result<Self> {
         let known: &[&str] = if durative {
             &[":parameters", ":condition", ":effect", ":duration"]
         } else {
@@ -51,11 +51,11 @@ impl Schema {
             None if durative => return Err(name.flaw(format!("`{name}` has no `:duration`"))),
             None => {}
         }
-        Ok(Self { position: name.position(), parameters, duration, condition, effect })
+        Ok(Self { name: name.clone(), parameters, duration, condition, effect })
     }
 }
 
-fn check_duration(sexp: &Sexp) -> Result<(), Flaw> {
+fn check_duration(sexp: &Sexp) -> Result<()> {
     match sexp.form() {
         Some(("and", bounds)) => bounds.iter().try_for_each(check_duration),
         Some(("=" | "<=" | ">=" | "<" | ">", [left, _])) if left.word() == Some("?duration") => {

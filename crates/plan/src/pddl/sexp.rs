@@ -2,14 +2,17 @@
 
 use std::fmt;
 
-use crate::source::{Flaw, Position, is_name};
+use tickwood_xml::Span;
+
+use crate::source::{ReadError, Result, Source, is_name};
 
 /// Bounds the recursion of everything that walks a formula.
 const MAX_DEPTH: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(super) struct Sexp {
-    position: Position,
+    /// The word, or the list's `(`.
+    pub(super) span: Span,
     kind: Kind,
 }
 
@@ -21,47 +24,52 @@ enum Kind {
 
 impl Sexp {
     /// Parses a file that holds exactly one list.
-    pub(super) fn parse(text: &str) -> Result<Self, Flaw> {
-        let mut open: Vec<(Position, Vec<Self>)> = Vec::new();
-        let mut root: Option<(Self, usize)> = None;
-        for (position, token) in tokens(text) {
-            if let Some((_, line)) = root {
-                return Err(position.flaw(format!(
-                    "`{token}` follows the `)` on line {line} that closes `(define`"
-                )));
-            }
-            match (token, open.last_mut()) {
-                ("(", _) => {
-                    if open.len() == MAX_DEPTH {
-                        return Err(position.flaw(format!("nested deeper than {MAX_DEPTH} levels")));
-                    }
-                    open.push((position, Vec::new()));
+    pub(super) fn parse(Source(file): &Source) -> Result<Self> {
+        let mut open: Vec<(Span, Vec<Self>)> = Vec::new();
+        let mut tokens = tokens(file);
+        while let Some(span) = tokens.next() {
+            let item = match span.text() {
+                "(" if open.len() == MAX_DEPTH => {
+                    return Err(ReadError::at(
+                        span,
+                        format!("nested deeper than {MAX_DEPTH} levels"),
+                    ));
                 }
-                (_, None) => {
-                    return Err(position.flaw(format!("expected `(define`, found `{token}`")));
+                "(" => {
+                    open.push((span, Vec::new()));
+                    continue;
                 }
-                (")", Some((start, items))) => {
-                    let list = Self { position: *start, kind: Kind::List(std::mem::take(items)) };
-                    open.pop();
-                    match open.last_mut() {
-                        Some((_, siblings)) => siblings.push(list),
-                        None => root = Some((list, position.line)),
-                    }
+                ")" if let Some((span, items)) = open.pop() => {
+                    Self { span, kind: Kind::List(items) }
                 }
-                (word, Some((_, items))) => {
-                    items.push(Self { position, kind: Kind::Word(word.to_lowercase().into()) });
+                word if open.is_empty() => {
+                    return Err(ReadError::at(
+                        &span,
+                        format!("expected `(define`, found `{word}`"),
+                    ));
                 }
-            }
+                word => Self { kind: Kind::Word(word.to_lowercase().into()), span: span.clone() },
+            };
+            let Some((_, siblings)) = open.last_mut() else {
+                let Some(extra) = tokens.next() else { return Ok(item) };
+                let (token, line) = (extra.text(), span.line());
+                let cause =
+                    format!("`{token}` follows the `)` on line {line} that closes `(define`");
+                return Err(ReadError::at(&extra, cause));
+            };
+            siblings.push(item);
         }
-        match (root, open.last()) {
-            (Some((root, _)), _) => Ok(root),
-            (None, Some((position, items))) => Err(unclosed(*position, items)),
-            (None, None) => Err(Position { line: 1, column: 1 }.flaw("the file holds no PDDL")),
-        }
+        let (span, items) =
+            open.last().ok_or_else(|| ReadError::at(file, "the file holds no PDDL"))?;
+        // Only `(define` stays open, so blame the section that has swallowed the next one.
+        let culprit = items.iter().find(|item| item.holds_section());
+        Err(ReadError::at(culprit.map_or(span, |it| &it.span), "this `(` is never closed"))
     }
 
-    pub(super) fn position(&self) -> Position {
-        self.position
+    fn holds_section(&self) -> bool {
+        self.list().unwrap_or_default().iter().any(|item| {
+            item.form().is_some_and(|(head, _)| head.starts_with(':')) || item.holds_section()
+        })
     }
 
     /// As text, with what `rename` makes of each word.
@@ -69,26 +77,24 @@ impl Sexp {
         match &self.kind {
             Kind::Word(word) => rename(word),
             Kind::List(items) => {
-                format!(
-                    "({})",
-                    items.iter().map(|it| it.renamed(rename)).collect::<Vec<_>>().join(" ")
-                )
+                let items: Vec<_> = items.iter().map(|it| it.renamed(rename)).collect();
+                format!("({})", items.join(" "))
             }
         }
     }
 
-    pub(super) fn flaw(&self, message: impl Into<String>) -> Flaw {
-        self.position.flaw(message)
+    pub(super) fn flaw(&self, message: impl fmt::Display) -> ReadError {
+        ReadError::at(&self.span, message)
     }
 
-    pub(super) fn expected(&self, what: &str) -> Flaw {
+    pub(super) fn expected(&self, what: &str) -> ReadError {
         let text = self.to_string();
         let excerpt: String = text.chars().take(60).collect();
         let more = if excerpt.len() < text.len() { "…" } else { "" };
         self.flaw(format!("expected {what}, found `{excerpt}{more}`"))
     }
 
-    pub(super) fn unsupported(&self, feature: &str) -> Flaw {
+    pub(super) fn unsupported(&self, feature: &str) -> ReadError {
         self.flaw(format!("{feature} are not supported"))
     }
 
@@ -114,7 +120,7 @@ impl Sexp {
         }
     }
 
-    pub(super) fn name(&self) -> Result<&str, Flaw> {
+    pub(super) fn name(&self) -> Result<&str> {
         self.word().filter(|word| is_name(word)).ok_or_else(|| self.expected("a name"))
     }
 
@@ -123,32 +129,18 @@ impl Sexp {
     }
 }
 
-/// Blames the section that has swallowed the next one, since only `(define` stays open.
-fn unclosed(position: Position, items: &[Sexp]) -> Flaw {
-    fn holds_section(sexp: &Sexp) -> bool {
-        sexp.list().unwrap_or_default().iter().any(|item| {
-            item.form().is_some_and(|(head, _)| head.starts_with(':')) || holds_section(item)
-        })
-    }
-    let culprit = items.iter().find(|item| holds_section(item));
-    culprit.map_or(position, |section| section.position).flaw("this `(` is never closed")
-}
-
-fn tokens(text: &str) -> impl Iterator<Item = (Position, &str)> {
-    text.lines().zip(1..).flat_map(|(text, line)| {
-        let mut rest = text.split(';').next().unwrap_or_default();
-        let mut column = 1;
-        std::iter::from_fn(move || {
-            column += rest.chars().take_while(|c| c.is_whitespace()).count();
-            rest = rest.trim_start();
-            let is_break = |c: char| c.is_whitespace() || c == '(' || c == ')';
-            let length = rest.find(is_break).map_or(rest.len(), |end| end.max(1));
-            let (token, after) = rest.split_at(length);
-            let position = Position { line, column };
-            column += token.chars().count();
-            rest = after;
-            (!token.is_empty()).then_some((position, token))
-        })
+/// The parentheses and the words, without the comments.
+fn tokens(file: &Span) -> impl Iterator<Item = Span> {
+    let (text, mut end) = (file.text(), 0);
+    std::iter::from_fn(move || {
+        let mut rest = text[end..].trim_start();
+        while rest.starts_with(';') {
+            rest = rest.split_once('\n')?.1.trim_start();
+        }
+        let (start, is_break) =
+            (text.len() - rest.len(), |c: char| c.is_whitespace() || "();".contains(c));
+        end = start + rest.find(is_break).map_or(rest.len(), |length| length.max(1));
+        (end > start).then(|| file.narrow(start..end))
     })
 }
 

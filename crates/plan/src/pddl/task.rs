@@ -20,8 +20,7 @@ pub(super) type Lifted<'a> = (&'a str, Vec<Typed>, GroundAction);
 #[derive(Debug)]
 pub struct Task {
     domain_source: Source,
-    /// Only its name is kept.
-    problem_file: Source,
+
     pub(super) domain: Domain,
     pub(super) problem: Problem,
 }
@@ -34,14 +33,11 @@ impl Task {
 
     /// Parses a domain and a problem. A feature that cannot be executed is refused by name.
     pub fn parse(domain_source: Source, problem_source: &Source) -> Result<Self, ReadError> {
-        let in_domain = |flaw| domain_source.locate(flaw);
-        let mut domain = Domain::parse(domain_source.text()).map_err(in_domain)?;
-        let problem = Problem::parse(problem_source.text(), &mut domain)
-            .map_err(|flaw| problem_source.locate(flaw))?;
+        let mut domain = Domain::parse(&domain_source)?;
+        let problem = Problem::parse(problem_source, &mut domain)?;
         // Only now, because domains in use name objects that the problem declares.
-        domain.check_actions().map_err(in_domain)?;
-        let problem_file = Source::new(problem_source.name(), "");
-        Ok(Self { domain_source, problem_file, domain, problem })
+        domain.check_actions()?;
+        Ok(Self { domain_source, domain, problem })
     }
 
     /// The problem's name.
@@ -85,14 +81,13 @@ impl Task {
     /// Each action in the file's order, with its quantifiers expanded and its parameters numbered.
     pub(super) fn lifted_actions(&self) -> Result<Vec<Lifted<'_>>, ReadError> {
         let mut schemas: Vec<_> = self.domain.actions.iter().collect();
-        schemas.sort_by_key(|(_, schema)| schema.position);
+        schemas.sort_by_key(|(_, schema)| schema.name.span.range().start);
         let mut budget = EXPANSION_LIMIT;
         let lifted = schemas.into_iter().map(|(name, schema)| {
             let parameters = Typed::numbered(&schema.parameters);
             let variables: Vec<_> = parameters.iter().map(|it| it.name.clone()).collect();
             let grounder = Grounder::new(&self.domain.vocabulary, Some(&mut budget));
-            let action = grounder.action(schema, &variables);
-            Ok((name.as_str(), parameters, action.map_err(|flaw| self.domain_source.locate(flaw))?))
+            Ok((name.as_str(), parameters, grounder.action(schema, &variables)?))
         });
         lifted.collect()
     }
@@ -112,8 +107,8 @@ impl Task {
     /// Says `message` of the domain's action that `call` names, or else of the goal.
     pub(crate) fn blame(&self, call: Option<&Call>, message: String) -> ReadError {
         match call.and_then(|call| self.domain.actions.get(call.action())) {
-            Some(schema) => self.domain_source.locate(schema.position.flaw(message)),
-            None => self.problem_file.locate(self.problem.goal_position.flaw(message)),
+            Some(schema) => schema.name.flaw(message),
+            None => ReadError::at(&self.problem.goal_span, message),
         }
     }
 
@@ -136,6 +131,6 @@ impl Task {
         }
         Grounder::new(vocabulary, Some(budget))
             .action(schema, arguments)
-            .map_err(|flaw| self.domain_source.locate(flaw).to_string())
+            .map_err(|why| why.to_string())
     }
 }

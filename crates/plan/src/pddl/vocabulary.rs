@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::sexp::Sexp;
-use crate::source::{Flaw, is_name, unknown};
+use crate::source::{Result, is_name, unknown};
 
 const ROOT_TYPE: &str = "object";
 
@@ -33,7 +33,7 @@ pub(crate) enum Symbol {
     Function,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Vocabulary {
     parents: BTreeMap<String, BTreeSet<String>>,
     /// The objects of each type, those of its subtypes included.
@@ -46,16 +46,10 @@ pub(crate) struct Vocabulary {
 
 impl Vocabulary {
     pub(super) fn new() -> Self {
-        Self {
-            parents: BTreeMap::from([(ROOT_TYPE.into(), BTreeSet::new())]),
-            members: BTreeMap::new(),
-            declared: Vec::new(),
-            predicates: Signatures::new(),
-            functions: Signatures::new(),
-        }
+        Self { parents: [(ROOT_TYPE.into(), BTreeSet::new())].into(), ..Self::default() }
     }
 
-    pub(super) fn declare_types(&mut self, items: &[Sexp]) -> Result<(), Flaw> {
+    pub(super) fn declare_types(&mut self, items: &[Sexp]) -> Result<()> {
         for (item, parent) in typed_list(items)? {
             self.parents.entry(parent.into()).or_default();
             self.parents.entry(item.name()?.into()).or_default().insert(parent.into());
@@ -63,7 +57,7 @@ impl Vocabulary {
         Ok(())
     }
 
-    pub(super) fn declare_objects(&mut self, items: &[Sexp]) -> Result<(), Flaw> {
+    pub(super) fn declare_objects(&mut self, items: &[Sexp]) -> Result<()> {
         for (item, kind) in typed_list(items)? {
             self.check_type(item, kind)?;
             let name = item.name()?;
@@ -78,7 +72,7 @@ impl Vocabulary {
         Ok(())
     }
 
-    pub(super) fn declare_predicates(&mut self, items: &[Sexp]) -> Result<(), Flaw> {
+    pub(super) fn declare_predicates(&mut self, items: &[Sexp]) -> Result<()> {
         for item in items {
             let (name, parameters) = self.signature(item)?;
             self.predicates.insert(name, parameters);
@@ -86,7 +80,7 @@ impl Vocabulary {
         Ok(())
     }
 
-    pub(super) fn declare_functions(&mut self, items: &[Sexp]) -> Result<(), Flaw> {
+    pub(super) fn declare_functions(&mut self, items: &[Sexp]) -> Result<()> {
         for (item, kind) in typed_list(items)? {
             if kind != "number" && kind != ROOT_TYPE {
                 return Err(item.unsupported("object fluents (functions that are not numbers)"));
@@ -97,14 +91,14 @@ impl Vocabulary {
         Ok(())
     }
 
-    fn signature(&self, item: &Sexp) -> Result<(String, Vec<Typed>), Flaw> {
+    fn signature(&self, item: &Sexp) -> Result<(String, Vec<Typed>)> {
         match item.list() {
             Some([name, rest @ ..]) => Ok((name.name()?.into(), self.variables(rest)?)),
             _ => Err(item.expected("a declaration like `(name ?x - type)`")),
         }
     }
 
-    pub(super) fn variables(&self, items: &[Sexp]) -> Result<Vec<Typed>, Flaw> {
+    pub(super) fn variables(&self, items: &[Sexp]) -> Result<Vec<Typed>> {
         let variable = |(item, kind): (&Sexp, &str)| {
             self.check_type(item, kind)?;
             match item.word() {
@@ -117,7 +111,7 @@ impl Vocabulary {
         typed_list(items)?.into_iter().map(variable).collect()
     }
 
-    fn check_type(&self, item: &Sexp, kind: &str) -> Result<(), Flaw> {
+    fn check_type(&self, item: &Sexp, kind: &str) -> Result<()> {
         if self.parents.contains_key(kind) {
             return Ok(());
         }
@@ -202,7 +196,7 @@ pub(super) fn check_arity(name: &str, parameters: &[Typed], given: usize) -> Res
 }
 
 /// Pairs each item of `a b - type c` with its type.
-fn typed_list(items: &[Sexp]) -> Result<Vec<(&Sexp, &str)>, Flaw> {
+fn typed_list(items: &[Sexp]) -> Result<Vec<(&Sexp, &str)>> {
     let mut typed = Vec::new();
     let mut untyped = Vec::new();
     let mut items = items.iter();

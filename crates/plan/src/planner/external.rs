@@ -84,9 +84,9 @@ impl Planner for ExternalPlanner {
         })?
         .map_err(unusable)?;
         let read = |name| {
-            let source = Source::read(folder.path().join(name));
-            source
-                .map(|it| if is_renamed { Source::new(it.name(), &restore(it.text())) } else { it })
+            let restored = |it: Source| Source::new(it.0.file(), &restore(it.text()));
+            Source::read(folder.path().join(name))
+                .map(|it| if is_renamed { restored(it) } else { it })
         };
         let writes_file = self.words.iter().any(|word| word.contains(PLAN));
         let plan = match writes_file {

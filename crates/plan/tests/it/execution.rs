@@ -1,8 +1,7 @@
 use std::time::Duration;
 
 use tickwood_plan::{
-    EmbeddedPlanner, Gantt, Mission, MissionError, Observer, Pace, PlannedDurations, Step,
-    StepEvent,
+    EmbeddedPlanner, Mission, MissionError, Observer, Pace, PlannedDurations, Step, StepEvent,
 };
 
 use crate::{
@@ -155,7 +154,7 @@ fn thousands_of_steps_share_a_counter() {
 #[test]
 fn the_chart_shows_every_step_and_keeps_text_as_text() {
     let debrief = execute(&task(ROOMS, TWO_ROBOTS), ONE_BY_ONE, 1, &mut stumbling());
-    let svg = Gantt::new("<script>&\u{1}", &debrief.schedule).to_string();
+    let svg = debrief.schedule.gantt("<script>&\u{1}");
     assert_eq!(svg.matches("<g>").count(), 5);
     assert!(svg.contains("1.000 s failed") && svg.contains("1.000 s cancelled"));
     assert!(svg.contains("<title>&lt;script&gt;&amp; </title>"));

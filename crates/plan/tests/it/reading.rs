@@ -93,7 +93,7 @@ fn plans_are_read_as_plansys2_prints_them() {
     }
     for line in ["0 (a) 4,5", "0 a) 4", "(a) [0,5]"] {
         let error = Plan::parse(&Source::new("plan", &format!("plan:\n{line}"))).unwrap_err();
-        assert_eq!(error.line(), Some(2), "{line}");
+        assert!(error.to_string().starts_with("plan:2:1: "), "{line}: {error}");
     }
 }
 
@@ -101,7 +101,7 @@ fn plans_are_read_as_plansys2_prints_them() {
 fn a_malformed_step_is_never_skipped() {
     for line in ["0,5: (a) [1]", "-1: (a) [1]", "0: (a) [nan]", "1e30: (a)", "0: (a) (b)", "go a"] {
         let error = Plan::parse(&Source::new("plan", &format!("(a)\n{line}"))).unwrap_err();
-        assert_eq!(error.line(), Some(2), "{line}");
+        assert!(error.to_string().starts_with("plan:2:1: "), "{line}: {error}");
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod parameters;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tickwood::Registry;
@@ -10,7 +9,7 @@ use tickwood_action::{BtAction, Performer, State, Transition};
 use tickwood_ros::Parameter;
 use tickwood_transport::Bus;
 
-use crate::{Nodes, OrExit, Result, RosOptions, SeriesOptions, StallOptions, Stop, console};
+use crate::{OrExit, Result, ServerOptions, console};
 
 /// The longest that a stop goes unnoticed.
 const LONGEST_WAIT: Duration = Duration::from_millis(20);
@@ -22,46 +21,30 @@ const LONGEST_WAIT: Duration = Duration::from_millis(20);
 )]
 #[non_exhaustive]
 pub struct BtActionNode {
-    /// The nodes that its tree may use.
+    /// Its nodes, monitors and parameters.
     #[command(flatten)]
-    pub nodes: Nodes,
-    /// When to stop the robot without the tree.
-    #[command(flatten)]
-    pub stall: StallOptions,
-    /// How to join the graph, and the parameters.
-    #[command(flatten)]
-    pub ros: RosOptions,
-    /// What to keep of each activation.
-    #[command(flatten)]
-    pub monitoring: SeriesOptions,
+    pub server: ServerOptions,
 }
 
 impl BtActionNode {
     /// Serves until a signal comes. `add_nodes` is as for [`Run::execute`](crate::Run::execute).
     pub fn execute(&self, add_nodes: impl FnOnce(&mut Registry, &Bus)) -> Result {
-        let mut nodes = self.nodes.clone();
-        nodes.join_project(&[])?;
-        let (stop, series) = (Stop::of_process()?, self.monitoring.open(false)?);
+        let mut server = self.server.clone();
+        server.nodes.join_project(&[])?;
         // The node outlives the performer, to send its last words and see its goals end.
-        let node = self.ros.open("bt_action", &nodes.folders)?;
-        let setting_up = node.hold_requests();
-        let _watchdog = self.stall.guard(node.bus(), false)?;
+        let (host, setting_up) = server.start("bt_action", add_nodes)?;
+        let (node, stop) = (&host.node, host.stop);
         let mut action = BtAction::new(node.names().name());
-        *action.registry_mut() = nodes.registry_on(node.bus())?;
-        add_nodes(action.registry_mut(), node.bus());
-        action.set_loaders(self.nodes.loaders.clone());
+        action.registry_mut().clone_from(&host.registry);
+        action.loaders = server.nodes.loaders;
+        (action.clock, action.builder) = (host.options.clock.clone(), host.options.builder.clone());
         action.give_way_when(|| stop.is_requested());
-        action.set_tree_builder(series.builder(None, |tree| {
-            stop.watch(tree);
-            Ok(())
-        }));
-        action.set_clock(Arc::new(node.clock()));
         let mut performer = Performer::new(action, node.bus()).or_error()?;
 
         let autostart =
             Parameter::new("autostart", true).description("Configure at launch").read_only();
         let autostart = node.parameters().declare(autostart).or_refuse()? == true.into();
-        parameters::declare(node.parameters(), &performer.remote()).or_refuse()?;
+        parameters::declare(node.parameters(), performer.inbox()).or_refuse()?;
 
         // Ticks and heartbeats follow real time, as in PlanSys2; only the tree's timers are simulated.
         let started = Instant::now();

@@ -1,8 +1,9 @@
 //! The ROS 2 parameters of a BT action, and the settings that they stand for.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use tickwood_action::{Remote, Settings};
+use tickwood_action::{Inbox, Settings};
 use tickwood_ros::{Parameter, ParameterError, ParameterValue, Parameters};
 
 use crate::parameters::leftovers;
@@ -23,7 +24,10 @@ macro_rules! declarations {
 }
 
 /// Declares every parameter, and hands its first value and each later one to `performer`.
-pub(super) fn declare(parameters: &Parameters, performer: &Remote) -> Result<(), ParameterError> {
+pub(super) fn declare(
+    parameters: &Parameters,
+    performer: &Arc<Inbox>,
+) -> Result<(), ParameterError> {
     let default = Settings::default();
     let millis = |time: Duration| time.as_millis() as i64;
     let declarations = declarations! {

@@ -3,10 +3,11 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 
 use super::{PROJECT_FILE, ProjectFile, format};
-use crate::{OrExit, Result};
+use crate::project::folder_of;
+use crate::{Failure, OrExit, Result};
 
 /// The options that choose the project file.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -25,20 +26,17 @@ impl ProjectOption {
     pub fn read(&self, paths: &[PathBuf]) -> Result<Option<ProjectFile>> {
         let found = self.find(paths).or_refuse()?;
         if found.is_none() && paths.iter().any(|path| path == Path::new(PROJECT_FILE)) {
-            return Err(match self.no_project {
-                true => anyhow!("name a file or a folder, since `--no-project` is given"),
-                false => anyhow!(
+            return Err(Failure::refusal(match self.no_project {
+                true => "name a file or a folder, since `--no-project` is given".to_owned(),
+                false => format!(
                     "there is no {PROJECT_FILE} in this folder or above it; name a file or a \
                      folder, or make a project with `tickwood new NAME`"
                 ),
-            })
-            .or_refuse();
+            }));
         }
-        found
-            .inspect(|file| log::info!("the project is {}", file.display()))
-            .map(|file| format::read(&file))
-            .transpose()
-            .or_refuse()
+        let Some(file) = found else { return Ok(None) };
+        log::info!("the project is {}", file.display());
+        format::read(&file).map(Some).or_refuse()
     }
 
     fn find(&self, paths: &[PathBuf]) -> anyhow::Result<Option<PathBuf>> {
@@ -65,11 +63,6 @@ impl ProjectOption {
     }
 }
 
-/// The folder that holds `file`.
-pub(super) fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 /// The project file in the folder of `path`, or in the nearest one above.
 fn nearest(path: &Path) -> Option<PathBuf> {
     let start = if path.is_dir() { path } else { folder_of(path) }.canonicalize().ok()?;
@@ -82,10 +75,8 @@ fn nearest(path: &Path) -> Option<PathBuf> {
 }
 
 fn file_in(folder: &Path) -> Option<PathBuf> {
-    ["yaml", "yml"]
-        .map(|it| folder.join(PROJECT_FILE).with_extension(it))
-        .into_iter()
-        .find(|it| it.is_file())
+    let files = ["yaml", "yml"].map(|it| folder.join(PROJECT_FILE).with_extension(it));
+    files.into_iter().find(|it| it.is_file())
 }
 
 /// The short form of an absolute `file`, for messages.
@@ -94,12 +85,7 @@ fn from_here(file: PathBuf) -> PathBuf {
     if let Ok(below) = file.strip_prefix(&here) {
         return below.to_owned();
     }
-    match here.strip_prefix(folder_of(&file)) {
-        Ok(above) => above
-            .iter()
-            .map(|_| Component::ParentDir)
-            .collect::<PathBuf>()
-            .join(file.file_name().unwrap_or_default()),
-        Err(_) => file,
-    }
+    let Ok(above) = here.strip_prefix(folder_of(&file)) else { return file };
+    let up: PathBuf = above.iter().map(|_| Component::ParentDir).collect();
+    up.join(file.file_name().unwrap_or_default())
 }

@@ -14,7 +14,7 @@ use tickwood_scenario::YamlFile;
 use tickwood_verify::Options;
 
 use super::ProjectFile;
-use super::find::folder_of;
+use crate::project::folder_of;
 
 const VERSION: u32 = 1;
 
@@ -130,12 +130,9 @@ impl Reader<'_> {
     fn existing<T>(&self, name: &str, key: &Spanned<T>) -> Result<PathBuf, Diagnostic> {
         // As in an `<include>`, Windows' separator works too.
         let path = self.folder.join(name.replace('\\', "/"));
-        match path.metadata() {
-            Ok(_) => Ok(path),
-            Err(why) => {
-                Err(self.yaml.fault(key, format!("cannot read `{}`: {why}", path.display())))
-            }
-        }
+        let fault = |why| self.yaml.fault(key, format!("cannot read `{}`: {why}", path.display()));
+        path.metadata().map_err(fault)?;
+        Ok(path)
     }
 
     fn path(&self, key: &Key<String>) -> Result<Option<PathBuf>, Diagnostic> {

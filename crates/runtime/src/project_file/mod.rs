@@ -13,6 +13,7 @@ use tickwood_nav2::Distro;
 
 pub use self::find::ProjectOption;
 pub use self::new::create_project;
+use crate::project::folder_of;
 use crate::{Nodes, Project, Result, read_trees};
 
 /// The name of a project file. As a command's path, it stands for the current folder's project.
@@ -65,17 +66,22 @@ impl ProjectFile {
     pub fn is_named_by(&self, path: &Path) -> bool {
         path == Path::new(PROJECT_FILE)
             || is_same_file(path, &self.path)
-            || is_same_file(path, find::folder_of(&self.path))
+            || is_same_file(path, folder_of(&self.path))
     }
 
     /// The trees that a command's `path` means.
-    pub fn trees_at<'a>(&'a self, path: &'a Path) -> &'a Path {
-        if self.is_named_by(path) { &self.trees } else { path }
+    fn trees_at(&self, path: &Path) -> PathBuf {
+        if self.is_named_by(path) { self.trees.clone() } else { path.to_owned() }
+    }
+
+    /// The same for each of `paths`.
+    pub fn all_trees_at(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        paths.iter().map(|path| self.trees_at(path)).collect()
     }
 
     /// Makes a command's `path` and `tree` name the project's main tree, if they mean it.
     pub fn choose_tree(&self, path: &mut PathBuf, tree: &mut Option<String>) {
-        *path = self.trees_at(path).to_owned();
+        *path = self.trees_at(path);
         if tree.is_none() && is_same_file(&path, &self.trees) {
             tree.clone_from(&self.main);
         }

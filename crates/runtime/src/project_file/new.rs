@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 
 use super::PROJECT_FILE;
-use crate::{OrExit, Result};
+use crate::{Failure, OrExit, Result};
 
 const FILES: [(&str, &str); 5] = [
     (PROJECT_FILE, include_str!("template/project.yaml")),
@@ -24,8 +24,8 @@ pub fn create_project(folder: &Path) -> Result<[&'static str; FILES.len()]> {
     let other_spelling = folder.join(PROJECT_FILE).with_extension("yml");
     let mut paths = names.iter().map(|name| folder.join(name)).chain([other_spelling]);
     if let Some(taken) = paths.find(|path| path.symlink_metadata().is_ok()) {
-        return Err(anyhow!("`{}` exists already; name another folder", taken.display()))
-            .or_refuse();
+        let why = format!("`{}` exists already; name another folder", taken.display());
+        return Err(Failure::refusal(why));
     }
     let made = fs::create_dir_all(folder);
     made.with_context(|| format!("cannot make the folder `{}`", folder.display())).or_refuse()?;

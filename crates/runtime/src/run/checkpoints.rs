@@ -1,23 +1,22 @@
 //! `--checkpoint` and `--resume`.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
-use tickwood::{Blueprint, Checkpoint, CheckpointError, Checkpoints, Json, SentGoal, Tree};
-use tickwood_motion::{PathProgress, Pose};
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+use tickwood::{Blueprint, Checkpoint, CheckpointError, Checkpoints, SentGoal, Tree};
+use tickwood_motion::PathProgress;
 use tickwood_replay::Recorder;
 use tickwood_transport::Bus;
 use tickwood_transport::action::{GoalId, Unconfirmed};
 
-use crate::{OrExit, Result, console};
+use super::progress::running_leaves;
+use crate::{Failure, OrExit, Result, console, lock};
 
 /// How long a resume waits for the old goals to end.
 const PATIENCE: Duration = Duration::from_secs(5);
-const POSE: &str = "simulated_pose";
-const CONTACT: &str = "seconds_since_contact";
-const PROGRESS: &str = "path_progress";
 
 /// Where a run keeps its state.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -32,31 +31,15 @@ pub struct CheckpointOptions {
 }
 
 /// What a checkpoint keeps of the simulator, which ends with the process as a real robot does not.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Simulation {
-    pub(super) pose: Pose,
-    pub(super) since_contact: Option<Duration>,
-    pub(super) progress: Option<PathProgress>,
+    pub(super) simulated_pose: [f64; 3],
+    pub(super) seconds_since_contact: Option<f64>,
+    pub(super) path_progress: Option<PathProgress>,
 }
 
 /// The latest state of the simulator, if there is one.
-#[derive(Clone, Default)]
-pub(super) struct SharedSimulation(Arc<Mutex<Option<Simulation>>>);
-
-impl SharedSimulation {
-    pub(super) fn set(&self, state: Option<Simulation>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = state;
-    }
-
-    fn to_json(&self) -> Json {
-        let state = *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        state.map_or(Json::Null, |Simulation { pose, since_contact, progress }| {
-            let since_contact = since_contact.map(|since| since.as_secs_f64());
-            let pose = [pose.x, pose.y, pose.theta];
-            serde_json::json!({ POSE: pose, CONTACT: since_contact, PROGRESS: progress })
-        })
-    }
-}
+pub(super) type SharedSimulation = Arc<Mutex<Option<Simulation>>>;
 
 /// The file, before the run begins.
 pub(super) struct Keeping {
@@ -87,12 +70,12 @@ impl CheckpointOptions {
             true => Checkpoints::reopen(&file),
             false => Checkpoints::create(&file).map(|checkpoints| (checkpoints, None)),
         };
-        let (checkpoints, last) = match opened {
-            Err(error @ CheckpointError::Unfinished(_)) => {
-                Err(anyhow!("{error}\n  help: add --resume to go on from it")).or_refuse()
-            }
-            opened => opened.or_refuse(),
-        }?;
+        if let Err(error @ CheckpointError::Unfinished(_)) = opened {
+            return Err(Failure::refusal(format!(
+                "{error}\n  help: add --resume to go on from it"
+            )));
+        }
+        let (checkpoints, last) = opened.or_refuse()?;
         if self.resume && last.is_none() {
             console::note(format_args!("{} does not exist yet: starting afresh", file.display()));
         }
@@ -102,13 +85,7 @@ impl CheckpointOptions {
 
 impl Keeping {
     pub(super) fn simulation(&self) -> Option<Simulation> {
-        let state = self.last.as_ref()?.host_state();
-        let (pose, since) = (&state[POSE], state[CONTACT].as_f64());
-        Some(Simulation {
-            pose: Pose::new(pose[0].as_f64()?, pose[1].as_f64()?, pose[2].as_f64()?),
-            since_contact: since.and_then(|since| Duration::try_from_secs_f64(since).ok()),
-            progress: serde_json::from_value(state[PROGRESS].clone()).ok(),
-        })
+        Simulation::deserialize(self.last.as_ref()?.host_state()).ok()
     }
 
     /// Refuses an output that the checkpoints would replace or delete.
@@ -117,8 +94,8 @@ impl Keeping {
             return Ok(());
         }
         let (output, file) = (output.display(), self.file.display());
-        Err(anyhow!("{output} is also a file of the checkpoint {file}; name another output"))
-            .or_refuse()
+        let why = format!("{output} is also a file of the checkpoint {file}; name another output");
+        Err(Failure::refusal(why))
     }
 
     fn refusal(&self) -> String {
@@ -147,12 +124,7 @@ impl Keeping {
             None => tree.resume(last),
         };
         resumed.with_context(|| self.refusal()).or_refuse()?;
-        let (file, statuses) = (self.file.display(), tree.statuses());
-        let running = (tree.blueprint().nodes().zip(statuses))
-            .filter(|(node, status)| {
-                *status == tickwood::Status::Running && node.children().next().is_none()
-            })
-            .map(|(node, _)| node);
+        let (file, running) = (self.file.display(), running_leaves(tree));
         console::note(match last.result() {
             Some(result) => format!("the run of {file} has finished already, with {result}"),
             None => format!("resumed from {file}; running: {}", console::listed(running)),
@@ -180,7 +152,7 @@ impl Keeping {
         };
         let checkpoints = (self.checkpoints.waiting_for_disk(is_virtual))
             .with_goals(move || bus.unconfirmed().into_iter().map(sent).collect())
-            .with_host_state(move || simulation.to_json());
+            .with_host_state(move || serde_json::json!(*lock(&simulation)));
         tree.keep_checkpoints(checkpoints).or_refuse()
     }
 }

@@ -1,7 +1,7 @@
 //! The files of a run, as `--watch` reads them again.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use tickwood::Registry;
@@ -12,7 +12,7 @@ use tickwood_server::Loaded;
 
 use super::Run;
 use crate::watch::{Editor, FileWatch, Source};
-use crate::{Result, console};
+use crate::{Result, console, lock};
 
 /// All that it takes to load the tree of a run.
 pub(super) struct Loader {
@@ -20,6 +20,8 @@ pub(super) struct Loader {
     pub(super) mission: Mission,
     pub(super) registry: Registry,
     pub(super) mocks: Mocks,
+    /// The last version that has loaded.
+    pub(super) latest: Arc<Mutex<Option<Arc<Loaded>>>>,
 }
 
 impl Loader {
@@ -31,7 +33,10 @@ impl Loader {
         if !self.run.ros || !self.mission.paths.files().is_empty() {
             console::report(&self.mission.paths.check(&blueprint));
         }
-        Ok(Arc::new(Loaded { document, blueprint }))
+        let loaded = Arc::new(Loaded { document, blueprint });
+        // The old version is dropped after the lock, which the tick thread takes too.
+        let _old = lock(&self.latest).replace(loaded.clone());
+        Ok(loaded)
     }
 
     /// Watches the files of `running`, which were read no earlier than `since`.
@@ -41,43 +46,24 @@ impl Loader {
         since: SystemTime,
         recorder: Option<&Recorder>,
     ) -> Result<(Editor, FileWatch)> {
-        let latest = Latest(Arc::new(Mutex::new(running.clone())));
-        let files = FileWatch::start(Files { loader: self, latest: latest.clone() }, since)?;
-        Ok((
-            Editor::new(running, recorder.map(Recorder::reloading), move |_| Some(latest.get())),
-            files,
-        ))
+        let (latest, recording) = (self.latest.clone(), recorder.map(Recorder::reloading));
+        let editor = Editor::new(running, recording, move |_| lock(&latest).clone());
+        Ok((editor, FileWatch::start(self, since)?))
     }
 }
 
-#[derive(Clone)]
-struct Latest(Arc<Mutex<Arc<Loaded>>>);
-
-impl Latest {
-    fn get(&self) -> Arc<Loaded> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-}
-
-struct Files {
-    loader: Loader,
-    latest: Latest,
-}
-
-impl Source for Files {
+impl Source for Loader {
     fn files(&self) -> Vec<PathBuf> {
-        self.latest.get().document.sources().iter().map(|source| source.file().into()).collect()
+        let latest = lock(&self.latest).clone();
+        latest.iter().flat_map(|it| it.document.sources()).map(|it| it.file().into()).collect()
     }
 
     fn refresh(&mut self) -> Result<()> {
-        let (document, before) =
-            (self.loader.run.read_trees(&self.loader.mission)?, self.latest.get());
-        if before.has_texts_of(&document) {
+        let (document, before) = (self.run.read_trees(&self.mission)?, lock(&self.latest).clone());
+        if before.is_some_and(|before| before.has_texts_of(&document)) {
             console::note("nothing to reload: the files are those of the running tree");
-        } else {
-            let loaded = self.loader.load(document)?;
-            *self.latest.0.lock().unwrap_or_else(PoisonError::into_inner) = loaded;
+            return Ok(());
         }
-        Ok(())
+        self.load(document).map(drop)
     }
 }

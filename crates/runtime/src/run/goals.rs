@@ -6,8 +6,9 @@ use anyhow::anyhow;
 use tickwood::Tree;
 use tickwood_motion::Pose;
 use tickwood_nav2_ros::{PoseStamped, Settings, Stack};
-use tickwood_ros::{Node, Parameter};
+use tickwood_ros::Node;
 
+use crate::parameters::Reader;
 use crate::{OrExit, Result, Stop};
 
 /// How long the transforms may take to arrive.
@@ -15,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The usual settings, but for the frames and the topic that `--ros-args` gives.
 pub(crate) fn settings(node: &Node) -> Result<Settings> {
-    let mut settings = Settings::default();
+    let (mut settings, mut reader) = (Settings::default(), Reader::new(node.parameters(), true));
     let Settings { global_frame, robot_base_frame, odom_topic, .. } = &mut settings;
     let all = [
         ("global_frame", global_frame),
@@ -24,8 +25,7 @@ pub(crate) fn settings(node: &Node) -> Result<Settings> {
     ];
     for (name, value) in all {
         if node.parameters().given().contains_key(name) {
-            let parameter = Parameter::new(name, value.as_str()).read_only();
-            *value = node.parameters().declare(parameter).or_refuse()?.to_string();
+            *value = reader.text(name, value).or_refuse()?;
         }
     }
     Ok(settings)

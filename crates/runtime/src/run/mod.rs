@@ -8,7 +8,7 @@ mod robot;
 mod summary;
 mod track;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -22,15 +22,16 @@ use self::edits::Loader;
 pub(crate) use self::goals::settings as nav2_settings;
 use self::progress::Progress;
 use self::robot::Robot;
-use self::summary::{Ending, Summary};
+use self::summary::{Ending, entries};
 use self::track::Track;
 use crate::monitoring::instantiate;
 use crate::nodes::distro_of;
-use crate::project::{read_mission, write_entries};
+use crate::outputs::{Own, check_outputs};
+use crate::project::{mission_folder, read_mission, write_entries};
 use crate::watch::Editor;
 use crate::{
-    Cause, Monitoring, OrExit, Project, Result, RosOptions, StallOptions, Stop, console, outputs,
-    positive_seconds, robots_have_stopped,
+    Cause, Failure, Monitoring, OrExit, Project, Result, RosOptions, StallOptions, Stop, console,
+    lock, positive_seconds, robots_have_stopped,
 };
 
 const PERIOD: Duration = Duration::from_millis(10);
@@ -113,13 +114,13 @@ impl Run {
         let document = self.read_trees(&mission)?;
         let keeping = self.checkpoints.open()?;
         let resumed = keeping.as_ref().and_then(Keeping::simulation);
-        mission.initial_pose = resumed.map_or(mission.initial_pose, |it| it.pose);
+
         let stop = Stop::of_process()?;
 
         // The robot outlives the tree on every way out, so that a dropped tree can still stop it.
         let mut robot = match self.ros {
             true => Robot::Ros(self.ros_options.open("state_node", &project.nodes.folders)?),
-            false => Robot::simulated(&mission, resumed, self.fast)?,
+            false => Robot::simulated(&mut mission, resumed, self.fast)?,
         };
         mission.choose_velocity_type(robot.bus());
         let mut registry = project.nodes.registry_on(robot.bus())?;
@@ -128,7 +129,8 @@ impl Run {
         nav2.iter().for_each(|stack| stack.register(&mut registry));
         add_nodes(&mut registry, robot.bus());
         let mocks = project.untimed_mocks()?;
-        let loader = Loader { run: self.clone(), mission: mission.clone(), registry, mocks };
+        let (run, latest) = (self.clone(), Arc::default());
+        let loader = Loader { run, mission: mission.clone(), registry, mocks, latest };
         let loaded = loader.load(document)?;
         let (document, blueprint) = (&loaded.document, &loaded.blueprint);
         keeping.iter().try_for_each(|it| it.prepare(blueprint, self.ros.then(|| robot.bus())))?;
@@ -152,8 +154,7 @@ impl Run {
         let watchdog = self.stall.guard(robot.bus(), self.fast)?;
         let watch = self.watch.then(|| loader.watch(&loaded, since, recorder.as_ref()));
         let (editor, _files) = watch.transpose()?.unzip();
-        let simulation = SharedSimulation::default();
-        simulation.set(robot.simulation());
+        let simulation = SharedSimulation::new(robot.simulation().into());
         keeping
             .map_or(Ok(()), |it| it.start(&mut tree, robot.bus(), simulation.clone(), self.fast))?;
 
@@ -194,9 +195,10 @@ impl Run {
         let saved = track.save().and(recorder.map_or(Ok(()), |it| Ok(it.finish()?)));
         robots_have_stopped();
         let saved = saved.and(tree.close_checkpoints().map_err(Into::into));
-        let why = &track.monitors.conclude(&mut tree, ending);
-        let (goals, blackboard) = (track.goals(), tree.blackboard());
-        let summary = Summary { ending, elapsed, goals, blackboard, why }.to_string();
+        let why = track.monitors.conclude(&mut tree, ending);
+        let (goals, entries, seconds) =
+            (&track.goals, entries(tree.blackboard()), elapsed.as_secs_f64());
+        let summary = format!("{goals}{entries}{why}{ending} after {seconds:.2} s\n");
         track.monitors.finish(tree, summary)?;
         saved.or_error()?;
         Ok(ending.exit())
@@ -211,26 +213,11 @@ impl Run {
         self.project.with_models(read.or_refuse()?)
     }
 
-    /// The mission's folder: the one given, or the one in whose `tree/` the given file lies.
-    fn folder(&self) -> Option<PathBuf> {
-        if self.mission.is_dir() {
-            return Some(self.mission.clone());
-        }
-        let parent = self.mission.parent()?;
-        if parent.ends_with("tree") {
-            let is_named = |folder: &&Path| !folder.as_os_str().is_empty();
-            return Some(parent.parent().filter(is_named).unwrap_or(Path::new(".")).to_owned());
-        }
-        parent.join(".").canonicalize().ok()?.ends_with("tree").then(|| parent.join(".."))
-    }
-
     fn read_mission(&self) -> Result<Mission> {
-        match (self.folder(), &self.profile) {
+        match (mission_folder(&self.mission), &self.profile) {
             (Some(folder), profile) => read_mission(&folder, profile.as_deref()),
             (None, None) => Ok(Mission::default()),
-            (None, Some(_)) => {
-                Err(anyhow::anyhow!("--profile needs a mission's folder")).or_refuse()
-            }
+            (None, Some(_)) => Err(Failure::refusal("--profile needs a mission's folder")),
         }
     }
 
@@ -238,7 +225,7 @@ impl Run {
         &self,
         mission: &Mission,
         document: &Document,
-        keeping: Option<&checkpoints::Keeping>,
+        keeping: Option<&Keeping>,
     ) -> Result<()> {
         let outputs = [&self.poses, &self.plot, &self.record].into_iter().flatten();
         let paths = mission.paths.files().iter().map(PathBuf::as_path);
@@ -248,7 +235,7 @@ impl Run {
         if let Some(keeping) = keeping {
             outputs.clone().try_for_each(|output| keeping.check_output(output))?;
         }
-        outputs::check_outputs(outputs, inputs).or_refuse()
+        check_outputs(outputs, inputs, Own::Recording)
     }
 }
 
@@ -269,13 +256,13 @@ impl World for Driving<'_> {
     fn before_tick(&mut self, tree: &mut Tree) -> tickwood::Result<()> {
         self.now = tree.clock().now();
         self.robot.advance_to(self.now, self.track);
-        self.simulation.set(self.robot.simulation());
+        *lock(&self.simulation) = self.robot.simulation();
         let Some(editor) = &mut self.editor else { return Ok(()) };
         editor.apply(tree, self.stop, |tree, reloaded| self.track.monitors.renew(tree, reloaded))
     }
 
     fn after_tick(&mut self, tree: &mut Tree, result: &tickwood::Result<Status>) -> bool {
-        self.progress.show(tree, self.track.pose());
+        self.progress.show(tree, self.track.pose);
         matches!(result, Ok(Status::Running)) && self.now < self.deadline
     }
 }

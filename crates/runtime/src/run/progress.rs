@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use tickwood::{Status, Tree};
+use tickwood::{NodeInfo, Status, Tree};
 use tickwood_motion::Pose;
 
 use crate::console;
@@ -32,13 +32,16 @@ impl Progress {
         if let Some(Pose { x, y, theta }) = pose {
             line += &format!("x {x:6.2}  y {y:6.2}  yaw {:4.0}°  ", theta.to_degrees());
         }
-        let statuses = tree.statuses();
-        let leaves = (tree.blueprint().nodes().zip(statuses)).filter(|(node, status)| {
-            *status == Status::Running && node.children().next().is_none()
-        });
-        line += &leaves.map(|(node, _)| node.name()).take(WIDTH).collect::<Vec<_>>().join(", ");
+        line += &Vec::from_iter(running_leaves(tree).map(NodeInfo::name).take(WIDTH)).join(", ");
         console::redraw(&line.chars().filter(|c| !c.is_control()).take(WIDTH).collect::<String>());
     }
+}
+
+pub(super) fn running_leaves(tree: &mut Tree) -> impl Iterator<Item = NodeInfo<'_>> {
+    let statuses = tree.statuses();
+    tree.blueprint()
+        .nodes()
+        .filter(move |it| it.is_leaf() && statuses[it.uid().index()] == Status::Running)
 }
 
 impl Drop for Progress {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tickwood::{Clock, RealClock, VirtualClock};
-use tickwood_motion::{Mission, SimulatedRobot, Velocity};
+use tickwood_motion::{Mission, Pose, SimulatedRobot, Velocity};
 use tickwood_nav2::Distro;
 use tickwood_nav2_ros::Stack;
 use tickwood_nav2_sim::StandIns;
@@ -25,22 +25,27 @@ pub(super) enum Robot {
 
 impl Robot {
     pub(super) fn simulated(
-        mission: &Mission,
+        mission: &mut Mission,
         resumed: Option<Simulation>,
         fast: bool,
     ) -> Result<Self> {
-        let mut robot = Box::new(SimulatedRobot::new(mission).or_refuse()?);
-        if let Some(Simulation { since_contact, progress, .. }) = resumed {
-            since_contact.into_iter().for_each(|since| robot.set_since_contact(since));
-            progress.into_iter().for_each(|progress| robot.set_progress(progress));
+        if let Some(Simulation { simulated_pose: [x, y, theta], .. }) = resumed {
+            mission.initial_pose = Pose::new(x, y, theta);
         }
+        let mut robot = Box::new(SimulatedRobot::new(mission).or_refuse()?);
+        let since =
+            resumed.and_then(|it| Duration::try_from_secs_f64(it.seconds_since_contact?).ok());
+        since.into_iter().for_each(|since| robot.set_since_contact(since));
+        resumed.and_then(|it| it.path_progress).into_iter().for_each(|it| robot.set_progress(it));
         Ok(Self::Simulated { robot, nav2: None, fast })
     }
 
     pub(super) fn simulation(&self) -> Option<Simulation> {
         let Self::Simulated { robot, .. } = self else { return None };
-        let (since_contact, progress) = (robot.since_contact(), robot.progress());
-        Some(Simulation { pose: robot.pose(), since_contact, progress })
+        let (Pose { x, y, theta }, since) = (robot.pose(), robot.since_contact());
+        let seconds_since_contact = since.map(|since| since.as_secs_f64());
+        let path_progress = robot.progress();
+        Some(Simulation { simulated_pose: [x, y, theta], seconds_since_contact, path_progress })
     }
 
     pub(super) fn bus(&self) -> &Bus {

@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 use std::fmt::{self, Display, Formatter};
-use std::time::Duration;
 
-use tickwood::{Blackboard, ScopeId, Status};
+use tickwood::{Blackboard, Json, ScopeId, Status};
 use tickwood_motion::{GoalEnd, GoalReport, Pose};
 
 use crate::exit::Exit;
@@ -84,25 +83,12 @@ impl Display for Goals {
     }
 }
 
-pub(super) struct Summary<'a> {
-    pub(super) ending: Ending,
-    pub(super) elapsed: Duration,
-    pub(super) goals: &'a Goals,
-    pub(super) blackboard: &'a Blackboard,
-    /// Whole lines; none after a success.
-    pub(super) why: &'a str,
-}
-
-impl Display for Summary<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.goals.fmt(f)?;
-        let entries = self.blackboard.to_json(ScopeId::ROOT);
-        for (key, value) in entries.as_object().into_iter().flatten() {
-            let value = value.to_string();
-            let cut = if value.chars().nth(MAX_VALUE_CHARS).is_some() { "…" } else { "" };
-            writeln!(f, "{} = {value:.MAX_VALUE_CHARS$}{cut}", key.escape_debug())?;
-        }
-        f.write_str(self.why)?;
-        writeln!(f, "{} after {:.2} s", self.ending, self.elapsed.as_secs_f64())
-    }
+/// A line for each entry of the main tree.
+pub(super) fn entries(blackboard: &Blackboard) -> String {
+    let line = |(key, value): (&String, &Json)| {
+        let value = value.to_string();
+        let cut = if value.chars().nth(MAX_VALUE_CHARS).is_some() { "…" } else { "" };
+        format!("{} = {value:.MAX_VALUE_CHARS$}{cut}\n", key.escape_debug())
+    };
+    blackboard.to_json(ScopeId::ROOT).as_object().into_iter().flatten().map(line).collect()
 }

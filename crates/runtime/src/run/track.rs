@@ -10,12 +10,13 @@ use tickwood_motion::{Event, Mission, Paths, Plot, Pose, Sample};
 use super::summary::Goals;
 use crate::exit::{OrExit, Result};
 use crate::monitoring::Monitors;
+use crate::outputs::cannot_write;
 
 pub(super) struct Track {
     pub(super) monitors: Monitors,
     paths: Paths,
-    pose: Option<Pose>,
-    goals: Goals,
+    pub(super) pose: Option<Pose>,
+    pub(super) goals: Goals,
     /// A full disk must not end the mission, so the first error waits here.
     poses: Option<(PathBuf, io::Result<BufWriter<File>>)>,
     plot: Option<(PathBuf, Plot)>,
@@ -41,14 +42,6 @@ impl Track {
             poses: poses.map(open).transpose().or_refuse()?,
             plot: plot.map(|path| (path.to_owned(), Plot::new(mission))),
         })
-    }
-
-    pub(super) fn pose(&self) -> Option<Pose> {
-        self.pose
-    }
-
-    pub(super) fn goals(&self) -> &Goals {
-        &self.goals
     }
 
     pub(super) fn see(&mut self, event: Event) {
@@ -87,8 +80,4 @@ impl Track {
         });
         poses.and(plot)
     }
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
 }

@@ -23,7 +23,7 @@ use crate::{
 /// The parameter that says whether a goal ends with its client.
 const CLIENT_LOSS: &str = "abort_on_client_loss";
 
-/// The options that `navigator` and `serve` share.
+/// The options that `navigator`, `serve` and `bt-action` share.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ServerOptions {
@@ -36,27 +36,24 @@ pub struct ServerOptions {
     /// How to join the graph, and the parameters.
     #[command(flatten)]
     pub ros: RosOptions,
-    /// What to keep of each goal.
+    /// What to keep of each tree.
     #[command(flatten)]
     pub monitoring: SeriesOptions,
-    /// Serve Groot2 on this port and the next, whatever the parameters say
-    #[arg(long, value_name = "PORT", help_heading = "Monitoring")]
-    pub groot_port: Option<u16>,
 }
 
 /// What a server needs of its process. It must outlive the server, to see its goals end.
-struct Host {
-    stop: &'static Stop,
-    registry: Registry,
-    options: Options,
-    series: Series,
+pub(crate) struct Host {
+    pub(crate) stop: &'static Stop,
+    pub(crate) registry: Registry,
+    pub(crate) options: Options,
+    series: Arc<Series>,
     _watchdog: Watching,
-    node: Node,
+    pub(crate) node: Node,
 }
 
 impl ServerOptions {
     /// Joins the graph. Requests wait until the guard is dropped.
-    fn start(
+    pub(crate) fn start(
         &self,
         name: &str,
         add_nodes: impl FnOnce(&mut Registry, &Bus),
@@ -84,9 +81,9 @@ impl ServerOptions {
         Ok((Host { stop, registry, options, series, _watchdog, node }, setting_up))
     }
 
-    /// Where to serve Groot2, given the port of the parameters.
+    /// Where to serve Groot2. Port 0 turns it off.
     fn groot2(&self, port: Option<u16>) -> Option<SocketAddr> {
-        let port = self.groot_port.or(port).filter(|port| *port != 0);
+        let port = port.filter(|port| *port != 0);
         port.map(|port| SocketAddr::new(self.monitoring.reach.bind, port))
     }
 }

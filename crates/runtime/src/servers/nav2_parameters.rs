@@ -7,7 +7,7 @@ use tickwood_nav2::Distro;
 use tickwood_nav2_ros::Settings;
 use tickwood_server::{Destination, NavigatorSettings};
 
-use super::{CLIENT_LOSS, ServerOptions};
+use super::{CLIENT_LOSS, NavigatorNode};
 use crate::ament;
 use crate::parameters::Reader;
 
@@ -40,7 +40,7 @@ impl Configuration {
     pub(super) fn read(
         it: &mut Reader,
         distro: Distro,
-        options: &ServerOptions,
+        options: &NavigatorNode,
     ) -> anyhow::Result<Self> {
         let mut plugins = it.texts("plugin_lib_names", &[])?;
         plugins.retain(|name| !is_nav2s_own(name));
@@ -93,7 +93,7 @@ fn navigator(
     it: &mut Reader,
     id: &str,
     distro: Distro,
-    options: &ServerOptions,
+    options: &NavigatorNode,
 ) -> anyhow::Result<NavigatorSettings> {
     let usual = NAVIGATORS.iter().find(|row| row.0.action_name() == id);
     let usual = usual.map(|row| format!("nav2_bt_navigator::{}", row.1)).unwrap_or_default();
@@ -152,6 +152,6 @@ fn navigator(
     let port: i64 = if destination == Destination::Pose { 1667 } else { 1669 };
     let port = it.number(&format!("{action}.groot_server_port"), port, 0.0..=65_534.0)? as u16;
     let is_on = it.flag(&format!("{action}.enable_groot_monitoring"), false)?;
-    settings.groot2 = options.groot2(is_on.then_some(port));
+    settings.groot2 = options.server.groot2(options.groot_port.or(is_on.then_some(port)));
     Ok(settings)
 }

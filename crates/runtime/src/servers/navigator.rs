@@ -23,6 +23,9 @@ pub struct NavigatorNode {
     /// Its nodes, monitors and parameters.
     #[command(flatten)]
     pub server: ServerOptions,
+    /// Serve Groot2 on this port and the next, whatever the parameters say
+    #[arg(long, value_name = "PORT", help_heading = "Monitoring")]
+    pub groot_port: Option<u16>,
 }
 
 impl NavigatorNode {
@@ -48,7 +51,7 @@ impl NavigatorNode {
         let autostart = at_launch.flag("autostart_node", false).or_refuse()?;
         // Reading them now declares them, and refuses a faulty file at launch.
         let mut parameters = Reader::new(node.parameters(), false);
-        Configuration::read(&mut parameters, distro, &self.server).or_refuse()?;
+        Configuration::read(&mut parameters, distro, self).or_refuse()?;
         let entries = parameters.leftovers(&IGNORED).or_refuse()?;
 
         let configure = || {
@@ -78,7 +81,7 @@ impl NavigatorNode {
     ) -> anyhow::Result<TreeServer> {
         let mut parameters = Reader::new(host.node.parameters(), false);
         let Configuration { period, abort_on_client_loss, plugins, stack, navigators } =
-            Configuration::read(&mut parameters, distro, &self.server)?;
+            Configuration::read(&mut parameters, distro, self)?;
         let times = [
             ("bt_loop_duration", period),
             ("server_timeout", stack.server_timeout),

@@ -29,6 +29,9 @@ pub struct ServeNode {
     /// Its nodes, monitors and parameters.
     #[command(flatten)]
     pub server: ServerOptions,
+    /// Serve Groot2 on this port and the next, whatever the parameters say
+    #[arg(long, value_name = "PORT", help_heading = "Monitoring")]
+    pub groot_port: Option<u16>,
 }
 
 impl ServeNode {
@@ -38,7 +41,7 @@ impl ServeNode {
         if let Some(project) = joined.server.nodes.join_project(&self.folders)? {
             joined.folders = match &self.folders[..] {
                 [] => vec![project.trees],
-                given => given.iter().map(|folder| project.trees_at(folder).to_owned()).collect(),
+                given => project.all_trees_at(given),
             };
         }
         let (host, setting_up) = joined.server.start("bt_action_server", add_nodes)?;
@@ -81,8 +84,8 @@ impl ServeNode {
             "preempt" => WhenBusy::Preempt,
             other => bail!("parameter `when_busy` is `{other}`, not queue, reject or preempt"),
         };
-        let groot2 =
-            self.server.groot2(Some(it.number("groot2_port", 1667, 0.0..=65_534.0)? as u16));
+        let port = it.number("groot2_port", 1667, 0.0..=65_534.0)? as u16;
+        let groot2 = self.server.groot2(self.groot_port.or(Some(port)));
         let mappings = it.texts("actions", &[])?.into_iter().map(|id| mapping(&mut it, &id));
         let mappings = mappings.collect::<anyhow::Result<Vec<_>>>()?;
         let mut options = host.options.clone();

@@ -33,9 +33,7 @@ fn junit_counts_failures_and_keeps_text_as_text() {
     let mut reports = [try_patrol("expect: {}").unwrap(), try_patrol("limit: 5").unwrap()];
     reports[1].file.clone_from(&reports[0].file.clone());
     reports[1].name = "<a> & \"b\"\u{1}".into();
-    let mut xml = Vec::new();
-    tickwood_scenario::junit(&reports, &mut xml).unwrap();
-    let xml = String::from_utf8(xml).unwrap();
+    let xml = tickwood_scenario::junit(&reports.each_ref().map(Into::into));
     assert!(xml.contains(r#"<testsuites tests="2" failures="1""#), "{xml}");
     assert!(xml.contains(r#"name="&lt;a&gt; &amp; &quot;b&quot; ""#), "{xml}");
     let (mut reader, mut elements) = (quick_xml::Reader::from_str(&xml), 0);

@@ -4,29 +4,32 @@ use std::path::{Path, PathBuf};
 
 use tickwood_monitor::{LogFile, Viewer};
 use tickwood_replay::{Error, Recording, Verdict};
-use tickwood_runtime::{Exit, Nodes, OrExit, Reach, Result, Stop, console, outputs};
 
-use super::replay::refuse;
+use crate::outputs::{Own, check_outputs};
+use crate::{Exit, OrExit, Reach, Result, Stop, console};
 
-#[derive(clap::Args)]
-pub(crate) struct Args {
+/// Replay a log, or watch a Groot2 publisher, in the browser
+#[derive(clap::Args, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct View {
     /// A .btlog or .db3 file, from tickwood or BehaviorTree.CPP, or a file that `--record` wrote
     #[arg(required_unless_present = "connect")]
-    log: Option<PathBuf>,
+    pub log: Option<PathBuf>,
     /// Which session of a .db3 to show, from 1 [default: the last]
     #[arg(long, value_name = "N")]
-    session: Option<usize>,
+    pub session: Option<usize>,
     /// Watch the Groot2 publisher at this address
     #[arg(long, value_name = "HOST:PORT", conflicts_with_all = ["log", "session"], value_parser = publisher)]
-    connect: Option<String>,
+    pub connect: Option<String>,
     /// Write the run and the viewer as one HTML file, instead of serving it
     #[arg(long, value_name = "OUT.html", conflicts_with_all = ["connect", "web"])]
-    save: Option<PathBuf>,
+    pub save: Option<PathBuf>,
     /// The viewer's port; 0 picks a free one
     #[arg(long, value_name = "PORT", default_value_t = 0)]
-    web: u16,
+    pub web: u16,
+    /// Who can reach the viewer.
     #[command(flatten)]
-    reach: Reach,
+    pub reach: Reach,
 }
 
 /// Also takes ZeroMQ's spelling, `tcp://HOST:PORT`.
@@ -42,41 +45,43 @@ fn publisher(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub(crate) fn execute(args: Args) -> Result {
-    let mut viewer = args.reach.start_viewer(args.web)?;
-    if let Some(path) = &args.log {
-        let title = path.file_name().unwrap_or_default().to_string_lossy();
-        match Recording::open(path) {
-            recording @ (Ok(_) | Err(Error::Version { .. } | Error::Damaged { .. })) => {
-                rerun(refuse(recording)?, &mut viewer, &title)?;
+impl View {
+    /// Serves the viewer until a signal comes, or saves its page.
+    pub fn execute(self) -> Result {
+        let mut viewer = self.reach.start_viewer(self.web)?;
+        if let Some(path) = &self.log {
+            let title = path.file_name().unwrap_or_default().to_string_lossy();
+            match Recording::open(path) {
+                recording @ (Ok(_) | Err(Error::Version { .. } | Error::Damaged { .. })) => {
+                    rerun(recording.or_refuse()?, &mut viewer, &title)?;
+                }
+                Err(cut @ Error::CutInHeader { .. })
+                    if path.metadata().is_ok_and(|it| it.len() > 0) =>
+                {
+                    return Err(cut).or_refuse();
+                }
+                Err(_) => viewer.replay(read(path, self.session)?, &title),
             }
-            Err(cut @ Error::CutInHeader { .. })
-                if path.metadata().is_ok_and(|it| it.len() > 0) =>
-            {
-                return refuse(Err(cut));
-            }
-            Err(_) => viewer.replay(read(path, args.session)?, &title),
         }
+        if let Some(file) = &self.save {
+            check_outputs([file], &self.log, Own::Nothing)?;
+            viewer.save(file).or_error()?;
+            return Ok(Exit::Success);
+        }
+        let stop = Stop::of_process()?;
+        if let Some(address) = &self.connect {
+            viewer.connect(address).or_error()?;
+        }
+        console::print(format_args!("{}\n", viewer.url()))?;
+        stop.wait();
+        Ok(Exit::Interrupted)
     }
-    if let Some(file) = &args.save {
-        outputs::check_outputs_replacing([file], &args.log, None).or_refuse()?;
-        viewer.save(file).or_error()?;
-        return Ok(Exit::Success);
-    }
-    let stop = Stop::of_process()?;
-    if let Some(address) = &args.connect {
-        viewer.connect(address).or_error()?;
-    }
-    console::print(format_args!("{}\n", viewer.url()))?;
-    stop.wait();
-    Ok(Exit::Interrupted)
 }
 
 /// A recording holds what entered the tree, so running the tree on it gives the entries and causes.
 fn rerun(recording: Recording, viewer: &mut Viewer, title: &str) -> Result<()> {
-    let mut nodes = Nodes::default();
-    nodes.release.distro = recording.distro().and_then(|distro| distro.parse().ok());
-    let mut replay = refuse(recording.replay(nodes.registry()?))?;
+    let registry = super::registry_of(&recording)?;
+    let mut replay = recording.replay(registry).or_refuse()?;
     let mut attached = viewer.watch_rerun(replay.tree_mut(), title).or_error()?;
     let verdict = loop {
         if let Some(verdict) = replay.step().transpose() {

@@ -32,6 +32,8 @@ struct Run {
 pub struct Executor<'a> {
     task: &'a Task,
     plan: ValidPlan,
+    /// The time of the latest call.
+    now: Duration,
     world: World,
     runs: Vec<Run>,
     /// For each node: how many predecessors are to come, and the earliest time they allow.
@@ -58,6 +60,7 @@ impl<'a> Executor<'a> {
         let nodes = &plan.order.nodes;
         Self {
             task,
+            now: Duration::ZERO,
             world: World::new(plan.initial.clone()),
             runs: vec![Run::default(); plan.steps.len()],
             waits: nodes.iter().map(|node| (node.after.len(), Duration::ZERO)).collect(),
@@ -97,20 +100,19 @@ impl<'a> Executor<'a> {
     /// Polls the performers, ends what has finished and starts what is due.
     /// `now` must not decrease from call to call.
     pub fn advance(&mut self, now: Duration, performers: &mut dyn Performers) -> Status {
+        self.now = now;
         if let Some(conclusion) = &self.conclusion {
             return conclusion.clone();
         }
         if let Some(failure) = self.stopping.take() {
-            let mut reports = Vec::new();
-            performers.poll(now, &mut reports);
             // The first failure stands. Only the effects of late successes matter now.
-            let _ = self.digest(reports, now);
-            return self.wind_down(failure, now, performers);
+            let _ = self.poll(performers);
+            return self.wind_down(failure, performers);
         }
-        match self.try_advance(now, performers) {
+        match self.try_advance(performers) {
             Ok(Some(wake)) => Status::Running(wake.max(now)),
             Ok(None) => self.conclusion.insert(Status::Succeeded).clone(),
-            Err(failure) => self.abort(failure, now, performers),
+            Err(failure) => self.abort(failure, performers),
         }
     }
 
@@ -119,23 +121,21 @@ impl<'a> Executor<'a> {
         if self.conclusion.is_some() || self.stopping.is_some() {
             return self.advance(now, performers);
         }
-        self.abort(Failure::Cancelled, now, performers)
+        self.now = now;
+        self.abort(Failure::Cancelled, performers)
     }
 
     fn try_advance(
         &mut self,
-        now: Duration,
         performers: &mut dyn Performers,
     ) -> Result<Option<Duration>, Failure> {
-        let mut reports = Vec::new();
-        performers.poll(now, &mut reports);
-        self.digest(reports, now)?;
+        self.poll(performers)?;
         if let Some(((step, _), limit)) =
-            self.timeout().filter(|it| it.1 <= now).zip(self.step_timeout)
+            self.timeout().filter(|it| it.1 <= self.now).zip(self.step_timeout)
         {
             return Err(self.performer_failure(step, format!("still running after {limit:?}")));
         }
-        let held_until = self.pass_nodes(now, performers)?;
+        let held_until = self.pass_nodes(performers)?;
         if self.nodes_left == 0 {
             return self.task.goal().check(self.state(), 0.0).map(|()| None).map_err(Failure::Goal);
         }
@@ -149,9 +149,9 @@ impl<'a> Executor<'a> {
     }
 
     /// Effects apply when a step really finishes, even out of order: the state stays truthful.
-    fn digest(&mut self, reports: Vec<Report>, now: Duration) -> Result<(), Failure> {
-        let mut finished = Vec::new();
-        let mut failure = None;
+    fn poll(&mut self, performers: &mut dyn Performers) -> Result<(), Failure> {
+        let (mut reports, mut finished, mut failure) = (Vec::new(), Vec::new(), None);
+        performers.poll(self.now, &mut reports);
         for report in reports {
             let (Report::Assigned(id, _)
             | Report::Progress(id, _)
@@ -165,22 +165,22 @@ impl<'a> Executor<'a> {
                     self.events.push(StepEvent::Progress(id, self.call(id.0), done));
                 }
                 (Report::Succeeded(_), Some(started)) => {
-                    run.finished = Some(now);
-                    let overrun = now.saturating_sub(started + self.plan.steps[id.0].duration);
+                    run.finished = Some(self.now);
+                    let overrun = self.now.saturating_sub(started + self.plan.steps[id.0].duration);
                     self.worst_overrun = self.worst_overrun.max(overrun);
                     finished.push(id.0);
                 }
                 (Report::Succeeded(_), None) => {}
                 (Report::Failed(_, reason), _) => {
-                    run.finished = Some(now);
+                    run.finished = Some(self.now);
                     failure.get_or_insert(self.performer_failure(id.0, reason));
                 }
             }
         }
         finished.sort_by_key(|&step| self.plan.order.spans[step].1);
-        let mut watchers = self.learn(now);
+        let mut watchers = self.learn(self.now);
         for step in finished {
-            match self.end(step, now) {
+            match self.end(step) {
                 Ok(watching) => watchers.extend(watching),
                 // The end's node tries again, after everything planned before it.
                 Err(Violation::AtEnd(_)) => {}
@@ -200,11 +200,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Passes every node that can pass now, and returns when the next one can.
-    fn pass_nodes(
-        &mut self,
-        now: Duration,
-        performers: &mut dyn Performers,
-    ) -> Result<Option<Duration>, Failure> {
+    fn pass_nodes(&mut self, performers: &mut dyn Performers) -> Result<Option<Duration>, Failure> {
         let mut held_until = None;
         let mut due = std::mem::take(&mut self.enabled);
         while let Some(node) = due.pop_first() {
@@ -215,17 +211,17 @@ impl<'a> Executor<'a> {
                     // Successors keep their gap from the end itself and from all before it.
                     self.runs[step].ended.max(Some(time))
                 }
-                (Some(time), _) if time > now => {
+                (Some(time), _) if time > self.now => {
                     held_until = Some(held_until.map_or(time, |other: Duration| other.min(time)));
                     None
                 }
                 (Some(_), Some(EventKind::End(step))) => {
-                    let watchers = self.end(step, now).map_err(|v| self.violation((step, v)))?;
+                    let watchers = self.end(step).map_err(|v| self.violation((step, v)))?;
                     self.world.check_invariants(watchers).map_err(|fault| self.violation(fault))?;
-                    Some(now)
+                    Some(self.now)
                 }
                 (Some(_), Some(EventKind::Start(steps))) => {
-                    self.start(&steps, now, performers)?.then_some(now)
+                    self.start(&steps, performers)?.then_some(self.now)
                 }
                 (None, _) => None,
             };
@@ -270,16 +266,11 @@ impl<'a> Executor<'a> {
     }
 
     /// Starts steps if all have performers. Nothing moves unless every condition holds.
-    fn start(
-        &mut self,
-        steps: &[usize],
-        now: Duration,
-        performers: &mut dyn Performers,
-    ) -> Result<bool, Failure> {
+    fn start(&mut self, steps: &[usize], performers: &mut dyn Performers) -> Result<bool, Failure> {
         let mut staffed = true;
         for &step in steps {
             self.runs[step].claimed = true;
-            staffed &= performers.claim(StepId(step), &self.plan.steps[step], now);
+            staffed &= performers.claim(StepId(step), &self.plan.steps[step], self.now);
         }
         if !staffed {
             return Ok(false);
@@ -296,30 +287,30 @@ impl<'a> Executor<'a> {
             return Err(self.violation(fault));
         }
         for &step in steps {
-            self.runs[step].started = Some(now);
-            self.open.insert((now, self.plan.order.spans[step].0, step));
-            self.events.push(StepEvent::Started(StepId(step), self.call(step), now));
-            performers.start(StepId(step), &self.plan.steps[step], now);
+            self.runs[step].started = Some(self.now);
+            self.open.insert((self.now, self.plan.order.spans[step].0, step));
+            self.events.push(StepEvent::Started(StepId(step), self.call(step), self.now));
+            performers.start(StepId(step), &self.plan.steps[step], self.now);
         }
         Ok(true)
     }
 
     /// Returns the steps whose invariants the end may have broken.
-    fn end(&mut self, step: usize, now: Duration) -> Result<BTreeSet<usize>, Violation> {
+    fn end(&mut self, step: usize) -> Result<BTreeSet<usize>, Violation> {
         let writes = self.world.end(step)?;
         self.world.close(step);
-        self.record(step, now, Outcome::Succeeded);
+        self.record(step, self.now, Outcome::Succeeded);
         Ok(self.world.watching(&writes))
     }
 
-    fn record(&mut self, step: usize, now: Duration, outcome: Outcome) {
+    fn record(&mut self, step: usize, end: Duration, outcome: Outcome) {
         let call = self.call(step);
         let run = &mut self.runs[step];
-        run.ended = Some(now);
-        let start = run.started.unwrap_or(now);
+        run.ended = Some(end);
+        let start = run.started.unwrap_or(end);
         self.open.remove(&(start, self.plan.order.spans[step].0, step));
         let record = Record {
-            step: Step { call, start, duration: now.saturating_sub(start) },
+            step: Step { call, start, duration: end.saturating_sub(start) },
             planned_duration: self.plan.steps[step].duration,
             performer: run.performer.take(),
             outcome,
@@ -327,31 +318,21 @@ impl<'a> Executor<'a> {
         self.events.push(StepEvent::Ended(StepId(step), record));
     }
 
-    fn abort(
-        &mut self,
-        failure: Failure,
-        now: Duration,
-        performers: &mut dyn Performers,
-    ) -> Status {
+    fn abort(&mut self, failure: Failure, performers: &mut dyn Performers) -> Status {
         for (step, run) in self.runs.iter().enumerate() {
             if run.claimed && run.finished.is_none() {
-                performers.cancel(StepId(step), now);
+                performers.cancel(StepId(step), self.now);
             }
         }
-        self.wind_down(failure, now, performers)
+        self.wind_down(failure, performers)
     }
 
     /// A step may finish before it hears of its cancellation. Taking that step back would
     /// misreport the state, and the next plan would do it again.
-    fn wind_down(
-        &mut self,
-        failure: Failure,
-        now: Duration,
-        performers: &dyn Performers,
-    ) -> Status {
+    fn wind_down(&mut self, failure: Failure, performers: &dyn Performers) -> Status {
         if let Some(wake) = performers.next_poll().filter(|_| performers.is_stopping()) {
             self.stopping = Some(failure);
-            return Status::Running(wake.max(now));
+            return Status::Running(wake.max(self.now));
         }
         let culprit = match failure {
             Failure::Performer(id, ..) | Failure::Violation(id, ..) => Some(id.0),
@@ -361,7 +342,7 @@ impl<'a> Executor<'a> {
         for (.., step) in std::mem::take(&mut self.open).into_iter().rev() {
             self.world.abandon(step);
             let outcome = if Some(step) == culprit { Outcome::Failed } else { Outcome::Cancelled };
-            self.record(step, self.runs[step].finished.unwrap_or(now), outcome);
+            self.record(step, self.runs[step].finished.unwrap_or(self.now), outcome);
         }
         self.conclusion.insert(Status::Failed(failure)).clone()
     }

@@ -97,36 +97,25 @@ impl Monitoring {
         let console = self.logs.iter().any(|path| is_console(path)).then(|| Ok(Logger::console()));
         let loggers: Result<Vec<_>, _> = self.files().map(Logger::file).chain(console).collect();
         let (loggers, origin) = (loggers.or_refuse()?, tree.clock().now());
-        let mut viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
-        let address = self.groot_port.map(|port| SocketAddr::new(self.reach.bind, port));
-        let limit = HoldLimit::default();
-        let groot2 = address.map(|address| serve_groot2(address, tree, &limit)).transpose()?;
-        groot2.iter().for_each(|it| console::note(format_args!("Groot2: {}", it.address())));
-        for logger in loggers {
-            logger.wait_when_full(virtual_time).count_from(origin).attach(tree).or_refuse()?;
+        let logs = self.logs.clone();
+        let mut monitors = Monitors { logs, virtual_time, origin, ..Monitors::default() };
+        monitors.viewer = self.web.map(|port| self.reach.start_viewer(port)).transpose()?;
+        if let Some(port) = self.groot_port {
+            let server =
+                serve_groot2(SocketAddr::new(self.reach.bind, port), tree, &monitors.limit)?;
+            console::note(format_args!("Groot2: {}", monitors.groot2.insert(server).address()));
         }
-        if let Some(viewer) = &mut viewer {
+        loggers.into_iter().try_for_each(|logger| monitors.log(logger, tree)).or_refuse()?;
+        if let Some(viewer) = &mut monitors.viewer {
             let paths = mission.into_iter().flat_map(|mission| mission.paths.iter());
-            let points =
-                |(_, path): (_, &[Pose])| path.iter().map(|pose| [pose.x, pose.y]).collect();
+            let points = |(_, path): (_, &[Pose])| path.iter().map(|at| [at.x, at.y]).collect();
             viewer.show_paths(paths.map(points).collect());
             viewer.count_from(origin);
-            self.watch(viewer, tree, &limit)?;
+            self.watch(viewer, tree, &monitors.limit)?;
         }
-        let statistics = self.stats.then(|| tree.observe(Statistics::new(tree.blueprint())));
-        let hold = self.web_hold.then(Stop::of_process).transpose()?;
-        Ok(Monitors {
-            groot2,
-            logs: self.logs.clone(),
-            virtual_time,
-            earlier: Vec::new(),
-            viewer,
-            statistics,
-            why: None,
-            origin,
-            hold,
-            limit,
-        })
+        monitors.statistics = self.stats.then(|| tree.observe(Statistics::new(tree.blueprint())));
+        monitors.hold = self.web_hold.then(Stop::of_process).transpose()?;
+        Ok(monitors)
     }
 
     fn watch(&self, viewer: &mut Viewer, tree: &mut Tree, limit: &HoldLimit) -> Result<()> {
@@ -180,6 +169,7 @@ pub(crate) fn instantiate(
 }
 
 /// What is left to do for the monitors of a running tree.
+#[derive(Default)]
 pub struct Monitors {
     groot2: Option<AttachedGroot2>,
     logs: Vec<PathBuf>,
@@ -196,6 +186,10 @@ pub struct Monitors {
 }
 
 impl Monitors {
+    fn log(&self, logger: Logger, tree: &mut Tree) -> Result<(), tickwood_monitor::Error> {
+        logger.wait_when_full(self.virtual_time).count_from(self.origin).attach(tree).map(drop)
+    }
+
     /// `time` is on the tree's clock.
     pub(crate) fn show_pose(&self, time: Duration, Pose { x, y, theta }: Pose) {
         self.viewer.iter().for_each(|viewer| viewer.show_pose(time, [x, y, theta]));
@@ -229,9 +223,7 @@ impl Monitors {
                 }
                 _ => Ok(Logger::console()),
             };
-            let logger =
-                logger.map(|it| it.wait_when_full(self.virtual_time).count_from(self.origin));
-            logger.and_then(|it| it.attach(tree)).map_or_else(|why| warn(&why), drop);
+            logger.and_then(|it| self.log(it, tree)).unwrap_or_else(|why| warn(&why));
         }
         if let Some(viewer) = &mut self.viewer {
             viewer.watch(tree).map_or_else(|why| warn(&why), drop);

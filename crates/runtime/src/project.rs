@@ -1,5 +1,6 @@
 //! Reads a project, and loads its tree.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -125,13 +126,10 @@ impl Project {
     /// The entries of a scenario file that gives the mocks, and the defaults, unless `--set` gives them.
     fn entries(&self) -> Result<Vec<(String, Json)>> {
         let file = self.mocks.as_deref().filter(|file| is_yaml(file));
-        let (_, mut entries) = file.map(read_mocks).transpose().or_refuse()?.unwrap_or_default();
-        let is_mocked = |key: &String| entries.iter().any(|(mocked, _)| mocked == key);
-        let defaults: Vec<_> =
-            self.defaults.iter().filter(|it| !is_mocked(&it.0)).cloned().collect();
-        entries.extend(defaults);
-        entries.retain(|(key, _)| self.set.iter().all(|(given, _)| given != key));
-        Ok(entries)
+        let (_, mocked) = file.map(read_mocks).transpose().or_refuse()?.unwrap_or_default();
+        let mut entries: BTreeMap<_, _> = self.defaults.iter().cloned().chain(mocked).collect();
+        entries.retain(|key, _| self.set.iter().all(|(given, _)| given != key));
+        Ok(entries.into_iter().collect())
     }
 
     /// The mocks, for a command that does not follow their `@timeline`.

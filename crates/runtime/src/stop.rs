@@ -3,7 +3,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::task::{Wake, Waker};
 
-use tickwood::{Activity, Blueprint, Handle, Tree};
+use tickwood::{Blueprint, Handle, Tree};
 use tickwood_transport::Peer;
 
 /// Why a program stops.
@@ -40,18 +40,8 @@ struct Watched {
 pub(crate) struct Work {
     /// The same for as long as that tick or halt lasts.
     pub(crate) id: (u64, u32),
-    activity: Activity,
-    blueprint: Blueprint,
-}
-
-impl Work {
     /// Where it is now.
-    pub(crate) fn place(&self) -> String {
-        match self.activity.node.and_then(|uid| self.blueprint.node(uid)) {
-            Some(node) => format!("`{}` ({})", node.path(), node.span()),
-            None => "a log or a recording".to_owned(),
-        }
-    }
+    pub(crate) place: String,
 }
 
 impl Stop {
@@ -129,8 +119,12 @@ impl Stop {
 
     pub(crate) fn work(&self) -> Vec<Work> {
         let work = |tree: &Watched| {
-            let (activity, blueprint) = (tree.handle.activity()?, tree.blueprint.clone());
-            Some(Work { id: (tree.number, activity.beat), activity, blueprint })
+            let activity = tree.handle.activity()?;
+            let place = match activity.node.and_then(|uid| tree.blueprint.node(uid)) {
+                Some(node) => format!("`{}` ({})", node.path(), node.span()),
+                None => "a log or a recording".to_owned(),
+            };
+            Some(Work { id: (tree.number, activity.beat), place })
         };
         self.state().trees.iter().filter_map(work).collect()
     }

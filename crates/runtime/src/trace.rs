@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::PathBuf;
 
 use anyhow::Context;
-use tickwood::mock::{Record, Trace};
+use tickwood::mock::Trace;
 
 use crate::monitoring::instantiate;
 use crate::outputs::{Own, check_outputs};
@@ -62,41 +62,21 @@ impl DryRun {
             // A reader that has seen enough, such as `head`, is no error.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Exit::Success),
             printed => {
-                let last = printed.context("cannot write to standard output").or_error()?;
-                last.result.map_err(|error| error.to_diagnostic()).or_error()?;
+                let result = printed.context("cannot write to standard output").or_error()?;
+                result.map_err(|error| error.to_diagnostic()).or_error()?;
                 Ok(interrupted.unwrap_or(Exit::Success))
             }
         }
     }
 }
 
-/// Gives the first record that has an error, or else the last.
-fn print(trace: &mut Trace, ticks: u64) -> io::Result<Record> {
+/// Gives the tree's first error.
+fn print(trace: &mut Trace, ticks: u64) -> io::Result<tickwood::Result<()>> {
     // Not locked, since a log may go there too.
-    let mut stdout = BufWriter::new(io::stdout());
-    let mut write = |record: &Record| {
-        let mut line = serde_json::to_vec(record)?;
-        line.push(b'\n');
-        stdout.write_all(&line)
-    };
-    let mut written = Ok(());
-    let each = |record| {
-        written = write(&record);
-        written.is_ok()
-    };
-    let last = (ticks > 0).then(|| trace.run(ticks, each));
-    written?;
-    let last = match last {
-        Some(failed) if failed.result.is_err() => failed,
-        last => last.iter().try_for_each(&mut write).map(|()| trace.halt())?,
-    };
-    write(&last)?;
-    let mut outcome = last;
-    while let Some(record) = trace.clean_up() {
-        write(&record)?;
-        if outcome.result.is_ok() {
-            outcome = record;
-        }
+    let (mut stdout, mut result) = (BufWriter::new(io::stdout()), Ok(()));
+    for record in trace.run(ticks) {
+        stdout.write_all((serde_json::to_string(&record)? + "\n").as_bytes())?;
+        result = result.and(record.result.map(drop));
     }
-    stdout.flush().map(|()| outcome)
+    stdout.flush().map(|()| result)
 }

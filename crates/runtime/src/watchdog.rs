@@ -89,17 +89,15 @@ impl Watchdog {
         let oldest = work.iter().max_by_key(|(age, _)| *age);
 
         if let Some((age, work)) = oldest {
-            if *age >= NOTICE && self.named.insert(work.place()) {
-                log::warn!("the tick has stalled in {}: the tree cannot react", work.place());
+            let place = &work.place;
+            if *age >= NOTICE && self.named.insert(place.clone()) {
+                log::warn!("the tick has stalled in {place}: the tree cannot react");
             }
             if let Some(limit) = self.stall_limit.filter(|limit| age >= limit)
                 && !self.stop.is_requested()
                 && self.bus.is_driving()
             {
-                log::error!(
-                    "stopping the robot: the tick has stalled for {limit:?} in {}",
-                    work.place()
-                );
+                log::error!("stopping the robot: the tick has stalled for {limit:?} in {place}");
                 self.stop.request(Cause::Stall);
             }
         }
@@ -117,7 +115,7 @@ impl Watchdog {
         }
         self.overdue = oldest.map_or(Duration::ZERO, |(age, _)| (self.overdue + elapsed).min(*age));
         let (_, work) = oldest.filter(|_| self.overdue >= GRACE)?;
-        log::error!("{} has not returned, so the tree was not halted", work.place());
+        log::error!("{} has not returned, so the tree was not halted", work.place);
         for goal in self.bus.unconfirmed() {
             log::warn!(
                 "{goal} may still be running: its server did not confirm that it has stopped"

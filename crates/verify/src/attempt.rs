@@ -1,15 +1,12 @@
 //! One run of a tick, or of a halt, from a snapshot. Its outcome depends on nothing but where it
 //! starts and what is chosen, so any thread's tree can act it out.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
 use tickwood::{Diagnostic, ErrorKind, Leaf, ObserverId, Status, Tree, VirtualClock};
 
 use crate::{
-    Options, Violation,
+    Violation,
     graph::{Key, VertexId},
     monitor::Monitor,
     stand_in::{Choice, Open, SharedDecisions, StandIn},
@@ -94,19 +91,15 @@ impl Outcome {
 /// A tree whose leaves are stand-ins, with its monitor.
 pub(crate) struct Runner<'a> {
     pub(crate) subject: &'a Subject,
-    pub(crate) options: &'a Options,
+
     pub(crate) tree: Tree,
     monitor: ObserverId<Monitor>,
     pub(crate) decisions: SharedDecisions,
 }
 
 impl<'a> Runner<'a> {
-    pub(crate) fn new(
-        subject: &'a Subject,
-        options: &'a Options,
-        began: Instant,
-    ) -> Result<Self, Diagnostic> {
-        let decisions = SharedDecisions::default();
+    pub(crate) fn new(subject: &'a Subject) -> Result<Self, Diagnostic> {
+        let (options, decisions) = (&subject.options, SharedDecisions::default());
         let tree = subject.blueprint.instantiate_with(|setup, _| {
             let leaf_model = subject.environment.leaf_models[setup.node().uid().index()].clone();
             let is_watched = Monitor::watches(setup.node(), options);
@@ -120,8 +113,8 @@ impl<'a> Runner<'a> {
             tree.blackboard_mut().set_text(key, text).map_err(|why| refusal(why.to_string()))?;
         }
         let mut monitor = Monitor::new(&mut tree, options)?;
-        monitor.deadline = began.checked_add(options.max_time);
-        Ok(Self { subject, options, monitor: tree.observe(monitor), tree, decisions })
+        monitor.deadline = subject.began.checked_add(options.max_time);
+        Ok(Self { subject, monitor: tree.observe(monitor), tree, decisions })
     }
 
     pub(crate) fn monitor(&mut self) -> &mut Monitor {
@@ -163,7 +156,8 @@ impl<'a> Runner<'a> {
             (None, Err(error)) => Outcome::Violated(Violation::Error(error.to_string()), choices()),
             (None, Ok(_)) if start.tick.is_none() => Outcome::Halted { cleans_up },
             (None, Ok(status))
-                if status == Status::Running || self.options.restart && status != Status::Idle =>
+                if status == Status::Running
+                    || self.subject.options.restart && status != Status::Idle =>
             {
                 let state = self.key().map(State::of);
                 state.map_or(Outcome::Opaque, |state| Outcome::Ticked(status, Some(state)))

@@ -8,7 +8,7 @@ use tickwood::{
 };
 
 use crate::{
-    Options, Violation,
+    Violation,
     explore::Path,
     monitor::Monitor,
     schedule::{self, Sighting},
@@ -35,12 +35,9 @@ fn tick_times(path: &Path, lateness: Duration) -> Option<Vec<Duration>> {
     let mut sightings = Vec::new();
     for (seen_in, tick) in path.ticks.iter().enumerate() {
         let seen = running.iter().zip(&tick.expired);
-        sightings.extend(seen.map(|(&(started_in, length), &expired)| Sighting {
-            started_in,
-            seen_in,
-            length,
-            expired,
-        }));
+        for (&(started_in, length), &expired) in seen {
+            sightings.push(Sighting { started_in, seen_in, length, expired });
+        }
         let carried = tick.timers.iter().map(|origin| match *origin {
             Origin::Kept(timer) => running[timer],
             Origin::Started(length) => (seen_in, length),
@@ -50,8 +47,8 @@ fn tick_times(path: &Path, lateness: Duration) -> Option<Vec<Duration>> {
     schedule::times(path.ticks.len(), &sightings, lateness)
 }
 
-fn timeline(subject: &Subject, options: &Options, path: &Path) -> Option<Vec<Moment>> {
-    let mut initial = subject.blueprint.blackboard().clone();
+fn timeline(subject: &Subject, path: &Path) -> Option<Vec<Moment>> {
+    let (options, mut initial) = (&subject.options, subject.blueprint.blackboard().clone());
     let mut usual_time = Duration::ZERO;
     let mut moments = Vec::new();
     for ((tick, time), earlier) in
@@ -66,9 +63,8 @@ fn timeline(subject: &Subject, options: &Options, path: &Path) -> Option<Vec<Mom
             moment.set.insert(key.clone(), initial.find(ScopeId::ROOT, key)?.value()?.to_json());
         }
         for (input, &place) in subject.environment.inputs.iter().zip(&tick.inputs) {
-            moment
-                .set
-                .extend(input.values.get(place).map(|value| (input.key.clone(), value.clone())));
+            let written = input.values.get(place).map(|value| (input.key.clone(), value.clone()));
+            moment.set.extend(written);
         }
         // The last moment tells `trace` how many ticks to make.
         if moment != Moment::after_ticks(earlier) || earlier + 1 == path.ticks.len() as u64 {
@@ -78,7 +74,7 @@ fn timeline(subject: &Subject, options: &Options, path: &Path) -> Option<Vec<Mom
     Some(moments)
 }
 
-fn mocks(subject: &Subject, options: &Options, path: &Path) -> Option<Mocks> {
+fn mocks(subject: &Subject, path: &Path) -> Option<Mocks> {
     let leaf_models = &subject.environment.leaf_models;
     let mut steps = BTreeMap::<NodeId, Vec<Step>>::new();
     for choice in path.ticks.iter().map(|tick| &tick.choices).chain(&path.halt).flatten() {
@@ -94,19 +90,19 @@ fn mocks(subject: &Subject, options: &Options, path: &Path) -> Option<Mocks> {
     mocks.extend(
         steps.into_iter().map(|(node, steps)| (format!("#{node}"), Mock::returning(steps))),
     );
-    mocks.timeline = timeline(subject, options, path)?;
+    mocks.timeline = timeline(subject, path)?;
     Some(mocks)
 }
 
 impl Counterexample {
     /// Makes the run of `path` from mocks alone. `None` if it does not end in the same violation.
-    pub(crate) fn replay(subject: &Subject, options: &Options, path: &Path) -> Option<Self> {
-        let mocks = mocks(subject, options, path)?;
-        let (mut tree, calls) = subject.mocked(&mocks, options)?;
-        for (key, _) in &options.initial {
+    pub(crate) fn replay(subject: &Subject, path: &Path) -> Option<Self> {
+        let mocks = mocks(subject, path)?;
+        let (mut tree, calls) = subject.mocked(&mocks)?;
+        for (key, _) in &subject.options.initial {
             tree.blackboard_mut().entry_id(ScopeId::ROOT, key);
         }
-        let monitor = Monitor::new(&mut tree, options).ok()?;
+        let monitor = Monitor::new(&mut tree, &subject.options).ok()?;
         let monitor = tree.observe(monitor);
         let mut trace = Trace::new(tree, &mocks, calls);
         let mut records: Vec<_> = path.ticks.iter().map(|_| trace.tick()).collect();
@@ -117,10 +113,9 @@ impl Counterexample {
         let violation =
             [watched, error].into_iter().flatten().find(|found| *found == path.violation)?;
         let blackboard = subject.blueprint.blackboard();
-        let tokens = subject.environment.tokens.iter().filter_map(|&entry| blackboard.entry(entry));
-        let hidden = tokens
-            .filter(|entry| entry.scope() == ScopeId::ROOT)
-            .map(|entry| entry.key().to_owned());
+        let tokens =
+            subject.environment.found.tokens.iter().filter_map(|&entry| blackboard.entry(entry));
+        let hidden = tokens.filter(|it| it.scope() == ScopeId::ROOT).map(|it| it.key().to_owned());
         Some(Self { violation, mocks, records, hidden: hidden.collect() })
     }
 }

@@ -7,7 +7,7 @@ use tickwood::{Blackboard, Blueprint, Diagnostic, Direction, EntryId, Json, Node
 
 use crate::{
     Options,
-    leaf_model::{LeafModel, Link, Planner, links, listed},
+    leaf_model::{Found, LeafModel, Link, Planner, links, listed},
     monitor::Monitor,
     subject::{is_missing, reaches_outside, refusal},
     usage::Usage,
@@ -34,12 +34,7 @@ pub(crate) struct Environment {
     /// By [`tickwood::NodeId::index`]; `None` for a node that runs as it is.
     pub(crate) leaf_models: Vec<Option<LeafModel>>,
     pub(crate) inputs: Vec<Input>,
-    /// Entries of which only the presence matters. Leaves write 0 to them.
-    pub(crate) tokens: HashSet<EntryId>,
-    /// The keys for whose values nothing but a guess was tried.
-    pub(crate) guessed: Vec<String>,
-    /// What may happen, but is not explored.
-    pub(crate) unknowns: Vec<String>,
+    pub(crate) found: Found,
     /// The entries that the tree's logic or its leaves read, and that nothing writes.
     pub(crate) unwritten: Vec<EntryId>,
     pub(crate) assumptions: Vec<String>,
@@ -126,29 +121,18 @@ impl Environment {
                 }
             }
         }
-        let (tokens, guessed, unknowns, assumptions) = Default::default();
-        let mut planner = Planner {
-            blackboard,
-            usage,
-            declared,
-            provided,
-            needed,
-            tokens,
-            sources,
-            guessed,
-            unknowns,
-            assumptions,
-        };
+        let found = Found::default();
+        let mut planner = Planner { blackboard, usage, declared, provided, needed, sources, found };
 
         let mut leaf_models = vec![None; blueprint.nodes().len()];
         let mut by_results = BTreeMap::<String, BTreeSet<&str>>::new();
         for (node, original) in outward() {
             let results = match options.mocks.of(node) {
                 Some(mock) if !mock.is_plain() && !mock.from.is_empty() => {
-                    return Err(refusal(format!(
-                        "the mock of `{}` has `from` with a script or a delay",
-                        node.name()
-                    )));
+                    let name = node.name();
+                    let message =
+                        format!("the mock of `{name}` has `from` with a script or a delay");
+                    return Err(refusal(message));
                 }
                 Some(mock) if !mock.is_plain() => "leaves act as their mocks say".to_owned(),
                 mock => {
@@ -156,9 +140,8 @@ impl Environment {
                     if mock.is_none() || !is_missing(original) {
                         planner.note_hidden_writes(node, original, real_entries);
                     }
-                    planner
-                        .unknowns
-                        .extend(hidden_nodes(original, options).filter(|_| mock.is_none()));
+                    let hidden = hidden_nodes(original, options).filter(|_| mock.is_none());
+                    planner.found.unknowns.extend(hidden);
                     let statuses: BTreeSet<_> =
                         leaf_model.steps.iter().map(|step| step.status).collect();
                     leaf_models[node.uid().index()] = Some(leaf_model);
@@ -186,7 +169,7 @@ impl Environment {
         let initial =
             options.initial.iter().map(|(key, value)| format!("`{key}` starts as {value}"));
         let mut assumptions: Vec<_> =
-            leaves.chain(planner.assumptions).chain(initial).chain(outside).collect();
+            leaves.chain(planner.found.assumptions.clone()).chain(initial).chain(outside).collect();
         assumptions.push("no leaf raises an error, not even over an input without a value".into());
         assumptions.push("nothing else writes an entry that the tree's own nodes read".into());
         let leaves_write: HashSet<_> =
@@ -200,9 +183,7 @@ impl Environment {
             (decisive.contains(&id) || noticed.contains(&id) || is_needed) && !is_written
         });
         let unwritten = unwritten.map(|entry| entry.id()).collect();
-        let (tokens, guessed) = (planner.tokens, planner.guessed.into_iter().collect());
-        let unknowns = planner.unknowns.into_iter().collect();
-        Ok(Self { leaf_models, inputs, tokens, guessed, unknowns, unwritten, assumptions })
+        Ok(Self { leaf_models, inputs, found: planner.found, unwritten, assumptions })
     }
 }
 
@@ -227,7 +208,7 @@ fn clearings(links: &[Link<'_>], planner: &mut Planner<'_>, options: &Options) -
         }
         // A counterexample can write only the main tree's entries.
         if entry.scope() != ScopeId::ROOT {
-            planner.unknowns.insert(format!("a restart clears a subtree's entry `{key}`"));
+            planner.found.unknowns.insert(format!("a restart clears a subtree's entry `{key}`"));
             continue;
         }
         let writes = |other: &Link<'_>| {

@@ -4,13 +4,7 @@
 //! from its start, or from the last pause at which it can be taken up. The clock stays at zero: a
 //! timer is made to expire by moving its deadline.
 
-use std::{
-    collections::VecDeque,
-    ops::Range,
-    rc::Rc,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::VecDeque, ops::Range, rc::Rc, sync::Arc, time::Duration};
 
 use tickwood::{Diagnostic, Snapshot, Status};
 
@@ -60,7 +54,7 @@ pub(crate) struct Reached {
 
 pub(crate) struct Explorer<'a> {
     subject: &'a Subject,
-    options: &'a Options,
+
     report: &'a mut dyn FnMut(Progress) -> bool,
     pub(crate) runners: Runners<'a>,
     pub(crate) graph: Graph,
@@ -74,18 +68,16 @@ pub(crate) struct Explorer<'a> {
     start_bytes: usize,
     /// What the zones take that are being split or made.
     zone_bytes: usize,
-    began: Instant,
+
     reported: Duration,
 }
 
 impl<'a> Explorer<'a> {
     pub(crate) fn new(
         subject: &'a Subject,
-        options: &'a Options,
-        began: Instant,
         report: &'a mut dyn FnMut(Progress) -> bool,
     ) -> Result<Self, Diagnostic> {
-        let mut runners = Runners::new(subject, options, began)?;
+        let mut runners = Runners::new(subject)?;
         let key = runners.main.key().map_err(|why| why.to_diagnostic())?;
         let mut graph = Graph::default();
         graph.reach(None, key, Zone::without_timers());
@@ -93,7 +85,6 @@ impl<'a> Explorer<'a> {
         let first = Reached { vertex: 0, depth: 0, earlier: 0, tick, trail, halt_cleans_up: false };
         Ok(Self {
             subject,
-            options,
             report,
             runners,
             graph,
@@ -103,7 +94,6 @@ impl<'a> Explorer<'a> {
             bytes: 0,
             start_bytes: 0,
             zone_bytes: 0,
-            began,
             reported: Duration::ZERO,
         })
     }
@@ -114,7 +104,7 @@ impl<'a> Explorer<'a> {
 
     pub(crate) fn progress(&self) -> Progress {
         let depth = self.reached.last().map_or(0, |last| last.depth);
-        Progress { states: self.reached.len(), depth, elapsed: self.began.elapsed() }
+        Progress { states: self.reached.len(), depth, elapsed: self.subject.began.elapsed() }
     }
 
     pub(crate) fn run(&mut self) -> Ending {
@@ -146,12 +136,11 @@ impl<'a> Explorer<'a> {
         }
         let kept = self.bytes + self.graph.bytes() + self.trails.bytes();
         let in_waiting = self.start_bytes + self.waiting.len() * size_of::<Attempt>();
+        let Options { max_states, max_time, max_memory, .. } = self.subject.options;
         Err(Ending::Stopped(match () {
-            () if progress.states > self.options.max_states => Doubt::States,
-            () if progress.elapsed > self.options.max_time => Doubt::Time,
-            () if self.zone_bytes.saturating_add(kept + in_waiting) > self.options.max_memory => {
-                Doubt::Memory
-            }
+            () if progress.states > max_states => Doubt::States,
+            () if progress.elapsed > max_time => Doubt::Time,
+            () if self.zone_bytes.saturating_add(kept + in_waiting) > max_memory => Doubt::Memory,
             () if is_due && !(self.report)(progress) => Doubt::Stopped,
             () => return Ok(()),
         }))
@@ -169,7 +158,7 @@ impl<'a> Explorer<'a> {
 
     fn state_of(&self, reached: usize) -> (Rc<Key>, Zone) {
         let vertex = &self.graph.vertices[self.reached[reached].vertex as usize];
-        (Rc::clone(&vertex.key), vertex.zone.later(self.options.lateness))
+        (Rc::clone(&vertex.key), vertex.zone.later(self.subject.options.lateness))
     }
 
     /// Tries a tick for each set of expired timers and each write from outside. Where a halt leaves
@@ -218,7 +207,7 @@ impl<'a> Explorer<'a> {
         let restarts = !is_first && tree.status() != Status::Running;
         let places = |input: &Input| {
             let (count, entry) = (input.values.len(), tree.blackboard().entry(input.entry));
-            let is_given = self.options.initial.iter().any(|(key, _)| *key == input.key);
+            let is_given = self.subject.options.initial.iter().any(|(key, _)| *key == input.key);
             match input.writer {
                 Writer::Outside if is_first && !is_given => 0..count,
                 Writer::Outside => 0..count + 1,
@@ -237,7 +226,7 @@ impl<'a> Explorer<'a> {
         self.start_bytes += start.key.snapshot.size_in_bytes() + Zone::bytes(start.zone.timers());
         let (start, (trail, last, midway)) = (Arc::new(start), Default::default());
         self.waiting.push_back(Attempt { start, from, trail, last, midway, remaining: 0 });
-        let is_large = self.start_bytes > self.options.max_memory / 16;
+        let is_large = self.start_bytes > self.subject.options.max_memory / 16;
         if self.waiting.len() >= self.group_size() || is_large {
             self.finish_waiting()?;
         }

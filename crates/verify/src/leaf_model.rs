@@ -116,11 +116,20 @@ pub(crate) struct Planner<'a> {
     pub(crate) provided: HashSet<EntryId>,
     /// Entries that a leaf reads through a port of its model.
     pub(crate) needed: HashSet<EntryId>,
-    pub(crate) tokens: HashSet<EntryId>,
+
     /// For an entry that only a port without a model can fill, the ID and name of the first such port.
     pub(crate) sources: HashMap<EntryId, (&'a str, &'a str)>,
+    pub(crate) found: Found,
+}
+
+/// What the planner has had to assume.
+#[derive(Default)]
+pub(crate) struct Found {
+    /// Entries of which only the presence matters. Leaves write 0 to them.
+    pub(crate) tokens: HashSet<EntryId>,
+    /// The keys for whose values nothing but a guess was tried.
     pub(crate) guessed: BTreeSet<String>,
-    /// Why a complete exploration is no proof.
+    /// What may happen, but is not explored.
     pub(crate) unknowns: BTreeSet<String>,
     pub(crate) assumptions: BTreeSet<String>,
 }
@@ -143,7 +152,7 @@ impl Planner<'_> {
         let mut doubt = || {
             let unknown =
                 format!("the port `{port}` of `{id}` has no model, and may write `{key}`");
-            self.unknowns.insert(unknown);
+            self.found.unknowns.insert(unknown);
         };
         let values = match (link.direction, self.declared.get(&link.entry)) {
             (Some(Direction::Input), _) => return None,
@@ -162,7 +171,7 @@ impl Planner<'_> {
             }
             _ if is_decisive && link.is_bool => vec![false.into(), true.into()],
             _ if is_decisive => {
-                self.guessed.insert(key.to_owned());
+                self.found.guessed.insert(key.to_owned());
                 match (self.usage.shapes.guesses(link.entry), self.usage.texts.get(&link.entry)) {
                     (Some(with_parts), _) => with_parts,
                     (None, Some(texts)) => {
@@ -172,13 +181,13 @@ impl Planner<'_> {
                 }
             }
             _ if is_noticed || link.direction.is_some() && self.needed.contains(&link.entry) => {
-                self.tokens.insert(link.entry);
+                self.found.tokens.insert(link.entry);
                 return Some((vec![0.into()], is_optional));
             }
             _ => return None,
         };
         let list = listed(&values);
-        self.assumptions.insert(match () {
+        self.found.assumptions.insert(match () {
             () if link.is_failure_reason => format!(
                 "`{id}` empties `{key}` when it starts, and sets it to one of {list} when it fails"
             ),
@@ -229,7 +238,7 @@ impl Planner<'_> {
         {
             let unknown =
                 format!("`{}` may write `{}`, which no attribute gives it", node.id(), entry.key());
-            self.unknowns.insert(unknown);
+            self.found.unknowns.insert(unknown);
         }
     }
 

@@ -38,8 +38,6 @@ mod usage;
 mod warnings;
 mod zone;
 
-use std::time::Instant;
-
 pub use counterexample::Counterexample;
 pub use options::{Options, as_typed};
 pub use property::Property;
@@ -47,6 +45,7 @@ pub use report::{Doubt, Progress, Report, Verdict, Violation};
 use tickwood::{Diagnostics, Document, Registry};
 
 use explore::{Ending, Explorer};
+use leaf_model::Found;
 use subject::Subject;
 
 /// Explores a tree of `document`, breadth first, until it has seen every state, found a violation
@@ -61,23 +60,23 @@ pub fn verify(
     options: &Options,
     mut progress: impl FnMut(Progress) -> bool,
 ) -> Result<Report, Diagnostics> {
-    let began = Instant::now();
     let subject = Subject::load(registry, document, options)?;
-    let mut explorer = Explorer::new(&subject, options, began, &mut progress)?;
+    let mut explorer = Explorer::new(&subject, &mut progress)?;
     let ending = explorer.run();
     let mut warnings = subject.blueprint.warnings().to_vec();
     warnings.extend(options.mocks.unused(&subject.blueprint, document, registry));
+    let Found { guessed, unknowns, .. } = &subject.environment.found;
     let verdict = match ending {
-        Ending::Violated(path) => match Counterexample::replay(&subject, options, &path) {
+        Ending::Violated(path) => match Counterexample::replay(&subject, &path) {
             Some(counterexample) => Verdict::Violated(Box::new(counterexample)),
             None => Verdict::Inconclusive(Doubt::NoReplay),
         },
         Ending::Stopped(doubt) => Verdict::Inconclusive(doubt),
-        Ending::Complete if !subject.environment.guessed.is_empty() => {
-            Verdict::Inconclusive(Doubt::GuessedValues(subject.environment.guessed.clone()))
+        Ending::Complete if !guessed.is_empty() => {
+            Verdict::Inconclusive(Doubt::GuessedValues(guessed.iter().cloned().collect()))
         }
-        Ending::Complete if !subject.environment.unknowns.is_empty() => {
-            Verdict::Inconclusive(Doubt::Unexplored(subject.environment.unknowns.clone()))
+        Ending::Complete if !unknowns.is_empty() => {
+            Verdict::Inconclusive(Doubt::Unexplored(unknowns.iter().cloned().collect()))
         }
         Ending::Complete => {
             warnings.extend(warnings::find(&subject, &mut explorer));
@@ -88,6 +87,10 @@ pub fn verify(
         }
     };
     warnings.extend(warnings::about_assumptions(&subject, &verdict));
-    let assumptions = subject.assumptions(options);
-    Ok(Report { verdict, assumptions, warnings, explored: explorer.progress() })
+    Ok(Report {
+        verdict,
+        assumptions: subject.assumptions(),
+        warnings,
+        explored: explorer.progress(),
+    })
 }

@@ -135,18 +135,11 @@ impl Monitor {
         let (active, met) = self.marks.split_at(self.watched.len());
         let starting = &self.watched[place];
         if let Some(&rule) = starting.waits_for.iter().find(|&&rule| !met[rule]) {
-            return Some(Violation::TooEarly {
-                started: node.path(),
-                needed: self.needed[rule].clone(),
-            });
+            let needed = self.needed[rule].clone();
+            return Some(Violation::TooEarly { started: node.path(), needed });
         }
-        let excludes = |other: &Watched| {
-            starting
-                .sides
-                .iter()
-                .zip(&other.sides)
-                .any(|(&a, &b)| a != 0 && b != 0 && (a | b).count_ones() > 1)
-        };
+        let differ = |(&a, &b): (&u64, &u64)| a != 0 && b != 0 && (a | b).count_ones() > 1;
+        let excludes = |other: &Watched| starting.sides.iter().zip(&other.sides).any(differ);
         let (other, _) =
             self.watched.iter().zip(active).find(|&(other, &active)| active && excludes(other))?;
         let active = self.blueprint.node(other.node.get())?.path();

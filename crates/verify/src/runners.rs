@@ -4,13 +4,11 @@
 use std::{
     sync::atomic::{AtomicUsize, Ordering},
     thread,
-    time::Instant,
 };
 
 use tickwood::Diagnostic;
 
 use crate::{
-    Options,
     attempt::{Attempt, Outcome, Runner},
     subject::Subject,
     trail::Trails,
@@ -24,7 +22,6 @@ const RESUMABLE_PER_NODE: usize = 16;
 const STACK_BYTES: usize = 8 << 20;
 
 pub(crate) struct Runners<'a> {
-    began: Instant,
     pub(crate) main: Runner<'a>,
     /// One for each further thread, made when it is first needed.
     others: Vec<Runner<'a>>,
@@ -36,16 +33,12 @@ pub(crate) struct Runners<'a> {
 }
 
 impl<'a> Runners<'a> {
-    pub(crate) fn new(
-        subject: &'a Subject,
-        options: &'a Options,
-        began: Instant,
-    ) -> Result<Self, Diagnostic> {
-        let main = Runner::new(subject, options, began)?;
-        let (threads, entries) = (options.threads.get(), entries(&main));
+    pub(crate) fn new(subject: &'a Subject) -> Result<Self, Diagnostic> {
+        let main = Runner::new(subject)?;
+        let (threads, entries) = (subject.options.threads.get(), entries(&main));
         let resumable = subject.resumable.iter().filter(|&&it| it).count();
         let cost = subject.blueprint.nodes().len() - resumable + resumable / RESUMABLE_PER_NODE;
-        Ok(Self { began, main, others: Vec::new(), threads, entries, cost })
+        Ok(Self { main, others: Vec::new(), threads, entries, cost })
     }
 
     /// The outcomes, in order, at least up to the first that ends the search.
@@ -58,15 +51,11 @@ impl<'a> Runners<'a> {
                 return outcomes;
             }
             // After an error, the main tree may be unfit to run the earlier attempts again.
-            if let Ok(fresh) = self.new_runner() {
+            if let Ok(fresh) = Runner::new(self.main.subject) {
                 self.others.push(std::mem::replace(&mut self.main, fresh));
             }
         }
         self.run_on(1, attempts, trails)
-    }
-
-    fn new_runner(&self) -> Result<Runner<'a>, Diagnostic> {
-        Runner::new(self.main.subject, self.main.options, self.began)
     }
 
     /// Each tree numbers the keys that are first named in a tick in its own way. From then on one
@@ -77,7 +66,7 @@ impl<'a> Runners<'a> {
 
     fn run_on(&mut self, threads: usize, attempts: &[Attempt], trails: &Trails) -> Vec<Outcome> {
         while self.others.len() + 1 < threads
-            && let Ok(runner) = self.new_runner()
+            && let Ok(runner) = Runner::new(self.main.subject)
         {
             self.others.push(runner);
         }

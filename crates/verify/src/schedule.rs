@@ -46,11 +46,8 @@ fn earliest(
         if expired {
             constraints.push((seen_in, started_in, length));
         }
-        constraints.push((
-            started_in,
-            seen_in,
-            if expired { -length - lateness } else { grain - length },
-        ));
+        let latest = if expired { length + lateness } else { length - grain };
+        constraints.push((started_in, seen_in, -latest));
     }
     constraints.sort_unstable_by_key(|constraint| constraint.1);
     let mut times = vec![0; ticks];

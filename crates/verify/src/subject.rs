@@ -1,6 +1,7 @@
 //! The tree under verification, loaded as `trace` will load it for a counterexample.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use tickwood::{
     Blueprint, Diagnostic, Diagnostics, Document, NodeInfo, NodeKind, Registry, Status, Tree,
@@ -10,6 +11,9 @@ use tickwood::{
 use crate::{Options, environment::Environment, midway::resumable_leaves};
 
 pub(crate) struct Subject {
+    pub(crate) options: Options,
+    /// When the verification began.
+    pub(crate) began: Instant,
     pub(crate) blueprint: Blueprint,
     /// The user's mocks, and one for the ID of every other leaf that reaches outside the tree.
     pub(crate) mocks: Mocks,
@@ -61,6 +65,7 @@ impl Subject {
         document: &Document,
         options: &Options,
     ) -> Result<Self, Diagnostics> {
+        let began = Instant::now();
         let analysis = registry.analyze(document, options.tree.as_deref());
         // A mock may stand in for what is at fault.
         let is_faulty = analysis.diagnostics.has_errors() && options.mocks.is_empty();
@@ -87,6 +92,8 @@ impl Subject {
         }
         let environment = Environment::new(&blueprint, &original, options)?;
         Ok(Self {
+            options: options.clone(),
+            began,
             resumable: resumable_leaves(&blueprint),
             blueprint,
             mocks,
@@ -97,21 +104,20 @@ impl Subject {
     }
 
     /// A tree in which `mocks` act, as they would in `trace`.
-    pub(crate) fn mocked(&self, mocks: &Mocks, options: &Options) -> Option<(Tree, Calls)> {
-        let (blueprint, calls) = load(&self.registry, &self.document, mocks, options).ok()?;
+    pub(crate) fn mocked(&self, mocks: &Mocks) -> Option<(Tree, Calls)> {
+        let (blueprint, calls) = load(&self.registry, &self.document, mocks, &self.options).ok()?;
         Some((blueprint.instantiate().allowing_pauses(), calls))
     }
 
-    pub(crate) fn assumptions(&self, options: &Options) -> Vec<String> {
-        let mut assumptions = self.environment.assumptions.clone();
-        assumptions
-            .push(format!("a tick comes at most {:?} after a timer's deadline", options.lateness));
-        let runs = if options.restart { "starts again whenever it finishes" } else { "runs once" };
-        assumptions.push(format!("the tree {runs}, and may be halted after any tick"));
-        if !options.invariants.is_empty() {
-            assumptions
-                .push("an invariant counts only once the entries that it needs have values".into());
+    pub(crate) fn assumptions(&self) -> Vec<String> {
+        let Options { lateness, restart, invariants, .. } = &self.options;
+        let mut all = self.environment.assumptions.clone();
+        all.push(format!("a tick comes at most {lateness:?} after a timer's deadline"));
+        let runs = if *restart { "starts again whenever it finishes" } else { "runs once" };
+        all.push(format!("the tree {runs}, and may be halted after any tick"));
+        if !invariants.is_empty() {
+            all.push("an invariant counts only once the entries that it needs have values".into());
         }
-        assumptions
+        all
     }
 }

@@ -7,6 +7,9 @@ use tickwood::{Binding, Blackboard, Blueprint, Direction, EntryId, NodeInfo, Sco
 
 use crate::{Options, shapes::Shapes};
 
+/// The nodes that ask only whether an entry was written.
+const NOTICING: [&str; 3] = ["WasEntryUpdated", "SkipUnlessUpdated", "WaitValueUpdate"];
+
 #[derive(Default)]
 pub(crate) struct Usage {
     /// Their values can change what the tree does, or whether a property holds.
@@ -105,19 +108,14 @@ impl Usage {
                     self.written.insert(entry);
                 }
                 (Binding::Entry(_), "UnsetBlackboard", _) => {}
-                (
-                    Binding::Entry(entry),
-                    "WasEntryUpdated" | "SkipUnlessUpdated" | "WaitValueUpdate",
-                    _,
-                ) => {
+                (Binding::Entry(entry), id, _) if NOTICING.contains(&id) => {
                     self.noticed.insert(entry);
                 }
                 (Binding::Entry(entry), _, name) => {
                     self.decisive.extend((port.direction() != Direction::Output).then_some(entry));
                     // A loop only ever takes from its queue.
-                    self.written.extend(
-                        (port.direction() != Direction::Input && name != "queue").then_some(entry),
-                    );
+                    let writes = port.direction() != Direction::Input && name != "queue";
+                    self.written.extend(writes.then_some(entry));
                 }
                 _ => {}
             }
@@ -130,9 +128,7 @@ fn comparisons_with_text(script: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut parts = script.split('\'');
     std::iter::from_fn(move || parts.next().zip(parts.next())).filter_map(|(code, text)| {
         let left = code.trim_end().strip_suffix('=')?.strip_suffix(['=', '!'])?.trim_end();
-        Some((
-            left.rsplit(|char: char| !char.is_alphanumeric() && !"_@".contains(char)).next()?,
-            text,
-        ))
+        let is_break = |char: char| !char.is_alphanumeric() && !"_@".contains(char);
+        Some((left.rsplit(is_break).next()?, text))
     })
 }

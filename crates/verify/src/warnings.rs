@@ -13,7 +13,7 @@ pub(crate) fn about_assumptions(subject: &Subject, verdict: &Verdict) -> Vec<Dia
         (!keys.is_empty()).then(|| Diagnostic::warning(code, message()).with_help(help))
     };
     let guessed = warning(
-        &subject.environment.guessed,
+        &Vec::from_iter(subject.environment.found.guessed.clone()),
         "guessed-values",
         "only guesses were tried for what leaves write to",
         "declare the values with --output KEY=V1,V2",

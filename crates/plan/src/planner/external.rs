@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::interface::{Planner, PlannerError, PlanningProgress, supervise};
+use super::interface::{Planner, PlannerError, PlanningProgress, Result, Supervisor};
 use crate::pddl::{Canonical, Task, Texts, restore};
 use crate::plan::Plan;
 use crate::source::Source;
@@ -28,7 +28,7 @@ pub struct ExternalPlanner {
 
 impl ExternalPlanner {
     /// Splits `command` into words, honouring quotes.
-    pub fn new(command: &str, time_limit: Duration) -> Result<Self, PlannerError> {
+    pub fn new(command: &str, time_limit: Duration) -> Result<Self> {
         let mut words =
             shlex::split(command).filter(|words| !words.is_empty()).ok_or_else(|| {
                 PlannerError::Unusable("the planner command is empty or has an open quote".into())
@@ -57,12 +57,7 @@ impl ExternalPlanner {
 }
 
 impl Planner for ExternalPlanner {
-    fn plan(
-        &mut self,
-        task: &Task,
-        from: &State,
-        progress: PlanningProgress,
-    ) -> Result<Plan, PlannerError> {
+    fn plan(&mut self, task: &Task, from: &State, progress: PlanningProgress) -> Result<Plan> {
         if task.is_goal(from) {
             return Ok(Plan::default());
         }
@@ -79,10 +74,8 @@ impl Planner for ExternalPlanner {
         };
         let folder = tempfile::tempdir().map_err(unusable)?;
         let mut running = self.spawn(folder.path(), &texts).map_err(unusable)?;
-        let status = supervise(self.time_limit, Duration::ZERO, progress, || {
-            running.0.try_wait().transpose()
-        })?
-        .map_err(unusable)?;
+        let mut supervisor = Supervisor { began: Instant::now(), limit: self.time_limit, progress };
+        let status = supervisor.wait(|| running.0.try_wait().transpose())?.map_err(unusable)?;
         let read = |name| {
             let restored = |it: Source| Source::new(it.0.file(), &restore(it.text()));
             Source::read(folder.path().join(name))

@@ -11,15 +11,12 @@ use crate::state::State;
 /// Told, many times a second, how long planning has taken. Breaking stops the planner.
 pub type PlanningProgress<'a> = &'a mut dyn FnMut(Duration) -> ControlFlow<()>;
 
+pub(super) type Result<T> = std::result::Result<T, PlannerError>;
+
 /// Finds plans. They are validated afterwards, so a planner need not be trusted.
 pub trait Planner {
     /// Plans from the state `from` to the task's goal.
-    fn plan(
-        &mut self,
-        task: &Task,
-        from: &State,
-        progress: PlanningProgress,
-    ) -> Result<Plan, PlannerError>;
+    fn plan(&mut self, task: &Task, from: &State, progress: PlanningProgress) -> Result<Plan>;
 }
 
 /// Why there is no plan.
@@ -46,25 +43,27 @@ pub enum PlannerError {
     Output(#[from] ReadError),
 }
 
-/// Waits for `result` to give a value. The time already `spent` counts towards `limit`.
-pub(super) fn supervise<T>(
-    limit: Duration,
-    spent: Duration,
-    progress: PlanningProgress,
-    mut result: impl FnMut() -> Option<T>,
-) -> Result<T, PlannerError> {
-    let began = Instant::now();
-    loop {
-        if let Some(value) = result() {
-            return Ok(value);
+/// Keeps the searches for one plan to their time limit, and reports on them.
+pub(super) struct Supervisor<'a> {
+    pub(super) began: Instant,
+    pub(super) limit: Duration,
+    pub(super) progress: PlanningProgress<'a>,
+}
+
+impl Supervisor<'_> {
+    /// Waits for `result` to give a value.
+    pub(super) fn wait<T>(&mut self, mut result: impl FnMut() -> Option<T>) -> Result<T> {
+        loop {
+            match (result(), self.began.elapsed()) {
+                (Some(value), _) => return Ok(value),
+                (_, elapsed) if (self.progress)(elapsed).is_break() => {
+                    return Err(PlannerError::Interrupted);
+                }
+                (_, elapsed) if elapsed >= self.limit => {
+                    return Err(PlannerError::TimeLimit(self.limit));
+                }
+                _ => std::thread::sleep(Duration::from_millis(5)),
+            }
         }
-        let elapsed = spent + began.elapsed();
-        if progress(elapsed).is_break() {
-            return Err(PlannerError::Interrupted);
-        }
-        if elapsed >= limit {
-            return Err(PlannerError::TimeLimit(limit));
-        }
-        std::thread::sleep(Duration::from_millis(5));
     }
 }

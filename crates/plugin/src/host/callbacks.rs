@@ -16,6 +16,7 @@ struct Host<'a, 'lent, 'tree> {
     panic: Option<Box<dyn Any + Send>>,
 }
 
+#[derive(Default)]
 struct Call<'a> {
     ports: &'a mut [DynamicPort],
     children: &'a mut [Child],
@@ -38,14 +39,7 @@ pub(super) fn call<T>(
     let (now_ns, status, child_count) =
         (abi::nanoseconds(cx.now()), cx.status() as u32, children.len());
     cx.lend(|lent| {
-        let call = Call {
-            ports,
-            children,
-            texts: Vec::new(),
-            values: Vec::new(),
-            empty_port: None,
-            error: None,
-        };
+        let call = Call { ports, children, ..Call::default() };
         let mut host = Host { lent, call, panic: None };
         let base = abi::Context { now_ns, get, set, wake_at, fail, host: (&raw mut host).cast() };
         let parent = abi::ParentContext {

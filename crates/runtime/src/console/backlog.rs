@@ -11,7 +11,9 @@ use std::sync::mpsc::{self, Sender};
 /// Beyond this, messages are dropped and counted.
 const MOST_BYTES: usize = 16 << 20;
 
-static QUEUE: OnceLock<Sender<Item>> = OnceLock::new();
+type Job = Box<dyn FnOnce() + Send>;
+
+static QUEUE: OnceLock<Sender<Job>> = OnceLock::new();
 static WAITING_BYTES: AtomicUsize = AtomicUsize::new(0);
 static DROPPED: AtomicUsize = AtomicUsize::new(0);
 
@@ -21,16 +23,12 @@ pub(super) enum Stream {
     Error,
 }
 
-enum Item {
-    Text(Stream, Vec<u8>),
-    /// Dropped once all before it is written.
-    Mark(Sender<()>),
-}
-
 /// From now on, `write` never blocks.
 pub(super) fn start() -> io::Result<()> {
-    let (queue, items) = mpsc::channel();
-    std::thread::Builder::new().name("output".into()).spawn(|| items.into_iter().for_each(emit))?;
+    let (queue, jobs) = mpsc::channel::<Job>();
+    std::thread::Builder::new()
+        .name("output".into())
+        .spawn(|| jobs.into_iter().for_each(|job| job()))?;
     QUEUE.get_or_init(|| queue);
     Ok(())
 }
@@ -41,29 +39,24 @@ pub(super) fn write(stream: Stream, text: Vec<u8>) {
         DROPPED.fetch_add(1, Relaxed);
     } else {
         WAITING_BYTES.fetch_add(text.len(), Relaxed);
-        let _ = queue.send(Item::Text(stream, text));
+        let _ = queue.send(Box::new(move || emit(stream, &text)));
     }
 }
 
 /// Blocks until everything so far is written.
 pub(super) fn flush() {
-    let (mark, reached) = mpsc::channel();
-    if QUEUE.get().is_some_and(|queue| queue.send(Item::Mark(mark)).is_ok()) {
+    let (mark, reached) = mpsc::channel::<()>();
+    if QUEUE.get().is_some_and(|queue| queue.send(Box::new(|| drop(mark))).is_ok()) {
         let _ = reached.recv();
     }
 }
 
-fn emit(item: Item) {
-    match item {
-        Item::Text(stream, text) => {
-            stream.write(&text);
-            let has_caught_up = WAITING_BYTES.fetch_sub(text.len(), Relaxed) == text.len();
-            if has_caught_up && let count @ 1.. = DROPPED.swap(0, Relaxed) {
-                let warning = format!("warning: {count} messages were dropped while nobody read\n");
-                Stream::Error.write(warning.as_bytes());
-            }
-        }
-        Item::Mark(mark) => drop(mark),
+fn emit(stream: Stream, text: &[u8]) {
+    stream.write(text);
+    let has_caught_up = WAITING_BYTES.fetch_sub(text.len(), Relaxed) == text.len();
+    if has_caught_up && let count @ 1.. = DROPPED.swap(0, Relaxed) {
+        let warning = format!("warning: {count} messages were dropped while nobody read\n");
+        Stream::Error.write(warning.as_bytes());
     }
 }
 

@@ -90,13 +90,15 @@ impl List {
     }
 }
 
+type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
 /// The file, and the folder from which its paths lead.
 struct Reader<'a> {
     yaml: YamlFile,
     folder: &'a Path,
 }
 
-pub(super) fn read(path: &Path) -> Result<ProjectFile, Diagnostic> {
+pub(super) fn read(path: &Path) -> Result<ProjectFile> {
     let folder = path.parent().unwrap_or(path);
     let reader = Reader { yaml: YamlFile::read(path, "bad-project")?, folder };
     let file: File = reader.yaml.versioned("project", VERSION)?;
@@ -127,7 +129,7 @@ pub(super) fn read(path: &Path) -> Result<ProjectFile, Diagnostic> {
 }
 
 impl Reader<'_> {
-    fn existing<T>(&self, name: &str, key: &Spanned<T>) -> Result<PathBuf, Diagnostic> {
+    fn existing<T>(&self, name: &str, key: &Spanned<T>) -> Result<PathBuf> {
         // As in an `<include>`, Windows' separator works too.
         let path = self.folder.join(name.replace('\\', "/"));
         let fault = |why| self.yaml.fault(key, format!("cannot read `{}`: {why}", path.display()));
@@ -135,11 +137,11 @@ impl Reader<'_> {
         Ok(path)
     }
 
-    fn path(&self, key: &Key<String>) -> Result<Option<PathBuf>, Diagnostic> {
+    fn path(&self, key: &Key<String>) -> Result<Option<PathBuf>> {
         key.as_ref().map(|key| self.existing(&key.value, key)).transpose()
     }
 
-    fn paths(&self, key: &Key<List>) -> Result<Vec<PathBuf>, Diagnostic> {
+    fn paths(&self, key: &Key<List>) -> Result<Vec<PathBuf>> {
         let Some(key) = key else { return Ok(Vec::new()) };
         key.value.0.iter().map(|name| self.existing(name, key)).collect()
     }
@@ -151,7 +153,7 @@ impl Reader<'_> {
         if is_file || name.contains('/') { path.display().to_string() } else { name }
     }
 
-    fn options(&self, verify: Verify) -> Result<Options, Diagnostic> {
+    fn options(&self, verify: Verify) -> Result<Options> {
         let mut options = Options::default();
         options.invariants = verify.invariant.unwrap_or_default().0;
         for group in verify.exclusive.iter().flatten() {
@@ -183,7 +185,7 @@ impl Reader<'_> {
     fn values(
         &self,
         table: Option<BTreeMap<String, Spanned<Json>>>,
-    ) -> Result<Vec<(String, Vec<Json>)>, Diagnostic> {
+    ) -> Result<Vec<(String, Vec<Json>)>> {
         let read = |(key, values): (String, Spanned<Json>)| match &values.value {
             Json::Array(items) if !items.is_empty() => Ok((key, items.clone())),
             _ => Err(self.yaml.fault(&values, "expected a list of values, such as `[0.1, 0.9]`")),

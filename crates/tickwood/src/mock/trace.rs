@@ -65,51 +65,62 @@ impl Trace {
 
     /// Makes the next tick.
     pub fn tick(&mut self) -> Record {
-        self.run(1, |_| true)
+        let result = self.tree.run_in(&mut self.schedule, Self::PERIOD);
+        self.record(Some(self.schedule.ticks), result)
     }
 
-    /// Makes `ticks` ticks, at least one, and gives the last one's record. The earlier records go to
-    /// `each`, which says whether to go on. An error, or a [`Handle`](crate::Handle)'s halt, ends it.
-    pub fn run(&mut self, ticks: u64, each: impl FnMut(Record) -> bool) -> Record {
-        let last = self.schedule.ticks.saturating_add(ticks);
-        let mut world = Traced { schedule: &mut self.schedule, last, each };
-        let result = self.tree.run_in(&mut world, Self::PERIOD);
-        self.schedule.record(&self.tree, Some(self.schedule.ticks), result)
+    /// Makes `ticks` ticks and the halt, and then the ticks of the clean-ups. An error takes the place
+    /// of the halt, and a [`Handle`](crate::Handle)'s halt ends the ticks early.
+    pub fn run(&mut self, ticks: u64) -> impl Iterator<Item = Record> {
+        // `None` once the tree is halted.
+        let mut left = Some(ticks);
+        std::iter::from_fn(move || match left.take() {
+            Some(0) => Some(self.halt()),
+            Some(ticks) => {
+                let record = self.tick();
+                left = record
+                    .result
+                    .as_ref()
+                    .ok()
+                    .map(|it| if *it == Status::Idle { 0 } else { ticks - 1 });
+                Some(record)
+            }
+            None => self.clean_up(),
+        })
     }
 
     /// Halts the tree.
     pub fn halt(&mut self) -> Record {
         let result = self.tree.halt().map(|()| Status::Idle);
-        self.schedule.record(&self.tree, None, result)
+        self.record(None, result)
     }
 
     /// Makes the next tick of a halted tree that still cleans up. The last one's result is IDLE.
-    pub fn clean_up(&mut self) -> Option<Record> {
+    fn clean_up(&mut self) -> Option<Record> {
         let mut record = self.tree.is_cleaning_up().then(|| self.tick())?;
         record.result = record.result.map(|_| self.tree.status());
         Some(record)
     }
-}
 
-impl Schedule {
-    fn record(&self, tree: &Tree, tick: Option<u64>, result: Result<Status>) -> Record {
-        let blackboard = tree.blackboard().to_json(ScopeId::ROOT);
-        Record { tick, time: self.clock.now(), result, calls: self.calls.take(), blackboard }
+    fn record(&self, tick: Option<u64>, result: Result<Status>) -> Record {
+        let (time, calls) = (self.schedule.clock.now(), self.schedule.calls.take());
+        Record {
+            tick,
+            time,
+            result,
+            calls,
+            blackboard: self.tree.blackboard().to_json(ScopeId::ROOT),
+        }
     }
 }
 
-struct Traced<'a, F> {
-    schedule: &'a mut Schedule,
-    last: u64,
-    each: F,
-}
-
-impl<F: FnMut(Record) -> bool> World for Traced<'_, F> {
+/// Each run is of one tick, since each tick gives a record.
+impl World for Schedule {
     /// Only the schedule moves the clock, whatever the nodes ask for.
     fn wait(&mut self, _: &Tree, _: &mut Pacer) {}
 
     fn before_tick(&mut self, tree: &mut Tree) -> Result<()> {
-        let Schedule { clock, timeline, ticks, .. } = self.schedule;
+        let Schedule { clock, timeline, ticks, .. } = self;
         let mut time = if *ticks == 0 { Duration::ZERO } else { clock.now() + Trace::PERIOD };
         *ticks += 1;
         let (mut written, mut halts) = (Ok(()), false);
@@ -128,14 +139,8 @@ impl<F: FnMut(Record) -> bool> World for Traced<'_, F> {
         false
     }
 
-    fn after_tick(&mut self, tree: &mut Tree, result: &Result<Status>) -> bool {
-        let tick = self.schedule.ticks;
-        match *result {
-            Ok(status) if status != Status::Idle && tick < self.last => {
-                (self.each)(self.schedule.record(tree, Some(tick), Ok(status)))
-            }
-            _ => false,
-        }
+    fn after_tick(&mut self, _: &mut Tree, _: &Result<Status>) -> bool {
+        false
     }
 }
 

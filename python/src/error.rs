@@ -81,14 +81,10 @@ pub(crate) fn other(error: impl fmt::Display) -> PyErr {
 }
 
 /// Input that the runtime has refused is a `LoadError`.
-pub(crate) fn failure(Failure { exit, error }: Failure) -> PyErr {
-    let error = match error.downcast::<Diagnostics>() {
-        Ok(faults) => return load_error(faults),
-        Err(error) => error,
-    };
-    match error.downcast::<Diagnostic>() {
-        Ok(fault) => load_error(fault),
-        Err(error) if exit == Exit::Refused => LoadError::new_err(format!("{error:#}")),
-        Err(error) => other(error),
+pub(crate) fn failure(failure: Failure) -> PyErr {
+    match failure.findings() {
+        Some(faults) => load_error(faults),
+        None if failure.exit == Exit::Refused => LoadError::new_err(failure.to_string()),
+        None => other(failure),
     }
 }

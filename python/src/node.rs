@@ -228,30 +228,6 @@ impl Node {
         }
     }
 
-    fn stop(&mut self, children: &mut [Child], cx: &mut Context) -> Result<()> {
-        if !self.is_active {
-            return Ok(());
-        }
-        self.arguments.gate.note_halt();
-        let stop = |py: Python<'_>| {
-            let closed = self.generator.take().map_or(Ok(()), |generator| {
-                let close = || generator.call_method0(py, intern!(py, "close")).map(drop);
-                self.call(children, cx, close)
-            });
-            let halted = (self.halt.clone())
-                .map_or(Ok(()), |halt| self.call(children, cx, || halt.call0(py).map(drop)));
-            self.end();
-            closed.and(halted)
-        };
-        spared_if(true, || Python::attach(stop))
-    }
-
-    /// A generator cannot be saved, so after a resume every node starts again.
-    fn list(&mut self, state: &mut State) {
-        self.memory.iter_mut().for_each(|memory| memory.list(state));
-        state.unknown();
-    }
-
     fn end(&mut self) {
         (self.is_active, self.generator) = (false, None);
         self.arguments.revoke();
@@ -289,11 +265,11 @@ impl Leaf for Node {
     }
 
     fn halt(&mut self, cx: &mut Context) -> Result<()> {
-        self.stop(&mut [], cx)
+        Control::halt(self, &mut [], cx)
     }
 
     fn state(&mut self, state: &mut State) {
-        self.list(state);
+        Control::state(self, state);
     }
 }
 
@@ -308,11 +284,27 @@ impl Control for Node {
     }
 
     fn halt(&mut self, children: &mut [Child], cx: &mut Context) -> Result<()> {
-        self.stop(children, cx)
+        if !self.is_active {
+            return Ok(());
+        }
+        self.arguments.gate.note_halt();
+        let stop = |py: Python<'_>| {
+            let closed = self.generator.take().map_or(Ok(()), |generator| {
+                let close = || generator.call_method0(py, intern!(py, "close")).map(drop);
+                self.call(children, cx, close)
+            });
+            let halted = (self.halt.clone())
+                .map_or(Ok(()), |halt| self.call(children, cx, || halt.call0(py).map(drop)));
+            self.end();
+            closed.and(halted)
+        };
+        spared_if(true, || Python::attach(stop))
     }
 
+    /// A generator cannot be saved, so after a resume every node starts again.
     fn state(&mut self, state: &mut State) {
-        self.list(state);
+        self.memory.iter_mut().for_each(|memory| memory.list(state));
+        state.unknown();
     }
 }
 
@@ -322,10 +314,10 @@ impl Decorator for Node {
     }
 
     fn halt(&mut self, child: &mut Child, cx: &mut Context) -> Result<()> {
-        self.stop(std::slice::from_mut(child), cx)
+        Control::halt(self, std::slice::from_mut(child), cx)
     }
 
     fn state(&mut self, state: &mut State) {
-        self.list(state);
+        Control::state(self, state);
     }
 }

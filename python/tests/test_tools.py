@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import urllib.request
+from datetime import timedelta
 from xml.etree import ElementTree
 
 import pytest
@@ -135,6 +136,17 @@ def test_a_node_says_why_it_fails(command, options, prefix, step):
     body = '<Sequence><Grip reason="unused" holds="true"/><Grip reason="it slipped" holds="false"/></Sequence>'
     output, _ = command("run", "tree.xml", body=body, leaves=leaves).communicate()
     assert " s: it slipped" in output and "unused" not in output
+
+
+def test_a_time_in_a_mocks_file_needs_its_unit_as_for_the_command(registry, xml, tmp_path):
+    @registry.condition
+    def IsShort(pause: timedelta):
+        return pause < timedelta(seconds=1)
+
+    (file := tmp_path / "mocks.yaml").write_text("mocks: {Lift: SUCCESS}\nentries: {pause: 1.5}")
+    blueprint = registry.load_text(xml('<Sequence><Lift/><IsShort pause="{pause}"/></Sequence>'), mocks=file)
+    with pytest.raises(tw.Error, match="needs a unit"):
+        blueprint.instantiate()
 
 
 def test_a_log_and_a_recording_that_replays(registry, make, tmp_path):

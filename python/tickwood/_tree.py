@@ -108,6 +108,13 @@ class Tree:
                     is_ticking = False
             return status
 
+        async def clean_up() -> None:
+            try:
+                if self.is_cleaning_up:
+                    await finish()
+            except NodeError as error:
+                logging.getLogger("tickwood").error("while cleaning up: %s", error, exc_info=error.__cause__)
+
         async with contextlib.AsyncExitStack() as stack:
             stack.enter_context(_exit.halting_on_signals(self._native, lambda: is_ticking))
             await stack.enter_async_context(_tasks.awaited())
@@ -124,11 +131,7 @@ class Tree:
                     try:
                         self.halt()
                     finally:
-                        try:
-                            if self.is_cleaning_up:
-                                await finish()
-                        except NodeError as error:
-                            logging.getLogger("tickwood").error("while cleaning up: %s", error, exc_info=error.__cause__)
+                        await clean_up()
                 raise
 
     async def _wait(self, waiter: ThreadPoolExecutor) -> None:

@@ -23,6 +23,7 @@ fn a_forgotten_output_name_costs_no_file() {
     for command in [
         "test --junit b.YML a.yaml",
         "test --junit other.xml a.yaml",
+        "test --junit r.json a.yaml",
         "verify --counterexample other.xml t.xml",
         "verify --counterexample m.json t.xml",
         "run --record other.xml t.xml",

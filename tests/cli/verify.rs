@@ -103,8 +103,8 @@ fn a_mission_starts_with_its_move_index() {
         ("tree/main.xml", &crate::run::tree(r#"<Script code="next := move_index + 1"/>"#)),
         ("state/config.yaml", "state_node: {ros__parameters: {move_index: 4}}"),
     ]);
-    for (options, code) in [("", 0), (" --input move_index=4,5", 1)] {
-        let run = sandbox.run(&format!("verify . --max-time 600 --invariant next==5{options}"));
+    for (arguments, code) in [(".", 0), ("tree/main.xml", 0), (". --input move_index=4,5", 1)] {
+        let run = sandbox.run(&format!("verify {arguments} --max-time 600 --invariant next==5"));
         assert_eq!(run.code, code, "{run:?}");
     }
 }

@@ -177,7 +177,7 @@ impl BtAction {
         };
         let file = &configured.settings.bt_xml_file;
         let document = match &configured.settings.bt_folder {
-            Some(folder) => Document::from_folder(folder, Some(file), &[])?,
+            Some(folder) => Document::from_folders(&[folder], Some(file), &[])?,
             None => Document::from_file(file)?,
         };
         let blueprint = self.registry.load(&document, None)?;

@@ -87,7 +87,7 @@ impl<'r> Checker<'r> {
         together: bool,
     ) -> Result<(Diagnostics, usize), Diagnostic> {
         let (folders, mut files): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.is_dir());
-        let folders = folders.into_iter().map(|path| Folder::open(path));
+        let folders = folders.into_iter().map(|path| Folder::open_all(&[path]));
         let folders = folders.collect::<Result<Vec<_>, _>>()?;
         let count = files.len() + folders.iter().flat_map(Folder::files).count();
         let (joined, apart) = folders.split_at(if together { folders.len() } else { 0 });
@@ -100,7 +100,7 @@ impl<'r> Checker<'r> {
         });
         let mut findings = Diagnostics::default();
         for (mut document, errors) in projects.chain(apart.iter().flat_map(Folder::documents)) {
-            models.models().for_each(|model| document.add_model(model.clone()));
+            document.add_models_of(models);
             // A tree that did not load would also be reported as missing.
             let is_news = |finding: &Diagnostic| {
                 errors.is_empty() || !matches!(finding.code, "no-main-tree" | "unknown-tree")

@@ -21,7 +21,7 @@ struct Summary<'d> {
 }
 
 const UNKNOWN: Summary =
-    Summary { endings: Endings::ANY, likely_action: None, possible_action: None, slow: None };
+    Summary { endings: Endings::all(), likely_action: None, possible_action: None, slow: None };
 
 /// The registered leaves that promise something about their timing, by their places.
 #[derive(Default)]
@@ -220,7 +220,7 @@ fn endless_clean_up(node: &Element, children: &[Endings]) -> Option<Diagnostic> 
 
 /// Names `node` and its place, in a finding about `subject`.
 fn describe(node: &Element, subject: &Element) -> String {
-    let name = node.attribute("name").map_or(&node.id, |name| &name.value);
+    let name = node.name();
     match (node.span.file(), node.span.line()) {
         (file, line) if file == subject.span.file() => format!("`{name}` (line {line})"),
         (file, line) => format!("`{name}` ({file}:{line})"),

@@ -1,55 +1,35 @@
 //! The ways in which a node can finish, as far as the file alone tells.
 
-use std::ops::BitOr;
-
 use tickwood::Outcome;
 use tickwood::xml::Element;
 
-/// A set of results. It errs on the side of holding too many.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Endings(u8);
-
-impl BitOr for Endings {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+bitflags::bitflags! {
+    /// A set of results. It errs on the side of holding too many.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Endings: u8 {
+        const NEVER = 0;
+        const SUCCESS = 1;
+        const FAILURE = 2;
+        const SKIPPED = 4;
     }
 }
 
 impl Endings {
-    pub(crate) const NEVER: Self = Self(0);
-    pub(crate) const SUCCESS: Self = Self(1);
-    pub(crate) const FAILURE: Self = Self(2);
-    const SKIPPED: Self = Self(4);
-    const EITHER: Self = Self(3);
-    pub(crate) const ANY: Self = Self(7);
-
     /// Whether a parent that waits for `result` can move on. It does so after a skip too.
     pub(crate) fn can_pass(self, result: Self) -> bool {
-        self.overlaps(result | Self::SKIPPED)
+        self.intersects(result | Self::SKIPPED)
     }
 
     pub(crate) fn outcomes(self) -> impl Iterator<Item = Outcome> {
         let both = [(Self::SUCCESS, Outcome::Success), (Self::FAILURE, Outcome::Failure)];
         both.into_iter()
-            .filter_map(move |(ending, outcome)| self.overlaps(ending).then_some(outcome))
-    }
-
-    fn overlaps(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+            .filter_map(move |(ending, outcome)| self.intersects(ending).then_some(outcome))
     }
 
     /// Exchanges success and failure for what a decorator makes of them.
     fn map(self, on_success: Self, on_failure: Self) -> Self {
-        let when = |result, then| if self.overlaps(result) { then } else { Self::NEVER };
-        self.without(Self::EITHER)
-            | when(Self::SUCCESS, on_success)
-            | when(Self::FAILURE, on_failure)
+        let when = |result, then| if self.intersects(result) { then } else { Self::NEVER };
+        (self & Self::SKIPPED) | when(Self::SUCCESS, on_success) | when(Self::FAILURE, on_failure)
     }
 
     /// How `node` can end, given how its children can.
@@ -63,7 +43,7 @@ impl Endings {
                 success
             }
             ("AlwaysFailure", []) => failure,
-            (_, []) => Self::EITHER,
+            (_, []) => success | failure,
             ("Inverter", [child]) => child.map(failure, success),
             ("ForceSuccess", [child]) => child.map(success, success),
             ("ForceFailure", [child]) => child.map(failure, failure),
@@ -77,12 +57,11 @@ impl Endings {
             ("Delay" | "AtMostOnce", [child]) => *child,
             ("Finally", [work, clean_up]) if *work != never => {
                 let passed_on = if clean_up.can_pass(success) { *work } else { never };
-                passed_on | clean_up.without(success | Self::SKIPPED)
+                passed_on | (*clean_up & failure)
             }
             ("Finally", [_, _]) => never,
-            (id, _) => {
-                result_that_moves_on(id).map_or(Self::ANY, |result| Self::in_turn(children, result))
-            }
+            (id, _) => result_that_moves_on(id)
+                .map_or(Self::all(), |result| Self::in_turn(children, result)),
         }
     }
 
@@ -90,12 +69,12 @@ impl Endings {
     fn in_turn(children: &[Self], result: Self) -> Self {
         let mut endings = Self::NEVER;
         for child in children {
-            endings = endings | child.without(result | Self::SKIPPED);
+            endings |= *child - result - Self::SKIPPED;
             if !child.can_pass(result) {
                 return endings;
             }
         }
-        let all_skip = children.iter().all(|child| child.overlaps(Self::SKIPPED));
+        let all_skip = children.iter().all(|child| child.intersects(Self::SKIPPED));
         endings | result | if all_skip { Self::SKIPPED } else { Self::NEVER }
     }
 

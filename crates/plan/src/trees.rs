@@ -76,7 +76,7 @@ impl Trees {
         }
         let mut trees = BTreeMap::new();
         for (action, file) in files {
-            let document = Document::from_folder(folder, Some(&file), &[])?;
+            let document = Document::from_folders(&[folder], Some(&file), &[])?;
             let registry = nodes_for(&document)?;
             registry.load(&document, None)?;
             trees.insert(action, (file, registry));

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use tickwood::xml::NodeModel;
 use tickwood::{
-    Blueprint, Context, Definition, Document, Leaf, NodeKind, Port, Registry, Reload, Reloaded,
-    Setup, Status, Tree,
+    Blueprint, Definition, Document, NodeKind, Port, Registry, Reload, Reloaded, Setup, Status,
+    Tree,
 };
 
 use crate::format::{Answer, Event, Frame, Header, Node};
 use crate::recording::Next;
-use crate::stand_in::{Playback, Shared};
+use crate::stand_in::{Playback, Shared, StandIn};
 use crate::verdict::{describe_answer, describe_event};
 use crate::{Agreement, Divergence, Error, Recording, Verdict, lock};
 
@@ -243,8 +243,9 @@ fn substitute(registry: &mut Registry, model: &NodeModel, id: &str, nodes: &[&No
         names.remove(shared);
     }
     let is_every = model.id == id && nodes.iter().all(|node| node.recorded);
-    let mut leaf =
-        Definition::leaf(model.ports.iter().map(Port::from_model).collect(), |_| Unbuilt);
+    // It is never built, since a stand-in takes its place.
+    let build = |_: &mut Setup| Err::<StandIn, _>(tickwood::Error::other("it is only recorded"));
+    let mut leaf = Definition::try_leaf(model.ports.iter().map(Port::from_model).collect(), build);
     if model.kind == NodeKind::Condition {
         leaf.as_condition();
     }
@@ -256,13 +257,4 @@ fn substitute(registry: &mut Registry, model: &NodeModel, id: &str, nodes: &[&No
         id == own_id && (is_every || paths.contains(path) || names.contains(name))
     };
     registry.substitute(matches, leaf);
-}
-
-/// Never built: a stand-in takes its place.
-struct Unbuilt;
-
-impl Leaf for Unbuilt {
-    fn tick(&mut self, _: &mut Context) -> tickwood::Result<Status> {
-        Err(tickwood::Error::other("this leaf exists only in a replay"))
-    }
 }

@@ -95,7 +95,7 @@ impl Observer for Shared {
     }
 }
 
-struct StandIn {
+pub(crate) struct StandIn {
     playback: Shared,
     inputs: InputReader,
 }

@@ -2,6 +2,8 @@
 
 use std::process::{ExitCode, Termination};
 
+use tickwood::{Diagnostic, Diagnostics};
+
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -34,7 +36,7 @@ pub type Result<T = Exit, E = Failure> = std::result::Result<T, E>;
 pub struct Failure {
     /// The status to exit with.
     pub exit: Exit,
-    /// The cause. Faults in files are `Diagnostics`, or one `Diagnostic`.
+    /// The cause.
     pub error: anyhow::Error,
 }
 
@@ -42,6 +44,12 @@ impl Failure {
     /// Bad usage or input, for which there is only a message.
     pub fn refusal(message: impl ToString) -> Self {
         Self { exit: Exit::Refused, error: anyhow::Error::msg(message.to_string()) }
+    }
+
+    /// The faults in files, if those are the cause.
+    pub fn findings(&self) -> Option<Diagnostics> {
+        let many = self.error.chain().find_map(|cause| cause.downcast_ref().cloned());
+        many.or_else(|| Some(self.error.downcast_ref::<Diagnostic>()?.clone().into()))
     }
 }
 

@@ -202,8 +202,8 @@ impl Monitors {
     }
 
     /// Tells the viewer how the run has ended, and gives the lines that say why.
-    pub(crate) fn conclude(&self, tree: &mut Tree, verdict: impl Display) -> String {
-        self.viewer.iter().for_each(|viewer| viewer.show_verdict(&verdict.to_string()));
+    pub(crate) fn conclude(&self, tree: &mut Tree, verdict: &str) -> String {
+        self.viewer.iter().for_each(|viewer| viewer.show_verdict(verdict));
         self.why.and_then(|id| tree.observer_mut(id)).map(|why| why.to_string()).unwrap_or_default()
     }
 

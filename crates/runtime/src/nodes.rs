@@ -125,7 +125,7 @@ impl Nodes {
         for path in &paths {
             // A tree that is being edited may be broken, and its models still count.
             let documents = match path.is_dir() {
-                true => Folder::open(path).or_refuse()?.documents(),
+                true => Folder::open_all(&[path]).or_refuse()?.documents(),
                 false => vec![(Document::from_file(path).or_refuse()?, Default::default())],
             };
             models.extend(documents.iter().flat_map(|(it, _)| it.models()).cloned());

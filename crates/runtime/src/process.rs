@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Context;
-use tickwood::{Diagnostic, Diagnostics};
+
 use tickwood_transport::Bus;
 
 use crate::{Cause, Exit, Failure, OrExit, Result, Stop, Watchdog, Watching, console};
@@ -25,15 +25,12 @@ pub fn main(program: impl FnOnce() -> Result) -> Exit {
     exit
 }
 
-pub(crate) fn report(Failure { exit, error }: Failure) -> Exit {
-    if let Some(findings) = error.chain().find_map(|cause| cause.downcast_ref::<Diagnostics>()) {
-        console::report(findings);
-    } else if let Some(finding) = error.downcast_ref::<Diagnostic>() {
-        console::report([finding]);
-    } else {
-        console::note(format_args!("error: {error:#}"));
+pub(crate) fn report(failure: Failure) -> Exit {
+    match failure.findings() {
+        Some(findings) => console::report(&findings),
+        None => console::note(format_args!("error: {failure}")),
     }
-    exit
+    failure.exit
 }
 
 /// Reads an option that is a time.

@@ -53,7 +53,7 @@ pub fn read_trees(path: &Path, tree: Option<&str>) -> Result<Document> {
         return Document::from_file(path).or_refuse();
     }
     let mission = Mission::load(path, None).or_refuse()?;
-    Document::from_folder(path, mission.main_file(), tree.as_slice()).or_refuse()
+    Document::from_folders(&[path], mission.main_file(), tree.as_slice()).or_refuse()
 }
 
 /// The mission's folder: `path`, or the one in whose `tree/` that file lies.
@@ -110,9 +110,7 @@ impl Project {
     /// Adds the models to `document`.
     pub(crate) fn with_models(&self, mut document: Document) -> Result<Document> {
         for file in &self.models {
-            for model in Document::from_file(file).or_refuse()?.models() {
-                document.add_model(model.clone());
-            }
+            document.add_models_of(&Document::from_file(file).or_refuse()?);
         }
         Ok(document)
     }

@@ -86,7 +86,7 @@ impl Coverage {
         };
         for node in reachable(document, run.blueprint.tree_id()) {
             self.nodes.entry(key(&node.span)).or_insert_with(|| Node {
-                name: node.attribute("name").map_or(&node.id, |name| &name.value).clone(),
+                name: node.name().to_owned(),
                 span: node.span.clone(),
                 ran: false,
                 outcomes: possible.remove(&node.span).unwrap_or_default(),

@@ -127,14 +127,13 @@ impl Suite {
         let main_file =
             mission.as_ref().filter(|_| file.tree.is_none()).and_then(|it| it.main_file());
         let mut document = match beside(named) {
-            folder if folder.is_dir() => Document::from_folder(&folder, main_file, &mains),
+            folder if folder.is_dir() => Document::from_folders(&[folder], main_file, &mains),
             file => Document::from_file(file),
         }
         .map_err(|faults| source.blame(named, faults))?;
         for models in &file.models {
-            let models =
-                Document::from_file(beside(models)).map_err(|it| source.blame(models, it))?;
-            models.models().for_each(|it| document.add_model(it.clone()));
+            let read = Document::from_file(beside(models));
+            document.add_models_of(&read.map_err(|it| source.blame(models, it))?);
         }
         Ok(Self { source, file, document, mission })
     }

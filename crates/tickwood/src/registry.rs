@@ -127,7 +127,7 @@ impl Registry {
     ) {
         let leaf = leaf.into_stand_in();
         self.substitutions.push(Arc::new(move |element, path| {
-            matches(&element.id, name_of(element), path).then(|| Arc::clone(&leaf))
+            matches(&element.id, element.name(), path).then(|| Arc::clone(&leaf))
         }));
     }
 
@@ -145,10 +145,6 @@ impl Registry {
     pub fn models(&self) -> impl Iterator<Item = NodeModel> {
         self.definitions.iter().map(|(id, definition)| definition.model(id))
     }
-}
-
-pub(crate) fn name_of(element: &Element) -> &str {
-    element.attribute("name").map_or(&element.id, |name| &name.value)
 }
 
 impl fmt::Debug for Registry {

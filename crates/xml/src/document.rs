@@ -101,6 +101,11 @@ impl Document {
         models.insert(model.id.clone(), model);
     }
 
+    /// Adds the models of `other`.
+    pub fn add_models_of(&mut self, other: &Self) {
+        other.models().for_each(|model| self.add_model(model.clone()));
+    }
+
     /// Turns v3's `BlackboardCheck…` nodes into `Precondition`s, as recordings of version 1 have them.
     #[must_use]
     pub fn with_checks_as_preconditions(mut self) -> Self {

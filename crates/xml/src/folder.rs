@@ -58,18 +58,9 @@ fn ambiguity(trees: &[&Arc<TreeDef>]) -> Diagnostic {
 }
 
 impl Document {
-    /// Loads `main_file`, with the files of `folder` that it needs for its subtrees and for the trees
+    /// Loads `main_file`, with the files of `folders` that it needs for its subtrees and for the trees
     /// called `wanted`. Without a `main_file`, the main tree is the first of `wanted`, or else the
-    /// [folder's](Folder::main_tree).
-    pub fn from_folder(
-        folder: &Path,
-        main_file: Option<&Path>,
-        wanted: &[&str],
-    ) -> Result<Self, Diagnostics> {
-        Self::from_folders(&[folder], main_file, wanted)
-    }
-
-    /// The same, with several folders as one.
+    /// [folders'](Folder::main_tree).
     pub fn from_folders(
         folders: &[impl AsRef<Path>],
         main_file: Option<&Path>,
@@ -90,15 +81,7 @@ impl Document {
 }
 
 impl Folder {
-    /// Reads every tree file of the folder at `path`.
-    ///
-    /// # Errors
-    /// The folder cannot be listed, or has no tree file.
-    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
-        Self::open_all(&[path])
-    }
-
-    /// Reads several folders as one.
+    /// Reads every tree file of these folders, as one.
     ///
     /// # Errors
     /// One cannot be listed, or none has a tree file.
@@ -284,7 +267,7 @@ impl Folder {
         let mut document = Document::default();
         for (file, models) in &self.files {
             if models.trees().all(|tree| file_of(tree) != file) {
-                models.models().for_each(|model| document.add_model(model.clone()));
+                document.add_models_of(models);
             }
         }
         if let Some(place) = alone.sources().last().map(|source| source.narrow(0..0)) {

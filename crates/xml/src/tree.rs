@@ -40,6 +40,11 @@ impl Element {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }
 
+    /// Its `name`, or else its ID.
+    pub fn name(&self) -> &str {
+        self.attribute("name").map_or(&self.id, |name| &name.value)
+    }
+
     /// This node and all below it, in document order. Subtrees are not entered.
     pub fn walk(&self) -> impl Iterator<Item = &Element> {
         let mut pending = vec![self];

@@ -30,7 +30,7 @@ pub(super) struct Hosted {
     name: String,
     /// The indices of the ports that are given.
     given: Vec<usize>,
-    host: Host,
+    pub(super) host: Host,
     /// That of a parent is built at its first tick, which tells how many children it has.
     tree: Option<Tree>,
 }
@@ -76,29 +76,6 @@ impl Hosted {
         });
         self.host.link().ports = ports.collect();
         Ok(tree)
-    }
-
-    /// Runs `work` as a hook.
-    ///
-    /// # Safety
-    /// `cx` is the context of a hook of this node that is running on this thread.
-    pub(super) unsafe fn within<T>(
-        &mut self,
-        cx: *const abi::Context,
-        work: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        /// Forgets the context after a panic too.
-        struct Hook(Host);
-
-        impl Drop for Hook {
-            fn drop(&mut self) {
-                self.0.link().cx = std::ptr::null();
-            }
-        }
-
-        let hook = Hook(self.host.clone());
-        hook.0.link().cx = cx;
-        work(self)
     }
 
     pub(super) fn tick(&mut self) -> Result<u32, String> {

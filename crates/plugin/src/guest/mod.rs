@@ -134,12 +134,14 @@ unsafe fn with_node<T>(
 ) -> Option<T> {
     // SAFETY: passed on to the caller; a node is called by one thread at a time.
     let state = unsafe { &mut *state.cast::<State>() };
-    let done = contain(|| {
-        // SAFETY: passed on to the caller.
-        unsafe { state.as_mut().map_err(|why| why.clone())?.within(cx, work) }
+    let done = state.as_mut().map_err(|why| why.clone()).and_then(|node| {
+        node.host.link().cx = cx;
+        let done = contain(|| work(node));
+        node.host.link().cx = ptr::null();
+        done.flatten()
     });
     // SAFETY: the context is live, and the host copies the message.
-    done.flatten().map_err(|message| unsafe { ((*cx).fail)(cx, c_text(&message).as_ptr()) }).ok()
+    done.map_err(|message| unsafe { ((*cx).fail)(cx, c_text(&message).as_ptr()) }).ok()
 }
 
 unsafe extern "C" fn tick(state: *mut c_void, cx: *const abi::Context, _starting: bool) -> u32 {

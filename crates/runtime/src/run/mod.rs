@@ -22,7 +22,7 @@ use self::edits::Loader;
 pub(crate) use self::goals::settings as nav2_settings;
 use self::progress::Progress;
 use self::robot::Robot;
-use self::summary::{Ending, entries};
+use self::summary::entries;
 use self::track::Track;
 use crate::monitoring::instantiate;
 use crate::nodes::distro_of;
@@ -30,8 +30,8 @@ use crate::outputs::{Own, check_outputs};
 use crate::project::{mission_folder, read_mission, write_entries};
 use crate::watch::Editor;
 use crate::{
-    Cause, Failure, Monitoring, OrExit, Project, Result, RosOptions, StallOptions, Stop, console,
-    lock, positive_seconds, robots_have_stopped,
+    Cause, Exit, Failure, Monitoring, OrExit, Project, Result, RosOptions, StallOptions, Stop,
+    console, lock, positive_seconds, robots_have_stopped,
 };
 
 const PERIOD: Duration = Duration::from_millis(10);
@@ -176,19 +176,9 @@ impl Run {
         let halted = tree.halt_in(&mut world, PERIOD);
         drop(world);
         let elapsed = tree.clock().now().saturating_sub(started);
-        let ending = match (last, halted, stop.cause()) {
-            (Err(error), ..) | (_, Err(error), _) => {
-                console::report([&error.to_diagnostic()]);
-                Ending::Error
-            }
-            (.., Some(Cause::Stall)) => Ending::Stalled,
-            (.., Some(Cause::NetworkLost)) => Ending::Error,
-            (.., Some(Cause::Signal)) => Ending::Interrupted,
-            _ if track.monitors.limit.has_interrupted() => Ending::TimeLimit,
-            (Ok(Status::Idle), ..) => Ending::Interrupted,
-            (Ok(Status::Running), ..) => Ending::TimeLimit,
-            (Ok(status), ..) => Ending::Finished(status),
-        };
+        let has_timed_out = track.monitors.limit.has_interrupted();
+        let (exit, ending) =
+            ending(last.and_then(|status| halted.map(|_| status)), stop.cause(), has_timed_out);
         drop(watchdog);
         robot.stop(&mut track);
 
@@ -201,7 +191,7 @@ impl Run {
         let summary = format!("{goals}{entries}{why}{ending} after {seconds:.2} s\n");
         track.monitors.finish(tree, summary)?;
         saved.or_error()?;
-        Ok(ending.exit())
+        Ok(exit)
     }
 
     fn read_trees(&self, mission: &Mission) -> Result<Document> {
@@ -209,7 +199,7 @@ impl Run {
             return self.project.document(&self.mission);
         }
         let wanted = self.project.tree.as_deref();
-        let read = Document::from_folder(&self.mission, mission.main_file(), wanted.as_slice());
+        let read = Document::from_folders(&[&self.mission], mission.main_file(), wanted.as_slice());
         self.project.with_models(read.or_refuse()?)
     }
 
@@ -236,6 +226,24 @@ impl Run {
             outputs.clone().try_for_each(|output| keeping.check_output(output))?;
         }
         check_outputs(outputs, inputs, Own::Recording)
+    }
+}
+
+/// How a run has ended, as an exit status and in words. It prints the tree's error.
+fn ending(
+    result: tickwood::Result<Status>,
+    cause: Option<Cause>,
+    has_timed_out: bool,
+) -> (Exit, &'static str) {
+    match (result.map_err(|error| console::report([&error.to_diagnostic()])), cause) {
+        (Err(()), _) | (_, Some(Cause::NetworkLost)) => (Exit::Error, "halted by an error"),
+        (_, Some(Cause::Stall)) => (Exit::Error, "halted by a stalled tick"),
+        (Ok(status), None) if has_timed_out || status == Status::Running => {
+            (Exit::Failed, "halted at the time limit")
+        }
+        (_, Some(Cause::Signal)) | (Ok(Status::Idle), _) => (Exit::Interrupted, "interrupted"),
+        (Ok(status @ Status::Success), _) => (Exit::Success, status.as_str()),
+        (Ok(status), _) => (Exit::Failed, status.as_str()),
     }
 }
 

@@ -3,45 +3,11 @@
 use std::collections::VecDeque;
 use std::fmt::{self, Display, Formatter};
 
-use tickwood::{Blackboard, Json, ScopeId, Status};
+use tickwood::{Blackboard, Json, ScopeId};
 use tickwood_motion::{GoalEnd, GoalReport, Pose};
-
-use crate::exit::Exit;
 
 const MAX_GOALS: usize = 1_000;
 const MAX_VALUE_CHARS: usize = 200;
-
-#[derive(Clone, Copy)]
-pub(super) enum Ending {
-    Finished(Status),
-    TimeLimit,
-    Interrupted,
-    Stalled,
-    Error,
-}
-
-impl Ending {
-    pub(super) fn exit(self) -> Exit {
-        match self {
-            Self::Finished(Status::Success) => Exit::Success,
-            Self::Finished(_) | Self::TimeLimit => Exit::Failed,
-            Self::Interrupted => Exit::Interrupted,
-            Self::Stalled | Self::Error => Exit::Error,
-        }
-    }
-}
-
-impl Display for Ending {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Finished(status) => status.as_str(),
-            Self::TimeLimit => "halted at the time limit",
-            Self::Interrupted => "interrupted",
-            Self::Stalled => "halted by a stalled tick",
-            Self::Error => "halted by an error",
-        })
-    }
-}
 
 /// The latest goals, each with the robot's true pose at its end and the pose that it aimed for.
 #[derive(Default)]

@@ -8,7 +8,6 @@ use tickwood_xml::{Element, TreeDef};
 use super::template::Reader;
 use crate::{
     Definition, NodeId, NodeKind, ScopeId,
-    registry::name_of,
     structure::{Record, Scope, Structure},
 };
 
@@ -62,7 +61,7 @@ impl<'a> Expansion<'a> {
     }
 
     fn substitution(&self, element: &Element, uid: NodeId, scope: u32) -> Option<Arc<Definition>> {
-        let name = || Some(name_of(element)).filter(|&name| name != element.id);
+        let name = || Some(element.name()).filter(|&name| name != element.id);
         let path = LazyCell::new(|| self.structure.path(scope, &element.id, name(), uid));
         self.reader.registry.substitutions.iter().find_map(|rule| rule(element, &path))
     }

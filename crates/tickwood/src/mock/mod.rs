@@ -28,7 +28,7 @@ use selector::Selector;
 use tickwood_xml::Element;
 pub use trace::{Record, Trace};
 
-use crate::{Definition, Diagnostic, Document, NodeKind, Port, Registry, registry::name_of};
+use crate::{Definition, Diagnostic, Document, NodeKind, Port, Registry};
 
 /// What stands in for which nodes. As JSON it is a mocks file.
 ///
@@ -171,7 +171,7 @@ impl Mocks {
             let own = by_id.get(&element.id).filter(|_| is_leaf(element));
             let mut rules = rules.iter().filter(|(.., is_mock)| !is_mock || own.is_none());
             let rule =
-                rules.find(|(selector, ..)| selector.matches(&element.id, name_of(element), path));
+                rules.find(|(selector, ..)| selector.matches(&element.id, element.name(), path));
             rule.map(|(_, leaf, _)| leaf).or(own).cloned()
         }));
         Ok(calls)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use tickwood::{
-    Clock, Definition, Registry,
+    Clock, Definition, Registry, Runner,
     Status::{self, Failure, Idle, Running, Success},
     mock::{CallKind, Mock, Mocks, Rig},
 };
@@ -84,6 +84,30 @@ fn inner_clean_ups_come_first_and_each_has_its_own_timeout() {
         (bench.journal.take(), bench.clock.now()),
         (order.map(String::from).into(), ms(10_300))
     );
+}
+
+#[test]
+fn a_stepped_run_gives_its_result_only_after_the_clean_ups() {
+    let mut rig = Rig::new(&format!("<Finally><Hang/>{STOW}</Finally>"));
+    let (tree, mut runner) = (rig.tree_mut(), Runner::default());
+    let step = |runner: &mut Runner, tree: &mut _| runner.step(tree, &mut ()).transpose().unwrap();
+    assert_eq!((step(&mut runner, tree), runner.has_ended()), (None, false));
+
+    runner.end(tree.halt().map(|()| Idle));
+    assert_eq!([(); 3].map(|()| step(&mut runner, tree)), [None, None, Some(Idle)]);
+    assert_eq!((step(&mut runner, tree), runner.has_ended()), (None, false));
+    assert_eq!((rig.get::<i32>("stowed"), rig.started()), (1, vec!["Hang", "stow", "Hang"]));
+}
+
+#[test]
+fn the_first_error_of_a_stepped_run_stands() {
+    let (mut rig, mut runner) = (Rig::new("<Hang/>"), Runner::default());
+    let error = |message| Err(tickwood::Error::other(message));
+    for result in [Ok(Idle), error("first"), error("second"), Ok(Success)] {
+        runner.end(result);
+    }
+    let error = runner.step(rig.tree_mut(), &mut ()).unwrap().unwrap_err();
+    assert_eq!((error.kind().to_string(), rig.started()), ("first".to_owned(), vec![]));
 }
 
 #[test]

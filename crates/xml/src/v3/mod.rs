@@ -6,7 +6,7 @@ pub(crate) mod comparison;
 use std::collections::HashSet;
 
 use crate::syntax::Tag;
-use crate::{Attribute, Diagnostic, Diagnostics, Element, NodeKind};
+use crate::{Attribute, Diagnostic, Diagnostics, Element, NodeKind, Span};
 
 const SHARED_BLACKBOARD: &str = "__shared_blackboard";
 const OLD_AUTOREMAP: &str = "__autoremap";
@@ -32,6 +32,10 @@ pub(crate) fn without_dollar(value: String) -> String {
         }
         _ => value,
     }
+}
+
+fn v3_meaning(message: String, place: &Span, help: &str) -> Diagnostic {
+    Diagnostic::warning("v3-meaning", message).at(place).with_help(help)
 }
 
 fn key_in(value: &str) -> Option<&str> {
@@ -82,8 +86,7 @@ impl Translator {
             let message =
                 format!("`<{}>` is taken to call the tree of that name, as in v3", node.id);
             let help = format!("if it is a registered node, write `<Action ID=\"{}\"/>`", node.id);
-            findings
-                .push(Diagnostic::warning("v3-meaning", message).at(&node.span).with_help(help));
+            findings.push(v3_meaning(message, &node.span, &help));
         }
         if node.kind == Some(NodeKind::SubTree) {
             return match tag.name() {
@@ -154,8 +157,7 @@ fn subtree(node: &mut Element, findings: &mut Diagnostics) {
                 "`{0}=\"{key}\"` names the entry `{key}`, as in v3; in v4 it is the text \"{key}\"",
                 remap.name
             );
-            let warning = Diagnostic::warning("v3-meaning", message).at(&remap.value_span);
-            findings.push(warning.with_help(MEANT_V4));
+            findings.push(v3_meaning(message, &remap.value_span, MEANT_V4));
             remap.value = format!("{{{key}}}");
         }
     }
@@ -175,8 +177,7 @@ fn share_blackboard(node: &mut Element, findings: &mut Diagnostics) {
         let message = format!("`{}` is ignored beside `{SHARED_BLACKBOARD}`, as in v3", remap.name);
         let help =
             "to share entries and pass this one too, use `<SubTreePlus __autoremap=\"true\">`";
-        findings
-            .push(Diagnostic::warning("v3-meaning", message).at(&remap.name_span).with_help(help));
+        findings.push(v3_meaning(message, &remap.name_span, help));
     }
 }
 
@@ -198,8 +199,6 @@ fn set_blackboard(node: &mut Element, findings: &mut Diagnostics) {
     let message = format!(
         "this writes the entry `{key}`, as in v3; in v4 it writes the entry whose name `{key}` holds"
     );
-    findings.push(
-        Diagnostic::warning("v3-meaning", message).at(&target.value_span).with_help(MEANT_V4),
-    );
+    findings.push(v3_meaning(message, &target.value_span, MEANT_V4));
     target.value = key;
 }

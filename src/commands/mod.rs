@@ -7,7 +7,6 @@ mod interface;
 mod models;
 mod new;
 mod plan;
-
 mod schema;
 mod show;
 mod test;

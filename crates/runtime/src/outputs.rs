@@ -24,7 +24,7 @@ pub enum Own {
     Recording,
     /// Mocks, exactly as `verify` writes them.
     Counterexample,
-    /// A plan that [`write`] wrote. Where files cannot be marked, any in that form.
+    /// A plan that [`write()`] wrote. Where files cannot be marked, any in that form.
     Schedule,
 }
 

@@ -91,7 +91,6 @@ impl Outcome {
 /// A tree whose leaves are stand-ins, with its monitor.
 pub(crate) struct Runner<'a> {
     pub(crate) subject: &'a Subject,
-
     pub(crate) tree: Tree,
     monitor: ObserverId<Monitor>,
     pub(crate) decisions: SharedDecisions,

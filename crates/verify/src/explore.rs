@@ -54,7 +54,6 @@ pub(crate) struct Reached {
 
 pub(crate) struct Explorer<'a> {
     subject: &'a Subject,
-
     report: &'a mut dyn FnMut(Progress) -> bool,
     pub(crate) runners: Runners<'a>,
     pub(crate) graph: Graph,
@@ -68,7 +67,6 @@ pub(crate) struct Explorer<'a> {
     start_bytes: usize,
     /// What the zones take that are being split or made.
     zone_bytes: usize,
-
     reported: Duration,
 }
 

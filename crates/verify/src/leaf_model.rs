@@ -116,7 +116,6 @@ pub(crate) struct Planner<'a> {
     pub(crate) provided: HashSet<EntryId>,
     /// Entries that a leaf reads through a port of its model.
     pub(crate) needed: HashSet<EntryId>,
-
     /// For an entry that only a port without a model can fill, the ID and name of the first such port.
     pub(crate) sources: HashMap<EntryId, (&'a str, &'a str)>,
     pub(crate) found: Found,

@@ -20,7 +20,6 @@ pub(super) type Lifted<'a> = (&'a str, Vec<Typed>, GroundAction);
 #[derive(Debug)]
 pub struct Task {
     domain_source: Source,
-
     pub(super) domain: Domain,
     pub(super) problem: Problem,
 }

@@ -47,6 +47,7 @@ impl Bench {
         check_outputs(&self.log, project.inputs(&document), Own::Recording)?;
         drop(document);
         project.prepare(&mut tree)?;
+        tree.track_activity();
 
         let log =
             logger.map(|it| it.wait_when_full(true).attach(&mut tree)).transpose().or_refuse()?;

@@ -122,7 +122,7 @@ impl Stop {
             let activity = tree.handle.activity()?;
             let place = match activity.node.and_then(|uid| tree.blueprint.node(uid)) {
                 Some(node) => format!("`{}` ({})", node.path(), node.span()),
-                None => "a log or a recording".to_owned(),
+                None => "a log, a recording or a pure node".to_owned(),
             };
             Some(Work { id: (tree.number, activity.beat), place })
         };

@@ -219,7 +219,7 @@ fn with_entries(mut writer: Writer, blackboard: &Blackboard) -> Snapshot {
                 types.len() - 1
             })
         });
-        let (tag, number) = match &slot.value {
+        let (tag, number) = match &*slot.value {
             None => (EMPTY, None),
             Some(Value::Real(real)) => (REAL, Some(real.to_number())),
             Some(Value::Int(int)) => (INT, Some(int.to_number())),
@@ -229,7 +229,7 @@ fn with_entries(mut writer: Writer, blackboard: &Blackboard) -> Snapshot {
         };
         writer.number(fixed.to_number() << 4 | u128::from(slot.declared) << 3 | tag);
         number.into_iter().for_each(|number| writer.number(number));
-        match &slot.value {
+        match &*slot.value {
             Some(Value::Text(text)) => writer.bytes.extend(text.as_bytes()),
             Some(object @ Value::Object(_)) => writer.objects.push(object.clone()),
             _ => {}
@@ -258,7 +258,7 @@ fn read_entry(reader: &mut Reader<'_>, types: &[Type], slot: &mut Slot) -> bool 
     let header = reader.number();
     slot.declared = header & 8 != 0;
     slot.fixed = Option::<usize>::from_number(header >> 4).and_then(|at| types.get(at).copied());
-    slot.value = match header & 7 {
+    let value = match header & 7 {
         EMPTY if slot.value.is_none() => return false,
         REAL => Some(Value::Real(Field::from_number(reader.number()))),
         INT => Some(Value::Int(Field::from_number(reader.number()))),
@@ -266,7 +266,7 @@ fn read_entry(reader: &mut Reader<'_>, types: &[Type], slot: &mut Slot) -> bool 
         TEXT => {
             let length = usize::from_number(reader.number());
             let text = reader.bytes.split_off(..length).unwrap_or_default();
-            if matches!(&slot.value, Some(Value::Text(same)) if same.as_bytes() == text) {
+            if matches!(&*slot.value, Some(Value::Text(same)) if same.as_bytes() == text) {
                 return false;
             }
             Some(Value::Text(String::from_utf8_lossy(text).into_owned()))
@@ -274,5 +274,6 @@ fn read_entry(reader: &mut Reader<'_>, types: &[Type], slot: &mut Slot) -> bool 
         OBJECT => reader.objects.next().cloned(),
         _ => None,
     };
+    slot.value.set(value);
     true
 }

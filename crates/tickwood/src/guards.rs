@@ -36,13 +36,13 @@ pub(crate) struct Guards {
 }
 
 impl Guards {
-    #[inline]
+    #[inline(always)]
     fn get(&self, guard: Guard) -> Option<&Script> {
         self.scripts[guard as usize].as_ref()
     }
 
     /// The guard that keeps the node from being ticked, if any, and the status that it gives.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn before(
         &self,
         status: Status,
@@ -68,7 +68,7 @@ impl Guards {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn after(&self, result: Status, blackboard: &mut Blackboard) -> Result<()> {
         match result {
             Status::Success => self.run(Guard::OnSuccess, blackboard)?,
@@ -78,7 +78,7 @@ impl Guards {
         self.run(Guard::Post, blackboard)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn run(&self, guard: Guard, blackboard: &mut Blackboard) -> Result<()> {
         self.get(guard).map_or(Ok(()), |script| script.run(blackboard))
     }

@@ -27,8 +27,8 @@ const OUTSIDE_NODES: u32 = u32::MAX;
 pub struct Activity {
     /// Changes with each tick, halt and [heartbeat](Handle::heartbeat).
     pub beat: u32,
-    /// The [number](crate::Blueprint::node) of the innermost node at work. Before and after the
-    /// root, where only observers run, there is none.
+    /// The [number](crate::Blueprint::node) of the innermost node at work that is not
+    /// [pure](crate::NodeInfo::is_pure).
     pub node: Option<u32>,
 }
 
@@ -170,8 +170,10 @@ impl Handle {
     }
 
     /// Gives the place to [enter](Self::enter) when the work is done.
+    #[inline]
     pub(crate) fn begin_work(&self) -> u32 {
-        self.heartbeat();
+        // Only a change matters, so this need not be one atomic step.
+        self.0.beat.store(self.0.beat.load(Ordering::Relaxed).wrapping_add(1), Ordering::Relaxed);
         self.enter(OUTSIDE_NODES)
     }
 

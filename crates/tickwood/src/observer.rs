@@ -164,6 +164,9 @@ impl<O> fmt::Debug for ObserverId<O> {
     }
 }
 
+/// The most changes that wait for their observers.
+const BATCH_LEN: usize = 1024;
+
 struct Attached {
     number: u64,
     follows_nodes: bool,
@@ -176,22 +179,23 @@ pub(crate) struct Observers {
     attached: Vec<Attached>,
     added: u64,
     follow_nodes: bool,
-    want_transitions: bool,
-    /// The changes that have yet to be handed over.
-    pub(crate) batch: Vec<Change>,
+    /// Has no room while an observer wants each transition at once.
+    batch: Box<[Change]>,
+    /// How many changes in it have yet to be handed over.
+    collected: usize,
 }
 
 impl Observers {
     pub(crate) fn add<O: Observer>(&mut self, observer: O) -> ObserverId<O> {
         self.added += 1;
         let takes_batches = observer.takes_batches();
-        self.want_transitions |= !takes_batches;
         self.attached.push(Attached {
             number: self.added,
             follows_nodes: false,
             takes_batches,
             observer: Box::new(observer),
         });
+        self.size_batch();
         ObserverId(self.added, PhantomData)
     }
 
@@ -204,7 +208,7 @@ impl Observers {
         self.get_mut(id)?;
         let removed = self.attached.extract_if(.., |attached| attached.number == id.0).next()?;
         self.ask_who_follows_nodes();
-        self.want_transitions = self.attached.iter().any(|attached| !attached.takes_batches);
+        self.size_batch();
         (removed.observer as Box<dyn Any>).downcast().ok().map(|boxed| *boxed)
     }
 
@@ -212,7 +216,7 @@ impl Observers {
         let removed = self.attached.extract_if(.., |attached| !attached.observer.outlasts_reload());
         let removed = Self { attached: removed.collect(), ..Self::default() };
         self.ask_who_follows_nodes();
-        self.want_transitions = self.attached.iter().any(|attached| !attached.takes_batches);
+        self.size_batch();
         removed
     }
 
@@ -239,26 +243,47 @@ impl Observers {
         self.attached.iter_mut().for_each(|attached| hook(&mut *attached.observer));
     }
 
-    #[inline]
-    pub(crate) fn want_transitions(&self) -> bool {
-        self.want_transitions
+    /// Observers come and go between ticks, when no change waits.
+    fn size_batch(&mut self) {
+        let is_used = !self.is_empty() && self.attached.iter().all(|it| it.takes_batches);
+        let len = if is_used { BATCH_LEN } else { 0 };
+        if self.batch.len() != len {
+            self.batch = vec![Change::new(NodeId::ROOT, Status::Idle, Status::Idle); len].into();
+            self.collected = 0;
+        }
     }
 
+    #[inline]
+    pub(crate) fn have_changes(&self) -> bool {
+        self.collected > 0
+    }
+
+    /// Adds a change to the batch, if that has room.
+    #[inline(always)]
+    pub(crate) fn collect(&mut self, node: NodeId, from: Status, to: Status) -> bool {
+        let Some(change) = self.batch.get_mut(self.collected) else { return false };
+        self.collected += 1;
+        (change.node, change.from, change.to) = (node, from, to);
+        true
+    }
+
+    /// Tells of a change that no batch has room for.
     pub(crate) fn transition(&mut self, transition: &Transition<'_>) {
-        for attached in self.attached.iter_mut().filter(|attached| !attached.takes_batches) {
-            attached.observer.transition(transition);
+        let Transition { node, from, to, time } = *transition;
+        for Attached { takes_batches, observer, .. } in &mut self.attached {
+            if *takes_batches {
+                observer.changes(time, &[Change { node: node.uid(), from, to }]);
+            } else if to != Status::Skipped {
+                observer.transition(transition);
+            }
         }
     }
 
     #[inline(never)]
     pub(crate) fn hand_over(&mut self, time: Duration) {
         // Taken first, so that an observer's panic cannot have a change told twice.
-        let mut batch = std::mem::take(&mut self.batch);
-        for attached in self.attached.iter_mut().filter(|attached| attached.takes_batches) {
-            attached.observer.changes(time, &batch);
-        }
-        batch.clear();
-        self.batch = batch;
+        let changes = &self.batch[..std::mem::take(&mut self.collected)];
+        self.attached.iter_mut().for_each(|attached| attached.observer.changes(time, changes));
     }
 
     /// Tells all who follow nodes, and asks the interceptors. The first outcome counts.

@@ -8,7 +8,7 @@ use crate::{
     checkpoint::Keeper,
     clean_up,
     handle::Mail,
-    node::{Held, Runtime, contain, lend, track},
+    node::{Held, Runtime, contain, lend},
     state::Pause,
 };
 
@@ -62,12 +62,12 @@ impl Tree {
     }
 
     /// From now on [`Handle::activity`] tells other threads which node is being ticked or halted,
-    /// and [`Handle::interrupt`] cuts a tick short. That costs one more call for each node.
+    /// and [`Handle::interrupt`] cuts a tick short. That costs one more call for each node that is
+    /// not [pure](crate::NodeInfo::is_pure).
     pub fn track_activity(&mut self) {
         if !std::mem::replace(&mut self.tracked, true) {
             self.root.visit(&mut |child| {
-                let node = self.runtime.structure.info(child.header.uid);
-                track(child, !self.runtime.is_wrapped && heeds_interrupt(node));
+                child.track(self.runtime.structure.info(child.header.uid), self.runtime.is_wrapped);
             });
         }
     }
@@ -95,7 +95,7 @@ impl Tree {
         self.busy_with(Self::tick_or_halt)
     }
 
-    #[inline]
+    #[inline(always)]
     fn tick_or_halt(&mut self) -> Result<Status> {
         if self.poisoned && self.ending.is_none() {
             return Err(self.refusal());
@@ -350,11 +350,6 @@ impl Tree {
         self.runtime.watched = !self.runtime.observers.is_empty();
         observer
     }
-}
-
-/// Whether `node` is a leaf that reaches outside the tree, and that a stop keeps from starting.
-pub(crate) fn heeds_interrupt(node: crate::NodeInfo<'_>) -> bool {
-    !node.is_pure() && !node.is_in_clean_up() && node.is_leaf()
 }
 
 impl Drop for Tree {

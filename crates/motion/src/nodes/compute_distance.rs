@@ -15,6 +15,7 @@ pub(super) struct ComputeDistance {
 }
 
 impl Action for ComputeDistance {
+    #[inline]
     fn tick(&mut self, cx: &mut Context) -> Result<Outcome> {
         let (a, b) = (self.pose_a.get(cx).or_fail()?, self.pose_b.get(cx).or_fail()?);
         let (east, north) = (b.x - a.x, b.y - a.y);

@@ -37,14 +37,19 @@ impl Blackboard {
         if slot.fixed.is_some_and(|fixed| fixed != from) {
             return false;
         }
-        match (&mut slot.value, value) {
-            (Some(Value::Real(old)), Value::Real(new)) => *old = *new,
-            (Some(Value::Int(old)), Value::Int(new)) => *old = *new,
-            (Some(Value::Bool(old)), Value::Bool(new)) => *old = *new,
-            _ => return false,
+        let replaced = slot.value.change(|own| {
+            match (own, value) {
+                (Some(Value::Real(old)), Value::Real(new)) => *old = *new,
+                (Some(Value::Int(old)), Value::Int(new)) => *old = *new,
+                (Some(Value::Bool(old)), Value::Bool(new)) => *old = *new,
+                _ => return false,
+            }
+            true
+        });
+        if replaced {
+            slot.touch(EntryId(index), &mut self.writes);
         }
-        slot.touch(EntryId(index), &mut self.writes);
-        true
+        replaced
     }
 
     /// The entry whose [index](EntryId::index) is `index`.

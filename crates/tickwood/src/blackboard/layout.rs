@@ -10,6 +10,9 @@ use slab::Slab;
 pub struct EntryId(pub(crate) u32);
 
 impl EntryId {
+    /// Past the last entry of every blackboard.
+    pub(crate) const NONE: Self = Self(u32::MAX);
+
     /// Its number, from 0. A shared blackboard reuses those of trees that were dropped.
     #[inline]
     pub fn index(self) -> usize {

@@ -1,6 +1,7 @@
 //! The entries that a tree's nodes share.
 
 mod by_hand;
+mod content;
 mod journal;
 mod layout;
 mod slot;
@@ -228,7 +229,7 @@ impl Blackboard {
     pub fn set_json(&mut self, entry: EntryId, json: &Json) -> Result<()> {
         let slot = self.slot_mut(entry)?;
         if json.is_null() {
-            slot.value = None;
+            slot.value.set(None);
             self.mark_written(entry);
             return Ok(());
         }

@@ -2,12 +2,12 @@
 
 use std::{hint::cold_path, time::Duration};
 
-use super::{Blackboard, EntryId, JournalMark, Key, journal::Journal};
+use super::{Blackboard, EntryId, JournalMark, Key, content::Content, journal::Journal};
 use crate::{Error, ErrorKind, PortValue, Result, Value, limits, value::Type};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Slot {
-    pub(crate) value: Option<Value>,
+    pub(crate) value: Content,
     /// Counts changes and never goes back, so that ports can keep what they converted.
     pub(crate) version: u64,
     /// The version at which the entry was last removed.
@@ -86,7 +86,7 @@ impl Blackboard {
         change: impl FnOnce(&mut T) -> R,
     ) -> Option<R> {
         let slot = self.slots.get_mut(entry.index())?;
-        let result = change(slot.value.as_mut()?.downcast_mut()?);
+        let result = slot.value.change(|value| value.as_mut()?.downcast_mut().map(change))?;
         slot.touch(entry, &mut self.writes);
         Some(result)
     }
@@ -94,9 +94,9 @@ impl Blackboard {
     #[inline]
     pub(crate) fn write<T: PortValue>(&mut self, key: Key, value: T) -> Result<()> {
         if let Some(slot) = self.slots.get_mut(key.entry.index())
-            && let Some(stored) = slot.value.as_mut().and_then(Value::downcast_mut)
+            && slot.value.as_ref().and_then(Value::downcast_ref::<T>).is_some()
         {
-            *stored = value;
+            slot.value.change(|own| own.as_mut()?.downcast_mut().map(|stored| *stored = value));
             slot.touch(key.entry, &mut self.writes);
             return Ok(());
         }
@@ -114,7 +114,7 @@ impl Blackboard {
         let slot = &mut self.slots[key.entry.index()];
         // As in BehaviorTree.CPP, a typed entry that holds a real stays real, unless remapped.
         let model = slot.value.as_ref().filter(|_| key.direct && slot.fixed.is_some());
-        slot.value = Some(model.and_then(|model| value.stored_like(model)).unwrap_or(value));
+        slot.value.set(Some(model.and_then(|model| value.stored_like(model)).unwrap_or(value)));
         slot.touch(key.entry, &mut self.writes);
         Ok(())
     }
@@ -133,10 +133,10 @@ impl Blackboard {
     pub(crate) fn overwrite(&mut self, entry: EntryId, value: &Value) -> Result<()> {
         let slot = self.slots.get_mut(entry.index()).ok_or_else(foreign_entry)?;
         let before = slot.text_bytes();
-        match &mut slot.value {
+        slot.value.change(|own| match own {
             Some(stored) => stored.clone_from(value),
             empty => *empty = Some(value.clone()),
-        }
+        });
         slot.declared = true;
         slot.touch(entry, &mut self.writes);
         let growth = slot.text_bytes().saturating_sub(before);

@@ -164,7 +164,9 @@ fn register_leaves(registry: &mut Registry) {
     registry.add("AlwaysSuccess", results::always::<true>()).description("Succeeds.");
     registry.add("AlwaysFailure", results::always::<false>()).description("Fails.");
     registry.add_stateful::<timers::Sleep>("Sleep").description("Waits, then succeeds.");
-    registry.add_action::<scripts::Script>("Script").description("Runs a script, and succeeds.");
+    registry
+        .add("Script", scripts::script_definition())
+        .description("Runs a script, and succeeds.");
     registry
         .add("ScriptCondition", scripts::condition_definition())
         .description("Succeeds if a script holds.");

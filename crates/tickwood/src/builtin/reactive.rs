@@ -20,7 +20,7 @@ impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
             match child.tick(cx)? {
                 status if status == onward(SEQUENCE) => result = status,
                 Status::Running => {
-                    Child::halt_all(&mut children[..index], cx)?;
+                    Child::reset_all(&mut children[..index], cx);
                     stop_later_steps(&children[index + 1..], cx);
                     Child::halt_all(&mut children[index + 1..], cx)?;
                     return Ok(Status::Running);

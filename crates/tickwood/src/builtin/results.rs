@@ -2,7 +2,7 @@
 
 use crate::{
     Child, Context, Decorator, Definition, NodeKind, Outcome, Ports, Result, State, Status,
-    node::{Header, Node, Runtime},
+    node::{Header, Node, Route, Runtime},
 };
 
 struct Always<const SUCCESS: bool>;
@@ -12,8 +12,8 @@ impl<const SUCCESS: bool> Node for Always<SUCCESS> {
         Outcome::from(SUCCESS).into()
     }
 
-    fn constant(&self) -> Option<Outcome> {
-        Some(SUCCESS.into())
+    fn route(&self) -> Route {
+        Route::Constant(SUCCESS.into())
     }
 
     fn state(&mut self, _: &mut State) {}

@@ -1,15 +1,17 @@
 //! `Script` runs a script, `ScriptCondition` tests one, and `Precondition` tests one before it
 //! starts its child.
 
+use std::any::Any;
+
 use crate::{
-    Action, Child, Code, Condition, Context, Decorator, Definition, Input, NodeKind, Outcome,
+    Action, Child, Code, Condition, Context, Decorator, Definition, Input, NodeKind, Outcome, Port,
     Ports, Result, Setup, State, Status,
-    node::{ConditionNode, Header, Node, Runtime},
-    script::Predicate,
+    node::{ActionNode, ConditionNode, Header, Node, Route, Runtime},
+    script::{Plain, Statement},
 };
 
 #[derive(Ports)]
-pub(super) struct Script {
+struct Script {
     /// The script to run.
     code: Code,
 }
@@ -38,48 +40,74 @@ impl Condition for ScriptCondition {
     fn state(&mut self, _: &mut State) {}
 }
 
-/// A `ScriptCondition` that holds its predicate, and runs its script only if that cannot answer.
-struct Guard<P> {
-    predicate: P,
-    general: ConditionNode<ScriptCondition>,
+/// A node that keeps its one statement, and asks the `general` node only where that has no answer.
+struct Keeping<S, G, const IS_CONDITION: bool> {
+    statement: S,
+    general: G,
 }
 
-impl<P> Guard<P> {
-    #[cold]
-    #[inline(never)]
-    fn tick_in_general(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        self.general.tick(runtime, header)
-    }
+#[cold]
+#[inline(never)]
+fn tick_in_general(general: &mut impl Node, runtime: &mut Runtime, header: &mut Header) -> Status {
+    general.tick(runtime, header)
 }
 
-impl<P: Predicate> Node for Guard<P> {
+impl<S: Statement, G: Node, const IS_CONDITION: bool> Node for Keeping<S, G, IS_CONDITION> {
     fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        match self.predicate.check(&runtime.blackboard.slots) {
-            Some(truth) => Outcome::from(truth).into(),
-            None => self.tick_in_general(runtime, header),
+        match self.statement.run(&mut runtime.blackboard) {
+            Some(number) => Outcome::from(number != 0.0 || !IS_CONDITION).into(),
+            None => tick_in_general(&mut self.general, runtime, header),
         }
+    }
+
+    fn route(&self) -> Route {
+        (&self.statement as &dyn Any).downcast_ref().copied().map_or(Route::Call, Route::Test)
     }
 
     fn state(&mut self, _: &mut State) {}
 }
 
-fn build_condition(setup: &mut Setup) -> Result<Box<dyn Node>> {
-    let general = ConditionNode(ScriptCondition::bind(setup));
-    let script = general.0.code.literal();
-    Ok(if let Some(predicate) = script.and_then(|it| it.as_range()).cloned() {
-        Box::new(Guard { predicate, general })
-    } else if let Some(predicate) = script.and_then(|it| it.as_clauses()).cloned() {
-        Box::new(Guard { predicate, general })
-    } else {
-        Box::new(general)
-    })
+fn build_script(setup: &mut Setup) -> Box<dyn Node> {
+    fn keeping(statement: impl Statement, script: Script) -> Box<dyn Node> {
+        Box::new(Keeping::<_, _, false> { statement, general: ActionNode(script) })
+    }
+    let script = Script::bind(setup);
+    match script.code.plain() {
+        Some(&Plain::SetToConstant(assign)) => keeping(assign, script),
+        Some(&Plain::SetToEntry(assign)) => keeping(assign, script),
+        _ => Box::new(ActionNode(script)),
+    }
+}
+
+fn build_condition(setup: &mut Setup) -> Box<dyn Node> {
+    fn keeping(statement: impl Statement, condition: ScriptCondition) -> Box<dyn Node> {
+        Box::new(Keeping::<_, _, true> { statement, general: ConditionNode(condition) })
+    }
+    let condition = ScriptCondition::bind(setup);
+    match condition.code.plain() {
+        Some(&Plain::Range(range)) => keeping(range, condition),
+        Some(Plain::Clauses(all)) if let Some(pair) = all.as_pair() => keeping(pair, condition),
+        Some(Plain::Clauses(all)) => keeping(all.clone(), condition),
+        _ => Box::new(ConditionNode(condition)),
+    }
+}
+
+fn synchronous(
+    kind: NodeKind,
+    ports: Vec<Port>,
+    build: fn(&mut Setup) -> Box<dyn Node>,
+) -> Definition {
+    let mut definition = Definition::new(kind, ports, move |setup| Ok(build(setup)));
+    definition.properties.synchronous = true;
+    definition
+}
+
+pub(super) fn script_definition() -> Definition {
+    synchronous(NodeKind::Action, Script::ports(), build_script)
 }
 
 pub(super) fn condition_definition() -> Definition {
-    let mut definition =
-        Definition::new(NodeKind::Condition, ScriptCondition::ports(), build_condition);
-    definition.properties.synchronous = true;
-    definition
+    synchronous(NodeKind::Condition, ScriptCondition::ports(), build_condition)
 }
 
 #[derive(Ports)]

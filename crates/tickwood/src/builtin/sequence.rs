@@ -1,8 +1,6 @@
 //! `Sequence` ticks its children in order until one fails, and `Fallback` until one succeeds. Both
 //! resume at the running child, and are SKIPPED if every child was.
 
-use std::hint::cold_path;
-
 use crate::{Child, Context, Control, Ports, Result, Status};
 
 pub(super) type Sequence = InOrder<true, false>;
@@ -52,6 +50,12 @@ impl Cursor {
         }
     }
 
+    #[cold]
+    #[inline(never)]
+    fn count_skipped(&mut self, children: usize) {
+        self.skipped = (self.skipped + 1).min(children + 1);
+    }
+
     /// Ticks children while they return `onward` or SKIPPED. With `yields`, a child that ends in
     /// the tick in which it began ends the tick, so that reactive ancestors get their turn.
     #[inline(always)]
@@ -67,26 +71,30 @@ impl Cursor {
         }
         cx.mark_running();
         let count = children.len();
-        while let Some(child) = children.get_mut(self.index) {
+        let mut left = children[self.index.min(count)..].iter_mut();
+        while let Some(child) = left.next() {
+            // The other nodes start afresh after a panic, and so can note their place on leaving.
             if yields {
+                self.index = count - left.len() - 1;
                 self.began = child.status() == Status::Idle;
             }
-            match child.tick(cx)? {
-                status if status == onward => {
-                    self.index += 1;
-                    if yields && self.began && self.index < count {
-                        cx.wake();
-                        return Ok(Stop::Running);
+            let stop = match child.tick(cx) {
+                Ok(status) if status == onward => {
+                    if !(yields && self.began && left.next().is_some()) {
+                        continue;
                     }
+                    cx.wake();
+                    Ok(Stop::Running)
                 }
-                Status::Running => return Ok(Stop::Running),
-                Status::Skipped => {
-                    cold_path();
-                    self.index += 1;
-                    self.skipped = (self.skipped + 1).min(count + 1);
+                Ok(Status::Skipped) => {
+                    self.count_skipped(count);
+                    continue;
                 }
-                status => return Ok(Stop::Decided(status)),
-            }
+                Ok(Status::Running) => Ok(Stop::Running),
+                other => other.map(Stop::Decided),
+            };
+            self.index = count - left.len() - 1;
+            return stop;
         }
         Ok(Stop::End { all_skipped: std::mem::take(self).skipped == count })
     }

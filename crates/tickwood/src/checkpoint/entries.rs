@@ -77,11 +77,12 @@ impl StoredEntry {
             (Stored::Object(json), Some(fixed)) => fixed.read_json(json),
             (Stored::Object(json) | Stored::Plain(json), _) => Value::from_json(json),
             (Stored::NotFinite(text), _) => text.parse().map(Value::Real).map_err(|_| text.clone()),
-            (Stored::Lost(what), _) => slot.value.clone().ok_or_else(|| {
+            (Stored::Lost(what), _) => slot.value.as_ref().cloned().ok_or_else(|| {
                 format!("it held {what}, which cannot be stored; write the entry before the resume")
             }),
         };
-        slot.value = self.value.as_ref().map(read).transpose().map_err(refusal)?;
+        let value = self.value.as_ref().map(read).transpose().map_err(refusal)?;
+        slot.value.set(value);
         (slot.declared, slot.fixed) = (self.is_declared, fixed);
         slot.touch(entry, &mut blackboard.writes);
         slot.version = slot.version.max(self.writes);

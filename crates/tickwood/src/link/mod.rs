@@ -151,7 +151,8 @@ impl<'a> Linker<'a> {
         }
         let slot = &mut self.blackboard.slots[entry.index()];
         slot.declare(fixed);
-        (slot.value, slot.version) = (Some(value), slot.version + 1);
+        slot.value.set(Some(value));
+        slot.version += 1;
     }
 
     fn bind_ports(&mut self, template: &'a Template, scope: ScopeId, bounds: &mut Vec<Bound>) {

@@ -56,7 +56,8 @@ impl<'a> Types<'a> {
                 // `speed="1"` is meant as the type of the port that reads it.
                 let value = wanted.convert(&Value::Text(text.to_owned())).ok();
                 if let Some(value) = value.filter(|value| !number::loses(text, value, wanted)) {
-                    (slot.value, slot.fixed) = (Some(value), Some(wanted));
+                    slot.value.set(Some(value));
+                    slot.fixed = Some(wanted);
                 }
                 let refusal = is_time.then(|| unitless_time(text, span()))??;
                 return self.reported.insert(span()).then_some(refusal);

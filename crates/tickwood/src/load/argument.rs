@@ -147,7 +147,9 @@ impl Reader<'_> {
             return Some(Arc::clone(known));
         }
         match Parsed::new(text, &self.registry.enums) {
-            Ok(parsed) => Some(Arc::clone(self.scripts.entry(text.to_owned()).or_insert(parsed))),
+            Ok(parsed) => {
+                Some(Arc::clone(self.scripts.entry(parsed.text.clone()).or_insert(parsed)))
+            }
             Err(why) => {
                 // References such as `&lt;` shift the positions.
                 let exact = (span.text() == text).then(|| span.narrow(why.range()));

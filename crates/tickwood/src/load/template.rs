@@ -21,8 +21,9 @@ pub(super) struct Reader<'a> {
     pub(super) findings: Diagnostics,
     definitions: HashMap<&'a str, Arc<Definition>>,
     subtree: Arc<Definition>,
-    /// Equal texts share one parse.
-    pub(super) scripts: HashMap<String, Arc<Parsed>>,
+    /// Equal texts share one parse. Keys of its own would leave scattered holes in the heap, which
+    /// nodes would then fill.
+    pub(super) scripts: HashMap<Arc<str>, Arc<Parsed>>,
 }
 
 /// Whether an attribute gives a port, rather than a name, a condition or an editor's note.

@@ -1,10 +1,10 @@
 //! Joins each public node trait to the one trait by which the engine calls nodes.
 
-use std::{hint::cold_path, mem, task::Poll};
+use std::{mem, task::Poll};
 
 use super::{
     Action, Child, Condition, Context, Control, Decorator, Leaf, Node, Runtime, StatefulAction,
-    context::Header,
+    child::tick_node, context::Header,
 };
 use crate::{Outcome, Result, State, Status};
 
@@ -60,20 +60,6 @@ trait Parent {
         });
         mem::forget(guard);
         status
-    }
-
-    #[inline(never)]
-    fn tick_watched(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        self.tick_as::<true>(runtime, header)
-    }
-
-    #[inline(always)]
-    fn tick_either(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        if runtime.watched {
-            cold_path();
-            return self.tick_watched(runtime, header);
-        }
-        self.tick_as::<false>(runtime, header)
     }
 }
 
@@ -146,7 +132,7 @@ impl Leaf for Wrapped {
         if !cx.node().is_in_clean_up() {
             cx.runtime.handle.refuse_if_interrupted()?;
         }
-        match self.0.tick(cx.runtime, cx.header) {
+        match tick_node(&mut *self.0, cx.watched, cx.runtime, cx.header) {
             Status::Idle => Err(cx.runtime.take_error(cx.header.uid)),
             status => Ok(status),
         }
@@ -209,7 +195,11 @@ impl<C: Control> Parent for ControlNode<C> {
 
 impl<C: Control> Node for ControlNode<C> {
     fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        self.tick_either(runtime, header)
+        self.tick_as::<false>(runtime, header)
+    }
+
+    fn tick_watched(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        self.tick_as::<true>(runtime, header)
     }
 
     fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {
@@ -255,7 +245,11 @@ impl<D: Decorator> Parent for DecoratorNode<D> {
 
 impl<D: Decorator> Node for DecoratorNode<D> {
     fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        self.tick_either(runtime, header)
+        self.tick_as::<false>(runtime, header)
+    }
+
+    fn tick_watched(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        self.tick_as::<true>(runtime, header)
     }
 
     fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {

@@ -7,28 +7,38 @@ use std::{
     sync::Arc,
 };
 
-use super::{Context, Runtime, context::Header};
+use super::{
+    Context, Route, Runtime,
+    context::{Call, Header},
+};
 use crate::{
-    Error, ErrorKind, NodeId, Note, Outcome, Result, State, Status,
+    Error, ErrorKind, NodeId, Note, Result, State, Status,
     builtin::finally::Finally,
     guards::{Guard, Guards},
+    script::Predicate,
 };
 
 const OVERRIDDEN: &str = "a debugger replaced its result";
 
 /// The one trait by which the engine calls nodes.
 pub(crate) trait Node: Send {
-    /// IDLE means an error, [parked](Runtime::park) in the runtime.
+    /// IDLE means an error, [parked](Runtime::park) in the runtime. Call it through
+    /// [`tick_node`], which knows when [`Node::tick_watched`] is due instead.
     fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status;
+
+    /// The same, where an observer is attached.
+    fn tick_watched(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+        self.tick(runtime, header)
+    }
 
     /// May be called in any status.
     fn halt(&mut self, _runtime: &mut Runtime, _header: &mut Header) -> Result<()> {
         Ok(())
     }
 
-    /// The result of every tick, if that does nothing else.
-    fn constant(&self) -> Option<Outcome> {
-        None
+    /// Its route where it has no guards.
+    fn route(&self) -> Route {
+        Route::Call
     }
 
     /// As [`Leaf::is_stateless`](crate::Leaf::is_stateless).
@@ -52,19 +62,31 @@ pub(crate) trait Node: Send {
     fn state(&mut self, state: &mut State);
 }
 
+#[inline(always)]
+pub(super) fn tick_node(
+    node: &mut dyn Node,
+    watched: bool,
+    runtime: &mut Runtime,
+    header: &mut Header,
+) -> Status {
+    if watched { node.tick_watched(runtime, header) } else { node.tick(runtime, header) }
+}
+
 /// A child of a [`Control`](crate::Control) or a [`Decorator`](crate::Decorator).
 pub struct Child {
     pub(crate) header: Header,
     pub(crate) node: Box<dyn Node>,
-    guards: Option<Arc<Guards>>,
+    route: Route,
 }
 
 impl Child {
     pub(crate) fn new(uid: NodeId, node: Box<dyn Node>, guards: Option<Arc<Guards>>) -> Self {
-        let constant = node.constant().filter(|_| guards.is_none());
-        let (status, is_stateless) = (Status::Idle, node.is_stateless());
-        let header = Header { uid, status, constant, is_known_pure: false, is_stateless };
-        Self { header, node, guards }
+        let route = guards.map_or_else(|| node.route(), Route::Guarded);
+        let constant = if let Route::Constant(outcome) = route { Some(outcome) } else { None };
+        let call = if let Route::Call = route { Call::Yes } else { Call::No };
+        let header =
+            Header { uid, status: Status::Idle, constant, call, is_stateless: node.is_stateless() };
+        Self { header, node, route }
     }
 
     /// Keeps the place of a child that is elsewhere for a moment.
@@ -73,7 +95,7 @@ impl Child {
     }
 
     pub(crate) fn has_guards(&self) -> bool {
-        self.guards.is_some()
+        self.route.guards().is_some()
     }
 
     /// What it last returned, or IDLE after a halt. SKIPPED is never kept.
@@ -97,12 +119,7 @@ impl Child {
     /// An error arose in it or below it. It is IDLE all the same.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn halt(&mut self, cx: &mut Context) -> Result<()> {
-        if self.header.status == Status::Running {
-            cold_path();
-            return self.stop(cx.runtime);
-        }
-        cx.runtime.set_status_as(cx.watched, &mut self.header, Status::Idle);
-        Ok(())
+        Self::halt_all(std::slice::from_mut(self), cx)
     }
 
     /// [Halts](Self::halt) each of `children`, in order.
@@ -112,33 +129,63 @@ impl Child {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn halt_all(children: &mut [Self], cx: &mut Context) -> Result<()> {
         for child in children {
-            child.halt(cx)?;
+            if child.header.status == Status::Running {
+                cold_path();
+                child.stop(cx.runtime)?;
+            } else {
+                cx.runtime.set_status_as(cx.watched, &mut child.header, Status::Idle);
+            }
         }
         Ok(())
     }
 
-    #[inline]
+    /// Makes each of `children` IDLE. None may be RUNNING.
+    #[inline(always)]
+    pub(crate) fn reset_all(children: &mut [Self], cx: &mut Context) {
+        for child in children {
+            debug_assert_ne!(child.header.status, Status::Running);
+            cx.runtime.set_status_as(cx.watched, &mut child.header, Status::Idle);
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn tick_in(&mut self, runtime: &mut Runtime) -> Result<Status> {
-        self.tick_as(runtime.watched, runtime)
+        match runtime.watched {
+            true => self.tick_as(true, runtime),
+            false => self.tick_as(false, runtime),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn tick_as(&mut self, watched: bool, runtime: &mut Runtime) -> Result<Status> {
-        let is_followed = watched && runtime.observers.follow_nodes();
         runtime.note_writes_as(watched, self.header.uid, true);
-        if let Some(outcome) = self.header.constant.filter(|_| !is_followed) {
+        let status = if watched && runtime.observers.follow_nodes() {
+            cold_path();
+            self.tick_checked::<true>(runtime)
+        } else if self.header.call != Call::No {
+            if watched
+                && self.header.call != Call::Pure
+                && runtime.hand_over_before(self.header.uid)
+            {
+                self.header.call = Call::Pure;
+            }
+            tick_node(&mut *self.node, watched, runtime, &mut self.header)
+        } else if let Some(outcome) = self.header.constant {
             runtime.set_status_as(watched, &mut self.header, outcome.into());
             return Ok(outcome.into());
-        }
-        if watched && !self.header.is_known_pure {
-            cold_path();
-            runtime.hand_over_before(&mut self.header);
-        }
-        let status = if is_followed || self.guards.is_some() {
-            cold_path();
-            self.tick_checked(runtime)
+        } else if let Route::Test(range) = &self.route
+            && let Some(truth) = range.check(&runtime.blackboard.slots)
+        {
+            let status = if truth { Status::Success } else { Status::Failure };
+            runtime.set_status_as(watched, &mut self.header, status);
+            return Ok(status);
         } else {
-            self.node.tick(runtime, &mut self.header)
+            cold_path();
+            if watched {
+                self.tick_checked::<true>(runtime)
+            } else {
+                self.tick_checked::<false>(runtime)
+            }
         };
         runtime.note_writes_as(watched, self.header.uid, false);
         match status {
@@ -187,13 +234,16 @@ impl Child {
 
     /// The path of a node that has guards, or that an observer follows.
     #[inline(never)]
-    fn tick_checked(&mut self, runtime: &mut Runtime) -> Status {
-        self.tick_guarded(runtime).unwrap_or_else(|error| runtime.park(error))
+    fn tick_checked<const WATCHED: bool>(&mut self, runtime: &mut Runtime) -> Status {
+        if WATCHED {
+            runtime.hand_over_before(self.header.uid);
+        }
+        self.tick_guarded(WATCHED, runtime).unwrap_or_else(|error| runtime.park(error))
     }
 
     #[inline(always)]
-    fn tick_guarded(&mut self, runtime: &mut Runtime) -> Result<Status> {
-        let decided = match &self.guards {
+    fn tick_guarded(&mut self, watched: bool, runtime: &mut Runtime) -> Result<Status> {
+        let decided = match self.route.guards() {
             Some(guards) => guards.before(self.header.status, &mut runtime.blackboard)?,
             None => None,
         };
@@ -208,16 +258,18 @@ impl Child {
                 }
                 status
             }
-            None if runtime.observers.follow_nodes() => self.tick_intercepted(runtime)?,
-            None => self.tick_node(runtime)?,
+            None if watched && runtime.observers.follow_nodes() => {
+                self.tick_intercepted(runtime)?
+            }
+            None => self.tick_or_recover(watched, runtime)?,
         };
-        if let Some(guards) = &self.guards {
+        if let Some(guards) = self.route.guards() {
             guards.after(status, &mut runtime.blackboard).inspect_err(|_| {
                 // The node has finished, so the halt that follows must not take it for running.
                 runtime.set_status(&mut self.header, status);
             })?;
         }
-        if runtime.observers.follow_nodes() {
+        if watched && runtime.observers.follow_nodes() {
             runtime.note_writes(self.header.uid, false);
             status = self.review(status, runtime)?;
         }
@@ -228,11 +280,11 @@ impl Child {
     }
 
     #[inline(always)]
-    fn tick_node(&mut self, runtime: &mut Runtime) -> Result<Status> {
-        if self.guards.as_ref().is_some_and(|guards| guards.errors_as_failure) {
+    fn tick_or_recover(&mut self, watched: bool, runtime: &mut Runtime) -> Result<Status> {
+        if self.route.guards().is_some_and(|guards| guards.errors_as_failure) {
             return self.tick_with_errors_as_failure(runtime);
         }
-        match self.node.tick(runtime, &mut self.header) {
+        match tick_node(&mut *self.node, watched, runtime, &mut self.header) {
             Status::Idle => self.recover(runtime).map(|()| Status::Failure),
             status => Ok(status),
         }
@@ -242,11 +294,12 @@ impl Child {
     #[inline(never)]
     fn tick_with_errors_as_failure(&mut self, runtime: &mut Runtime) -> Result<Status> {
         let uid = self.header.uid;
-        let ticked =
-            contain(runtime, uid, |runtime| match self.node.tick(runtime, &mut self.header) {
+        let ticked = contain(runtime, uid, |runtime| {
+            match tick_node(&mut *self.node, runtime.watched, runtime, &mut self.header) {
                 Status::Idle => Err(runtime.take_error(uid)),
                 status => Ok(status),
-            });
+            }
+        });
         ticked.or_else(|error| {
             if matches!(error.kind(), ErrorKind::Interrupted) {
                 return Err(error);
@@ -275,7 +328,7 @@ impl Child {
                 self.abandon(runtime).map(|()| outcome.into())
             }
             Some(outcome) => Ok(outcome.into()),
-            None => self.tick_node(runtime),
+            None => self.tick_or_recover(true, runtime),
         }
     }
 
@@ -320,7 +373,7 @@ impl Child {
         mem::forget(reset);
         runtime.note_writes(self.header.uid, false);
         runtime.set_status(&mut self.header, Status::Idle);
-        if let Some(guards) = self.guards.as_ref().filter(|_| was_running) {
+        if let Some(guards) = self.route.guards().filter(|_| was_running) {
             runtime.stop_branch(self.header.uid);
             result = result.and(guards.run(Guard::OnHalted, &mut runtime.blackboard));
             runtime.note_writes(self.header.uid, false);

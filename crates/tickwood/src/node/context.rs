@@ -132,15 +132,23 @@ impl Runtime {
     }
 }
 
+/// Whether a node's tick is a plain call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Call {
+    No,
+    Yes,
+    /// It is known to be pure too, which spares an observed tick the look at its definition.
+    Pure,
+}
+
 /// What the engine keeps of each node. It lies in the parent, beside the siblings'.
 #[derive(Debug)]
 pub(crate) struct Header {
     pub(crate) uid: NodeId,
     pub(crate) status: Status,
-    /// The result of a leaf that always gives the same, and has no guards. Its tick needs no call.
+    /// These two repeat its [route](super::Route) in the form that is quickest to test.
     pub(super) constant: Option<Outcome>,
-    /// Spares an observed tick the look at the node's definition.
-    pub(super) is_known_pure: bool,
+    pub(super) call: Call,
     /// Whether it is a leaf of which a snapshot needs nothing but the status.
     pub(crate) is_stateless: bool,
 }

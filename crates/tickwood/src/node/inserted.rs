@@ -8,13 +8,8 @@ use std::{
     },
 };
 
-use super::{Child, Header, Node, Runtime, call};
-use crate::{Note, Result, State, Status, builtin::finally::Finally, guards::Guard};
-
-struct Inserted {
-    node: Box<dyn Node>,
-    role: Role,
-}
+use super::{Child, Header, Node, Runtime, around::Wrapper, call, child::tick_node};
+use crate::{Note, Result, State, Status, guards::Guard};
 
 enum Role {
     /// The new node. It has the place of each running child, and whether that has been ticked.
@@ -29,88 +24,71 @@ impl Child {
     /// a start all the same, and halts each running child that it does not tick.
     pub(crate) fn start_above_running(&mut self) {
         self.header.status = Status::Running;
-        self.take_role(Role::Parent(Vec::new()));
-    }
-
-    fn take_role(&mut self, role: Role) {
-        let node = mem::replace(&mut self.node, Self::placeholder().node);
-        self.node = Box::new(Inserted { node, role });
+        self.wrap(Role::Parent(Vec::new()));
     }
 }
 
-impl Inserted {
-    fn start(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        runtime.set_status(header, Status::Idle);
-        let guards = runtime.structure.info(header.uid).record().guards.clone();
-        match guards.map_or(Ok(None), |it| it.before(Status::Idle, &mut runtime.blackboard)) {
-            Ok(None) => self.node.tick(runtime, header),
-            Ok(Some((guard, status))) => {
-                runtime.note(header.uid, Note::Guard(Guard::NAMES[guard as usize]));
-                status
-            }
-            Err(error) => runtime.park(error),
+fn start(node: &mut dyn Node, runtime: &mut Runtime, header: &mut Header) -> Status {
+    runtime.set_status(header, Status::Idle);
+    let guards = runtime.structure.info(header.uid).record().guards.clone();
+    match guards.map_or(Ok(None), |it| it.before(Status::Idle, &mut runtime.blackboard)) {
+        Ok(None) => tick_node(node, runtime.watched, runtime, header),
+        Ok(Some((guard, status))) => {
+            runtime.note(header.uid, Note::Guard(Guard::NAMES[guard as usize]));
+            status
         }
+        Err(error) => runtime.park(error),
     }
 }
 
-impl Node for Inserted {
-    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
-        let running = match mem::replace(&mut self.role, Role::Settled) {
-            Role::Parent(running) => running,
-            Role::Child(is_ticked) => {
+impl Wrapper for Role {
+    fn tick(&mut self, node: &mut dyn Node, runtime: &mut Runtime, header: &mut Header) -> Status {
+        let running = match mem::replace(self, Self::Settled) {
+            Self::Parent(running) => running,
+            Self::Child(is_ticked) => {
                 is_ticked.store(true, Ordering::Relaxed);
-                return self.node.tick(runtime, header);
+                return tick_node(node, runtime.watched, runtime, header);
             }
-            Role::Settled => return self.node.tick(runtime, header),
+            Self::Settled => return tick_node(node, runtime.watched, runtime, header),
         };
-        let status = self.start(runtime, header);
+        let status = start(node, runtime, header);
         // The halt that follows an error reaches every node.
         if status == Status::Idle {
             return status;
         }
-        let children = self.node.children();
+        let children = node.children();
         let mut passed_over = running.iter().filter(|it| !it.1.load(Ordering::Relaxed));
         call(runtime, header, |cx| passed_over.try_for_each(|it| children[it.0].halt(cx)))
             .map_or_else(|error| runtime.park(error), |()| status)
     }
 
-    fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {
-        if !matches!(self.role, Role::Parent(_)) {
-            return self.node.halt(runtime, header);
+    fn halt(
+        &mut self,
+        node: &mut dyn Node,
+        runtime: &mut Runtime,
+        header: &mut Header,
+    ) -> Result<()> {
+        if !matches!(self, Self::Parent(_)) {
+            return node.halt(runtime, header);
         }
-        self.role = Role::Settled;
-        self.node.halt(runtime, &mut Header { status: Status::Idle, ..*header })
+        *self = Self::Settled;
+        node.halt(runtime, &mut Header { status: Status::Idle, ..*header })
     }
 
-    fn adopt(&mut self, mut children: Vec<Child>) {
-        if let Role::Parent(running) = &mut self.role {
-            running.clear();
-            for (place, child) in children.iter_mut().enumerate() {
-                if child.status() == Status::Running {
-                    let is_ticked = Arc::default();
-                    child.take_role(Role::Child(Arc::clone(&is_ticked)));
-                    running.push((place, is_ticked));
-                }
+    fn adopt(&mut self, children: &mut [Child]) {
+        let Self::Parent(running) = self else { return };
+        running.clear();
+        for (place, child) in children.iter_mut().enumerate() {
+            if child.status() == Status::Running {
+                let is_ticked = Arc::default();
+                child.wrap(Self::Child(Arc::clone(&is_ticked)));
+                running.push((place, is_ticked));
             }
         }
-        self.node.adopt(children);
-    }
-
-    fn children(&mut self) -> &mut [Child] {
-        self.node.children()
-    }
-
-    fn rearrange(&mut self, moves: &[Option<usize>]) {
-        self.node.rearrange(moves);
-    }
-
-    fn as_finally(&mut self) -> Option<&mut Finally> {
-        self.node.as_finally()
     }
 
     fn state(&mut self, state: &mut State) {
-        self.node.state(state);
-        if matches!(self.role, Role::Parent(_)) {
+        if matches!(self, Self::Parent(_)) {
             state.unknown();
         }
     }

@@ -3,12 +3,14 @@
 //! No hook may block: one thread ticks the whole tree.
 
 mod adapters;
+mod around;
 mod branch;
 mod child;
 mod context;
 mod inserted;
 mod lend;
 mod restarted;
+mod route;
 mod telling;
 mod tracked;
 
@@ -25,7 +27,7 @@ pub use context::Context;
 pub(crate) use context::{Header, Runtime};
 pub(crate) use lend::lend;
 pub use lend::{Held, Lent};
-pub(crate) use tracked::track;
+pub(crate) use route::Route;
 
 use crate::{Outcome, Result, State, Status};
 

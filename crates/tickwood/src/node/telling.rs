@@ -1,10 +1,7 @@
 //! Tells observers what happens, in order. An unobserved tree never gets past the first test.
 
-use super::{Header, Runtime};
-use crate::{Blackboard, Change, JournalMark, NodeId, Note, Observer, Status, Transition};
-
-/// The most changes that wait for their observers.
-const BATCH_LEN: usize = 4096;
+use super::Runtime;
+use crate::{Blackboard, JournalMark, NodeId, Note, Observer, Status, Transition};
 
 impl Runtime {
     /// Calls `hook` of every observer, after they have got the changes that wait.
@@ -16,7 +13,7 @@ impl Runtime {
 
     #[inline]
     pub(crate) fn hand_over(&mut self) {
-        if !self.observers.batch.is_empty() {
+        if self.observers.have_changes() {
             self.observers.hand_over(self.blackboard.writes.now);
         }
     }
@@ -24,23 +21,16 @@ impl Runtime {
     /// `to` may be SKIPPED, which only batches carry.
     #[inline(always)]
     pub(super) fn announce(&mut self, node: NodeId, from: Status, to: Status) {
-        let is_urgent = self.observers.want_transitions();
-        let batch = &mut self.observers.batch;
-        if batch.len() < batch.capacity() && !is_urgent {
-            batch.push(Change { node, from, to });
-        } else {
-            self.announce_slowly(node, from, to);
+        if !self.observers.collect(node, from, to) {
+            self.announce_now(node, from, to);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn announce_slowly(&mut self, node: NodeId, from: Status, to: Status) {
-        if self.observers.batch.len() >= BATCH_LEN {
-            self.hand_over();
-        }
-        self.observers.batch.push(Change { node, from, to });
-        if self.observers.want_transitions() && to != Status::Skipped {
+    fn announce_now(&mut self, node: NodeId, from: Status, to: Status) {
+        self.hand_over();
+        if !self.observers.collect(node, from, to) {
             let (node, time) = (self.structure.info(node), self.blackboard.writes.now);
             self.observers.transition(&Transition { node, from, to, time });
         }
@@ -61,13 +51,15 @@ impl Runtime {
         self.observers.each(|observer| observer.note(node, note));
     }
 
-    /// A user's node may hang, and the logs must then show the way to it.
+    /// A user's node may hang, and the logs must then show the way to it. Tells whether it is pure.
+    #[cold]
     #[inline(never)]
-    pub(super) fn hand_over_before(&mut self, header: &mut Header) {
-        header.is_known_pure = self.structure.info(header.uid).is_pure();
-        if !header.is_known_pure {
+    pub(super) fn hand_over_before(&mut self, node: NodeId) -> bool {
+        let is_pure = self.structure.info(node).is_pure();
+        if !is_pure {
             self.hand_over();
         }
+        is_pure
     }
 
     /// Tells of what `node` has written, or its parent just before it is entered.

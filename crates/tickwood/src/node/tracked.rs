@@ -1,22 +1,26 @@
 //! Tells other threads which node the tick thread is in, and lets them cut a tick short.
 
-use super::{Child, Node, Runtime, context::Header};
-use crate::{Result, State, Status, builtin::finally::Finally};
+use super::{Child, Header, Node, Runtime, around::Wrapper, child::tick_node};
+use crate::{NodeInfo, Result, Status};
 
 /// A node of a tree that [tracks its activity](crate::Tree::track_activity).
 struct Tracked {
-    node: Option<Box<dyn Node>>,
     heeds_interrupt: bool,
 }
 
-pub(crate) fn track(child: &mut Child, heeds_interrupt: bool) {
-    let placeholder = Box::new(Tracked { node: None, heeds_interrupt });
-    let node = Some(std::mem::replace(&mut child.node, placeholder));
-    child.node = Box::new(Tracked { node, heeds_interrupt });
+impl Child {
+    /// Leaves a pure node as it is: it has nothing to wait for. In a tree that `is_wrapped`, the
+    /// leaves' own wrappers heed an interrupt.
+    pub(crate) fn track(&mut self, node: NodeInfo<'_>, is_wrapped: bool) {
+        if !node.is_pure() || node.sensor_answers().is_some() {
+            let heeds_interrupt = !is_wrapped && node.is_leaf() && !node.is_in_clean_up();
+            self.wrap(Tracked { heeds_interrupt });
+        }
+    }
 }
 
-impl Node for Tracked {
-    fn tick(&mut self, runtime: &mut Runtime, header: &mut Header) -> Status {
+impl Wrapper for Tracked {
+    fn tick(&mut self, node: &mut dyn Node, runtime: &mut Runtime, header: &mut Header) -> Status {
         if self.heeds_interrupt {
             // This leaf may hang, and the logs must then show the way to it.
             runtime.hand_over();
@@ -25,37 +29,20 @@ impl Node for Tracked {
             }
         }
         let outer = runtime.handle.enter(header.uid.get());
-        let status = self.node.as_mut().map_or(Status::Skipped, |node| node.tick(runtime, header));
+        let status = tick_node(node, runtime.watched, runtime, header);
         runtime.handle.enter(outer);
         status
     }
 
-    fn halt(&mut self, runtime: &mut Runtime, header: &mut Header) -> Result<()> {
+    fn halt(
+        &mut self,
+        node: &mut dyn Node,
+        runtime: &mut Runtime,
+        header: &mut Header,
+    ) -> Result<()> {
         let outer = runtime.handle.enter(header.uid.get());
-        let result = self.node.as_mut().map_or(Ok(()), |node| node.halt(runtime, header));
+        let result = node.halt(runtime, header);
         runtime.handle.enter(outer);
         result
-    }
-
-    fn children(&mut self) -> &mut [Child] {
-        self.node.as_mut().map_or(&mut [], |node| node.children())
-    }
-
-    fn adopt(&mut self, children: Vec<Child>) {
-        if let Some(node) = &mut self.node {
-            node.adopt(children);
-        }
-    }
-
-    fn rearrange(&mut self, moves: &[Option<usize>]) {
-        self.node.iter_mut().for_each(|node| node.rearrange(moves));
-    }
-
-    fn as_finally(&mut self) -> Option<&mut Finally> {
-        self.node.as_mut()?.as_finally()
-    }
-
-    fn state(&mut self, state: &mut State) {
-        self.node.iter_mut().for_each(|node| node.state(state));
     }
 }

@@ -6,6 +6,7 @@ use super::{Input, Port, PortField, Role, Setup};
 use crate::{
     Context, Direction, ErrorKind, Result, Script,
     node::{Header, Runtime},
+    script::Plain,
     structure::Bound,
 };
 
@@ -61,7 +62,7 @@ impl Code {
     /// The port cannot be read, or the script does not parse or fails.
     #[inline(always)]
     pub fn run(&mut self, cx: &mut Context) -> Result<()> {
-        self.script(cx)?.run_inline(cx.blackboard_mut())
+        self.script(cx)?.run(cx.blackboard_mut())
     }
 
     /// Runs the script, and tells whether its last statement is true.
@@ -73,8 +74,8 @@ impl Code {
         self.script(cx)?.holds(cx.blackboard_mut())
     }
 
-    pub(crate) fn literal(&self) -> Option<&Script> {
-        if let Source::Literal(script) = &self.0 { Some(script) } else { None }
+    pub(crate) fn plain(&self) -> Option<&Plain> {
+        if let Source::Literal(script) = &self.0 { script.plain() } else { None }
     }
 }
 

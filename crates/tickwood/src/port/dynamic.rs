@@ -34,7 +34,7 @@ impl DynamicPort {
         if let Some(entry) = self.entry()
             && let Some(slot) = blackboard.slot(entry).filter(|slot| slot.version != self.version)
         {
-            let read = match (&slot.value, self.read_as) {
+            let read = match (&*slot.value, self.read_as) {
                 (Some(value), Some(wanted)) => blackboard.convert(value, wanted).map(Some),
                 (value, _) => Ok(value.clone()),
             };

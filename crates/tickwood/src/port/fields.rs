@@ -13,7 +13,8 @@ use crate::{
 pub struct Input<T> {
     /// The literal, or the entry as it was at `version`.
     cached: Option<T>,
-    entry: Option<EntryId>,
+    /// For a literal, one that no blackboard has.
+    entry: EntryId,
     version: u64,
     port: PortIndex,
 }
@@ -26,10 +27,7 @@ impl<T: PortValue> Input<T> {
     #[inline(always)]
     pub fn get(&mut self, cx: &Context) -> Result<&T> {
         self.refresh(cx)?;
-        match &self.cached {
-            Some(value) => Ok(value),
-            None => Err(absence(self.port, self.entry, cx)),
-        }
+        self.cached.as_ref().ok_or_else(|| absence(self.port, self.entry(), cx))
     }
 
     /// Like [`Input::get`], but `None` if the port is not given or its entry has no value.
@@ -44,19 +42,20 @@ impl<T: PortValue> Input<T> {
 
     /// The entry that it reads, unless it is a literal.
     pub fn entry(&self) -> Option<EntryId> {
-        self.entry
+        Some(self.entry).filter(|&entry| entry != EntryId::NONE)
     }
 
     /// Makes it a literal: what its entry holds now, or nothing if that is no `T`.
     pub fn freeze(&mut self, blackboard: &crate::Blackboard) {
-        if let Some(entry) = self.entry.take() {
+        if let Some(entry) = self.entry() {
+            self.entry = EntryId::NONE;
             self.cached = blackboard.value(entry).and_then(|value| value.to().ok());
         }
     }
 
     #[inline(always)]
     fn refresh(&mut self, cx: &Context) -> Result<()> {
-        match self.entry.and_then(|entry| cx.blackboard().slot(entry)) {
+        match cx.blackboard().slot(self.entry) {
             Some(slot) if slot.version != self.version => {
                 cold_path();
                 self.convert(slot.value.as_ref(), cx.runtime, cx.header.uid)?;
@@ -82,9 +81,8 @@ impl<T: PortValue> Input<T> {
         match value.to().or_else(named) {
             Ok(new) => self.cached = Some(new),
             Err(reason) => {
-                let cause = self.entry.map(|entry| runtime.blackboard.type_error(entry, reason));
                 let port = self.port.name(runtime.structure.info(node));
-                return cause.map_or(Ok(()), |cause| Err(cause.in_port(port)));
+                return Err(runtime.blackboard.type_error(self.entry, reason).in_port(port));
             }
         }
         Ok(())
@@ -115,9 +113,9 @@ impl<T: PortValue> PortField for Input<T> {
     fn bind(setup: &mut Setup, name: &str) -> Self {
         let (port, bound) = setup.bound(name);
         let (cached, entry) = match bound {
-            Bound::Literal(literal) => (literal.value.to().ok(), None),
-            Bound::Entry(key) | Bound::Indirect(key) => (None, Some(key.entry)),
-            Bound::Absent | Bound::Script(_) => (None, None),
+            Bound::Literal(literal) => (literal.value.to().ok(), EntryId::NONE),
+            Bound::Entry(key) | Bound::Indirect(key) => (None, key.entry),
+            Bound::Absent | Bound::Script(_) => (None, EntryId::NONE),
         };
         Self { cached, entry, version: u64::MAX, port }
     }

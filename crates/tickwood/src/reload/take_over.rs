@@ -6,9 +6,8 @@ use super::{Edit, Prepared, Reload, Reloaded, matching::Fate, prepare::EntryChan
 use crate::{
     Blackboard, Child, Context, NodeId, NodeInfo, Result, State, Status, Tree, Value,
     guards::Guards,
-    node::{BranchHooks, Node, Runtime, contain, track},
+    node::{BranchHooks, Node, Runtime, contain},
     state::{Mode, Reader, Watch, Writer},
-    tree::heeds_interrupt,
 };
 
 impl Tree {
@@ -94,7 +93,7 @@ impl Tree {
             statuses,
             hooks: &runtime.branch_hooks,
             reporting: Arc::default(),
-            tracks: self.tracked.then_some(!runtime.is_wrapped),
+            tracks: self.tracked.then_some(runtime.is_wrapped),
             kept: Vec::new(),
         };
         self.root = assembly.child(blueprint.root());
@@ -225,7 +224,7 @@ struct Assembly<'a> {
     statuses: &'a [Status],
     hooks: &'a BranchHooks,
     reporting: Arc<Guards>,
-    /// In a tree that tracks its activity, whether leaves heed an interrupt there.
+    /// In a tree that tracks its activity, whether it [is wrapped](Runtime::is_wrapped).
     tracks: Option<bool>,
     kept: Vec<NodeId>,
 }
@@ -247,8 +246,8 @@ impl Assembly<'_> {
             }
             _ => finished.unwrap_or(Status::Idle),
         };
-        if let Some(heeds) = self.tracks.filter(|_| !matches!(fate, Fate::Kept(_))) {
-            track(&mut child, heeds && heeds_interrupt(info));
+        if let Some(is_wrapped) = self.tracks.filter(|_| !matches!(fate, Fate::Kept(_))) {
+            child.track(info, is_wrapped);
         }
         if !info.is_leaf() {
             let children: Vec<_> = info.children().map(|below| self.child(below)).collect();
@@ -317,7 +316,7 @@ impl EntryChanges {
         for (&(entry, fixed), value) in self.retyped.iter().zip(converted) {
             let slot = &mut blackboard.slots[entry.index()];
             (slot.declared, slot.fixed) = (true, fixed);
-            slot.value = value.or(slot.value.take());
+            slot.value.change(|own| *own = value.or(own.take()));
         }
         for &(from, to) in &self.moved {
             let slot = &mut blackboard.slots[from.index()];

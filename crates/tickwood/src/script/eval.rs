@@ -242,7 +242,7 @@ impl Evaluator<'_> {
         let refusal = |old: &Value| {
             format!("it holds {}, and cannot take {}", old.describe(), value.describe())
         };
-        match (&slot.value, value, slot.fixed) {
+        match (&*slot.value, value, slot.fixed) {
             (Some(Value::Text(_)), Value::Text(_), _) => Ok(None),
             (_, Value::Text(_), Some(fixed)) => self.blackboard.convert(value, fixed).map(Some),
             (None, ..) => Ok(None),

@@ -8,6 +8,8 @@ mod lexer;
 mod parser;
 mod predicate;
 mod quick;
+mod range;
+mod statement;
 mod term;
 
 use std::{fmt, sync::Arc};
@@ -17,15 +19,17 @@ use eval::Evaluator;
 use expr::Expr;
 pub(crate) use expr::are_equal;
 pub use inspect::{Operand, PartRead};
-pub(crate) use predicate::{Clauses, Predicate, Range};
-use quick::Quick;
+pub(crate) use predicate::Predicate;
+pub(crate) use quick::Plain;
+pub(crate) use range::Range;
+pub(crate) use statement::Statement;
 
 use crate::{Blackboard, EntryId, Result, ScopeId, SyntaxError, Value, blackboard::Enums};
 
 /// A script whose names mean nothing yet.
 #[derive(Debug)]
 pub(crate) struct Parsed {
-    text: Box<str>,
+    pub(crate) text: Arc<str>,
     names: Box<[Box<str>]>,
     /// Never empty.
     statements: Box<[Expr]>,
@@ -48,16 +52,18 @@ impl Parsed {
     }
 
     pub(crate) fn bind(self: &Arc<Self>, entries: &[EntryId]) -> Script {
-        let compile = |statement| match self.assigns_in_logic {
-            true => Quick::never(),
-            false if self.statements.len() == 1 => Quick::alone(statement, entries),
-            false => Quick::new(statement, entries),
+        let mut plain = None;
+        let compile = |statement| {
+            let compiled;
+            (compiled, plain) = match self.assigns_in_logic {
+                true => quick::never(),
+                false => quick::compile(statement, entries),
+            };
+            compiled
         };
-        let mut quick = self.statements.iter().map(compile);
-        let (first, rest) = (quick.next().unwrap_or_else(Quick::never), quick.collect());
         Script(Arc::new(Compiled {
-            first,
-            rest,
+            statements: self.statements.iter().map(compile).collect(),
+            plain: plain.filter(|_| self.statements.len() == 1),
             entries: entries.into(),
             parsed: Arc::clone(self),
         }))
@@ -69,9 +75,9 @@ impl Parsed {
 pub struct Script(Arc<Compiled>);
 
 struct Compiled {
-    /// Most scripts are one statement, which is then reached without another pointer.
-    first: Quick,
-    rest: Box<[Quick]>,
+    statements: Box<[Box<dyn Statement>]>,
+    /// The whole script, if it is one such statement.
+    plain: Option<Plain>,
     /// One for each name.
     entries: Box<[EntryId]>,
     parsed: Arc<Parsed>,
@@ -123,50 +129,36 @@ impl Script {
     ///
     /// # Errors
     /// An entry has no value, or an operator does not fit its operands.
-    #[inline(never)]
-    pub fn run(&self, blackboard: &mut Blackboard) -> Result<()> {
-        self.run_inline(blackboard)
-    }
-
     #[inline(always)]
-    pub(crate) fn run_inline(&self, blackboard: &mut Blackboard) -> Result<()> {
-        self.run_first_and(&self.0.rest, blackboard)
+    pub fn run(&self, blackboard: &mut Blackboard) -> Result<()> {
+        self.run_all(&self.0.statements, blackboard)
     }
 
     /// Runs the script, and tells whether its last statement is true.
     ///
     /// # Errors
     /// As [`Script::run`], or the result is a text that is neither true nor false.
-    #[inline]
+    #[inline(always)]
     pub fn holds(&self, blackboard: &mut Blackboard) -> Result<bool> {
-        let truth = match &self.0.first {
-            Quick::Range(range) => range.check(&blackboard.slots),
+        let truth = match self.plain() {
+            Some(Plain::Range(range)) => range.check(&blackboard.slots),
             _ => None,
         };
         truth.map_or_else(|| self.run_for_truth(blackboard), Ok)
     }
 
-    /// The whole script, if it tests one entry against a constant.
-    pub(crate) fn as_range(&self) -> Option<&Range> {
-        if let Quick::Range(range) = &self.0.first { Some(range) } else { None }
-    }
-
-    /// The whole script, if it joins such tests.
-    pub(crate) fn as_clauses(&self) -> Option<&Clauses> {
-        if let Quick::Clauses(clauses) = &self.0.first { Some(clauses) } else { None }
+    #[inline(always)]
+    pub(crate) fn plain(&self) -> Option<&Plain> {
+        self.0.plain.as_ref()
     }
 
     #[inline(never)]
     fn run_for_truth(&self, blackboard: &mut Blackboard) -> Result<bool> {
-        let last = match self.0.rest.split_last() {
-            Some((last, between)) => self.run_first_and(between, blackboard).map(|()| last)?,
-            None => &self.0.first,
-        };
+        let Some((last, before)) = self.0.statements.split_last() else { return Ok(false) };
+        self.run_all(before, blackboard)?;
         match last.run(blackboard) {
-            Some(truth) => Ok(truth),
-            None => self.interpret(self.0.rest.len(), blackboard, |evaluator, value| {
-                evaluator.truth(value)
-            }),
+            Some(number) => Ok(number != 0.0),
+            None => self.interpret(before.len(), blackboard, |it, value| it.truth(value)),
         }
     }
 
@@ -176,32 +168,42 @@ impl Script {
     /// As [`Script::run`].
     pub fn evaluate(&self, blackboard: &mut Blackboard) -> Result<Value> {
         let evaluate = |_, index| self.interpret(index, blackboard, |_, value| Ok(value));
-        (0..=self.0.rest.len()).try_fold(Value::Bool(false), evaluate)
+        (0..self.0.statements.len()).try_fold(Value::Bool(false), evaluate)
     }
 
+    /// `statements` are its first.
     #[inline(always)]
-    fn run_first_and(&self, next: &[Quick], blackboard: &mut Blackboard) -> Result<()> {
-        self.run_statement(0, &self.0.first, blackboard)?;
-        for (index, quick) in next.iter().enumerate() {
-            self.run_statement(index + 1, quick, blackboard)?;
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn run_statement(
+    fn run_all(
         &self,
-        index: usize,
-        quick: &Quick,
+        statements: &[Box<dyn Statement>],
         blackboard: &mut Blackboard,
     ) -> Result<()> {
-        if quick.run(blackboard).is_some() {
-            return Ok(());
+        let mut left = statements.iter();
+        match left.all(|statement| statement.run(blackboard).is_some()) {
+            true => Ok(()),
+            false => self.run_on(statements, left.len(), blackboard),
         }
-        self.interpret(index, blackboard, |evaluator, value| {
-            evaluator.discard(value);
-            Ok(())
-        })
+    }
+
+    /// Goes on from a statement that needs the general evaluator, after which some are `left`.
+    #[cold]
+    #[inline(never)]
+    fn run_on(
+        &self,
+        statements: &[Box<dyn Statement>],
+        left: usize,
+        blackboard: &mut Blackboard,
+    ) -> Result<()> {
+        let first = statements.len() - left - 1;
+        for (index, statement) in statements.iter().enumerate().skip(first) {
+            if index == first || statement.run(blackboard).is_none() {
+                self.interpret(index, blackboard, |evaluator, value| {
+                    evaluator.discard(value);
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(())
     }
 
     #[cold]

@@ -1,107 +1,55 @@
-//! The common statements, numbers in and a number out, in forms that build no values or errors.
-//!
-//! `None` means "not that case". Nothing has been written by then, so the caller starts over with
-//! the general evaluator, which defines the language.
-
-use std::hint::cold_path;
+//! Chooses the form in which a statement runs.
 
 use super::{
-    expr::{Assignment, Binary, Expr},
-    predicate::{Clauses, Predicate, Range},
-    term::{Number, Term, UNKNOWN, known},
+    expr::{Assignment, Expr},
+    predicate::Clauses,
+    range::Range,
+    statement::{Assign, Statement, Target},
+    term::{Scaled, Term, UNKNOWN},
 };
-use crate::{Blackboard, EntryId, Value, blackboard::Slot};
+use crate::EntryId;
 
-/// A compiled statement.
-#[repr(u8)]
-pub(super) enum Quick {
+/// A statement that is plain data, so that a node can keep a copy.
+#[derive(Clone)]
+pub(crate) enum Plain {
     Range(Range),
     Clauses(Clauses),
-    Expression(Term),
-    /// To an entry that holds a number, with the operator of `+=` or its like.
-    Assignment(EntryId, Option<Binary>, Term),
+    SetToConstant(Assign<f64>),
+    SetToEntry(Assign<Scaled<EntryId>>),
 }
 
-impl Quick {
-    pub(super) fn new(statement: &Expr, entries: &[EntryId]) -> Self {
-        let Expr::Assign(assignment, target, value) = statement else {
-            return Self::Expression(Term::new(statement, entries));
-        };
+pub(super) type Quick = (Box<dyn Statement>, Option<Plain>);
+
+pub(super) fn compile(statement: &Expr, entries: &[EntryId]) -> Quick {
+    fn plain<S: Statement + Clone>(statement: S, kind: fn(S) -> Plain) -> Quick {
+        (Box::new(statement.clone()), Some(kind(statement)))
+    }
+    if let Expr::Assign(assignment, target, value) = statement {
         let update = match *assignment {
             Assignment::Create | Assignment::Replace => None,
             Assignment::Update(operator) => Some(operator),
         };
-        Self::Assignment(target.entry(entries), update, Term::new(value, entries))
-    }
-
-    /// A statement that is a whole script, and so may be a predicate.
-    pub(super) fn alone(statement: &Expr, entries: &[EntryId]) -> Self {
-        Range::new(statement, entries)
-            .map(Self::Range)
-            .or_else(|| Clauses::new(statement, entries).map(Self::Clauses))
-            .unwrap_or_else(|| Self::new(statement, entries))
-    }
-
-    /// Leaves every run to the general evaluator.
-    pub(super) fn never() -> Self {
-        Self::Expression(Term::Constant(UNKNOWN))
-    }
-
-    /// Runs it, and tells whether its value is true.
-    #[inline(always)]
-    pub(super) fn run(&self, blackboard: &mut Blackboard) -> Option<bool> {
-        let Self::Assignment(target, update, value) = self else {
-            cold_path();
-            return self.truth(&blackboard.slots);
-        };
-        let value = value.number(&blackboard.slots);
-        let written = replace(*target, blackboard, |old| match *update {
-            None => value,
-            Some(Binary::Add) => old + value,
-            Some(operator) => {
-                cold_path();
-                updated(old, operator, value)
+        let to = Target { entry: target.entry(entries), update };
+        match Term::new(value, entries) {
+            Term::Constant(value) => plain(Assign { to, value }, Plain::SetToConstant),
+            Term::Entry(value) => plain(Assign { to, value }, Plain::SetToEntry),
+            Term::Call(call) => {
+                let steps = call.on(());
+                (call.source.assigned(to, steps), None)
             }
-        });
-        written.map(|number| number != 0.0)
-    }
-
-    #[inline(never)]
-    fn truth(&self, slots: &[Slot]) -> Option<bool> {
-        match self {
-            Self::Expression(term) => term.truth(slots),
-            Self::Range(range) => range.check(slots),
-            Self::Clauses(clauses) => clauses.check(slots),
-            Self::Assignment(..) => None,
         }
+    } else if let Some(range) = Range::new(statement, entries) {
+        plain(range, Plain::Range)
+    } else if let Some(clauses) = Clauses::new(statement, entries) {
+        plain(clauses, Plain::Clauses)
+    } else {
+        (Box::new(Term::new(statement, entries)), None)
     }
 }
 
-#[inline(never)]
-fn updated(old: f64, operator: Binary, by: f64) -> f64 {
-    operator.apply(old, by).unwrap_or(UNKNOWN)
-}
-
-/// From here on a real no longer tells which integer was meant.
-const FIRST_INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-
-#[inline(always)]
-fn replace(target: EntryId, blackboard: &mut Blackboard, new: impl Fn(f64) -> f64) -> Option<f64> {
-    let slot = blackboard.slots.get_mut(target.index())?;
-    let written = match &mut slot.value {
-        Some(Value::Real(real)) => {
-            *real = known(new(*real))?;
-            *real
-        }
-        Some(Value::Int(int)) => {
-            let new = Some(new(*int as f64)).filter(|new| new.abs() < FIRST_INEXACT)?;
-            *int = Some(new as i64).filter(|&whole| whole as f64 == new)?;
-            new
-        }
-        _ => return None,
-    };
-    slot.touch(target, &mut blackboard.writes);
-    Some(written)
+/// Leaves every run to the general evaluator.
+pub(super) fn never() -> Quick {
+    (Box::new(Term::Constant(UNKNOWN)), None)
 }
 
 #[cfg(test)]
@@ -155,7 +103,7 @@ mod tests {
             let mut quick = start.clone();
             let script = Script::compile(&text, &mut quick, ScopeId::ROOT).unwrap();
             let mut general = quick.clone();
-            let Some(truth) = script.0.first.run(&mut quick) else {
+            let Some(truth) = script.0.statements[0].run(&mut quick).map(|it| it != 0.0) else {
                 assert_eq!(quick.to_json(ScopeId::ROOT), entries, "{text}");
                 continue;
             };
@@ -184,7 +132,7 @@ mod tests {
             });
             let text = format!("result = {text}");
             let script = Script::compile(&text, &mut blackboard, ScopeId::ROOT).unwrap();
-            if script.0.first.run(&mut blackboard).is_some() {
+            if script.0.statements[0].run(&mut blackboard).is_some() {
                 let quick = blackboard.get::<f64>("result").unwrap();
                 script.evaluate(&mut blackboard).unwrap();
                 let general = blackboard.get::<f64>("result").unwrap();

@@ -5,9 +5,11 @@ use std::hint::cold_path;
 
 use super::{
     expr::{Binary, Comparison, Expr, Unary, number_of},
-    predicate::{Predicate, Range, text},
+    predicate::{Predicate, text},
+    range::Range,
+    statement::{Assign, Statement, Target},
 };
-use crate::{EntryId, Value, blackboard::Slot};
+use crate::{EntryId, blackboard::Slot};
 
 /// Stands for whatever is no number: an unset entry, a text, an inner assignment, or a true NaN.
 pub(super) const UNKNOWN: f64 = f64::NAN;
@@ -24,9 +26,29 @@ pub(super) fn known(number: f64) -> Option<f64> {
 /// Adding it changes nothing, not even the sign of a zero.
 const NOTHING: f64 = -0.0;
 
-type Call = Box<dyn Fn(&[Slot]) -> f64 + Send + Sync>;
+type Call = Box<dyn Operation>;
 
-pub(super) trait Number: Send + Sync + 'static {
+pub(super) trait Operation: Number {
+    /// Makes it part of an assignment, which then needs no call for its value.
+    fn assigned(self: Box<Self>, to: Target, steps: Scaled<()>) -> Box<dyn Statement>;
+}
+
+struct Closure<F>(F);
+
+impl<F: Fn(&[Slot]) -> f64 + Send + Sync + 'static> Number for Closure<F> {
+    #[inline(always)]
+    fn number(&self, slots: &[Slot]) -> f64 {
+        self.0(slots)
+    }
+}
+
+impl<F: Fn(&[Slot]) -> f64 + Send + Sync + 'static> Operation for Closure<F> {
+    fn assigned(self: Box<Self>, to: Target, steps: Scaled<()>) -> Box<dyn Statement> {
+        Box::new(Assign { to, value: steps.on(*self) })
+    }
+}
+
+pub(crate) trait Number: Send + Sync + 'static {
     fn number(&self, slots: &[Slot]) -> f64;
 }
 
@@ -40,26 +62,25 @@ impl Number for f64 {
 impl Number for EntryId {
     #[inline(always)]
     fn number(&self, slots: &[Slot]) -> f64 {
-        let value = slots.get(self.index()).and_then(|slot| slot.value.as_ref());
-        if let Some(Value::Real(real)) = value {
-            return *real;
-        }
-        cold_path();
-        value.and_then(Value::as_number).unwrap_or(UNKNOWN)
+        let Some(slot) = slots.get(self.index()) else {
+            cold_path();
+            return UNKNOWN;
+        };
+        slot.value.number()
     }
 }
 
 impl Number for Call {
     #[inline(always)]
     fn number(&self, slots: &[Slot]) -> f64 {
-        self(slots)
+        (**self).number(slots)
     }
 }
 
 /// `(source + shift) * scale + offset`, which rounds exactly as the steps that it has absorbed.
-#[derive(Clone)]
-pub(super) struct Scaled<S> {
-    source: S,
+#[derive(Clone, Copy)]
+pub(crate) struct Scaled<S> {
+    pub(super) source: S,
     shift: f64,
     scale: f64,
     offset: f64,
@@ -68,6 +89,26 @@ pub(super) struct Scaled<S> {
 impl<S> Scaled<S> {
     fn new(source: S) -> Self {
         Self { source, shift: NOTHING, scale: 1.0, offset: NOTHING }
+    }
+
+    /// The same steps on another source.
+    pub(super) fn on<T>(&self, source: T) -> Scaled<T> {
+        Scaled { source, shift: self.shift, scale: self.scale, offset: self.offset }
+    }
+
+    #[inline(always)]
+    pub(super) fn of(&self, number: f64) -> f64 {
+        (number + self.shift) * self.scale + self.offset
+    }
+
+    pub(super) fn is_unscaled(&self) -> bool {
+        (self.shift, self.scale, self.offset) == (0.0, 1.0, 0.0)
+    }
+
+    /// Its scale, unless it can turn a number into NaN.
+    pub(super) fn slope(&self) -> Option<f64> {
+        let is_finite = [self.shift, self.scale, self.offset].iter().all(|it| it.is_finite());
+        (is_finite && self.scale != 0.0).then_some(self.scale)
     }
 
     /// Takes on one more step with a constant, if there is room for it after the earlier ones.
@@ -96,7 +137,7 @@ fn has_exact_reciprocal(number: f64) -> bool {
 impl<S: Number> Number for Scaled<S> {
     #[inline(always)]
     fn number(&self, slots: &[Slot]) -> f64 {
-        (self.source.number(slots) + self.shift) * self.scale + self.offset
+        self.of(self.source.number(slots))
     }
 }
 
@@ -118,13 +159,19 @@ impl Number for Term {
     }
 }
 
-/// Compiles `$body` once for each kind of term, with `$term` as that kind's own type.
+impl Predicate for Term {
+    #[inline(always)]
+    fn check(&self, slots: &[Slot]) -> Option<bool> {
+        known(self.number(slots)).map(|number| number != 0.0)
+    }
+}
+
+/// Compiles `$body` once for an entry, with `$term` as that, and once for any other term.
 macro_rules! for_its_kind {
     ($term:ident => $body:expr) => {
         match $term {
-            Term::Constant($term) => $body,
             Term::Entry($term) => $body,
-            Term::Call($term) => $body,
+            $term => $body,
         }
     };
 }
@@ -148,14 +195,12 @@ impl Term {
             },
             Expr::Choice(parts) => {
                 let [condition, then, otherwise] = &**parts;
-                match Range::new(condition, entries) {
-                    Some(range) => {
-                        choice(move |slots| range.check(slots), term(then), term(otherwise))
+                match (Range::new(condition, entries), term(then), term(otherwise)) {
+                    (Some(range), Self::Constant(then), Self::Constant(otherwise)) => {
+                        call(range.choosing(then, otherwise))
                     }
-                    None => {
-                        let condition = term(condition);
-                        choice(move |slots| condition.truth(slots), term(then), term(otherwise))
-                    }
+                    (Some(range), then, otherwise) => choice(range, then, otherwise),
+                    (None, then, otherwise) => choice(term(condition), then, otherwise),
                 }
             }
             Expr::Text(_)
@@ -165,11 +210,6 @@ impl Term {
             | Expr::Item(_)
             | Expr::Length(_) => Self::Constant(UNKNOWN),
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn truth(&self, slots: &[Slot]) -> Option<bool> {
-        known(self.number(slots)).map(|number| number != 0.0)
     }
 
     fn absorb(&mut self, operator: Binary, other: &Self) -> bool {
@@ -182,7 +222,7 @@ impl Term {
 }
 
 fn call(function: impl Fn(&[Slot]) -> f64 + Send + Sync + 'static) -> Term {
-    Term::Call(Scaled::new(Box::new(function)))
+    Term::Call(Scaled::new(Box::new(Closure(function))))
 }
 
 fn of_two(
@@ -193,12 +233,8 @@ fn of_two(
     for_its_kind!(left => for_its_kind!(right => call(move |slots| apply(left.number(slots), right.number(slots)))))
 }
 
-fn choice(
-    condition: impl Fn(&[Slot]) -> Option<bool> + Send + Sync + 'static,
-    then: Term,
-    otherwise: Term,
-) -> Term {
-    call(move |slots| match condition(slots) {
+fn choice(condition: impl Predicate, then: Term, otherwise: Term) -> Term {
+    call(move |slots| match condition.check(slots) {
         Some(true) => then.number(slots),
         Some(false) => otherwise.number(slots),
         None => UNKNOWN,
@@ -236,9 +272,9 @@ fn binary(operator: Binary, mut left: Term, mut right: Term) -> Term {
 
 /// `||` is settled by a true left side, and `&&` by a false one.
 fn logic<const SETTLED_BY: bool>(left: Term, right: Term) -> Term {
-    call(move |slots| match left.truth(slots) {
+    call(move |slots| match left.check(slots) {
         Some(truth) if truth == SETTLED_BY => number_of(truth),
-        Some(_) => right.truth(slots).map_or(UNKNOWN, number_of),
+        Some(_) => right.check(slots).map_or(UNKNOWN, number_of),
         None => UNKNOWN,
     })
 }

@@ -69,6 +69,8 @@ impl Value {
             Self::Int(value) => (value as &dyn Any).downcast_ref(),
             Self::Bool(value) => (value as &dyn Any).downcast_ref(),
             Self::Text(value) => (value as &dyn Any).downcast_ref(),
+            // A number has a variant of its own, so finding one needs no look into an object.
+            Self::Object(_) if is_number::<T>() => None,
             Self::Object(object) => (&*object.0 as &dyn Any).downcast_ref(),
         }
     }
@@ -80,7 +82,6 @@ impl Value {
             Self::Int(value) => (value as &mut dyn Any).downcast_mut(),
             Self::Bool(value) => (value as &mut dyn Any).downcast_mut(),
             Self::Text(value) => (value as &mut dyn Any).downcast_mut(),
-            // A number has a variant of its own, so writing one needs no look into an object.
             Self::Object(_) if is_number::<T>() => None,
             Self::Object(object) => (&mut *object.0 as &mut dyn Any).downcast_mut(),
         }

@@ -1,7 +1,7 @@
 //! What a Groot2 server knows of its tree, and how it answers each request.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use super::hooks::{Hook, Hooks};
 use super::protocol::{self, RequestHeader, TreeId};
 use super::zmtp::Message;
 use crate::blackboards::Update;
-use crate::transition::{display_code, micros};
+use crate::transition::{display_code, from_code, micros};
 use crate::{Outline, Transition, lock, unix_time};
 
 /// How many recorded transitions wait for a client before the oldest go.
@@ -29,7 +29,8 @@ pub(super) struct Publisher {
     status_order: Vec<usize>,
     scope_named: HashMap<String, usize>,
     /// Display codes, in document order.
-    statuses: Vec<AtomicU8>,
+    /// The two statuses of each node's last change, which are equal until there is one.
+    statuses: Vec<AtomicU16>,
     /// By scope. Shared values let a reply be encoded without holding up the tick thread.
     blackboards: Mutex<Vec<BTreeMap<String, Arc<tickwood::Value>>>>,
     /// Spares the tick thread the lock while nobody records.
@@ -58,7 +59,7 @@ impl Publisher {
             status_order: outline.by_scope(),
             // Of two scopes with one name, the first is kept.
             scope_named: names.enumerate().rev().map(|(index, name)| (name, index)).collect(),
-            statuses: outline.nodes.iter().map(|_| AtomicU8::new(0)).collect(),
+            statuses: outline.nodes.iter().map(|_| AtomicU16::new(0)).collect(),
             blackboards: Mutex::new(vec![BTreeMap::new(); outline.scopes.len()]),
             is_recording: AtomicBool::new(false),
             recording: Mutex::default(),
@@ -87,7 +88,8 @@ impl Publisher {
         let statuses = self.statuses.as_slice();
         for change in changes.iter().filter(|change| change.to != Status::Skipped) {
             if let Some(status) = statuses.get(change.node.index()) {
-                status.store(display_code(change.from, change.to), Ordering::Relaxed);
+                let change = [change.from as u8, change.to as u8];
+                status.store(u16::from_ne_bytes(change), Ordering::Relaxed);
             }
         }
         if self.is_recording.load(Ordering::Acquire) {
@@ -145,7 +147,9 @@ impl Publisher {
     fn status_table(&self) -> Vec<u8> {
         let entry = |&index: &usize| {
             let [low, high, ..] = self.outline.nodes[index].uid.to_le_bytes();
-            [low, high, self.statuses[index].load(Ordering::Relaxed)]
+            let change = self.statuses[index].load(Ordering::Relaxed).to_ne_bytes();
+            let [from, to] = change.map(|code| from_code(code).unwrap_or_default());
+            [low, high, if from == to { to as u8 } else { display_code(from, to) }]
         };
         self.status_order.iter().flat_map(entry).collect()
     }

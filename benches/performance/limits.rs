@@ -8,9 +8,10 @@ use tickwood::{Blackboard, NodeInfo, Observer, Registry, Status, Tree};
 
 use crate::{in_turns, tree_file};
 
-/// The tree after its first tick, which runs its `RunOnce` part.
-fn warm(name: &str) -> Result<Tree> {
+/// The tree after its first tick, which runs its `RunOnce` part. It is tracked, as in `run`.
+pub(crate) fn warm(name: &str) -> Result<Tree> {
     let mut tree = Registry::new().load_file(tree_file(name))?.instantiate();
+    tree.track_activity();
     tree.tick()?;
     Ok(tree)
 }

@@ -15,11 +15,13 @@ use anyhow::Result;
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 11] = [
+const SECTIONS: [Section; 13] = [
     ("peer", peer::compare),
     ("bonsai", limits::beside_bonsai),
     ("plain", limits::beside_plain_rust),
     ("log", logged::beside_unlogged),
+    ("monitors", logged::by_monitor),
+    ("record", logged::recording_by_entries),
     ("scaling", scaling::by_nodes),
     ("fleet", scaling::fleet),
     // After `fleet`, which would reuse the memory that this frees, and so measure none.

@@ -15,6 +15,12 @@ impl Control for PersistentSequence {
         let first = usize::try_from(place)
             .map_err(|_| Error::other(format!("port `current_child_idx`: {place} is negative")))?;
         cx.mark_running();
+        // A write to the entry may have moved it away from a running child.
+        for (_, left) in children.iter_mut().enumerate().filter(|&(index, _)| index != first) {
+            if left.status() == Status::Running {
+                left.halt(cx)?;
+            }
+        }
         let mut result = Status::Success;
         for child in children.iter_mut().skip(first) {
             match child.tick(cx)? {

@@ -135,6 +135,19 @@ fn a_persistent_sequence_resumes_after_a_halt_and_can_be_moved() {
 }
 
 #[test]
+fn a_persistent_sequence_that_is_moved_halts_the_child_that_it_leaves() {
+    let mut rig = nav2_rig(
+        r#"<PersistentSequence current_child_idx="{at}">
+             <Hang name="a"/><Hang name="b"/></PersistentSequence>"#,
+    );
+    for (at, halted) in [(0, &[][..]), (1, &["a"]), (0, &["a", "b"])] {
+        rig.set("at", at);
+        assert_eq!(rig.tick(), Running);
+        assert_eq!(rig.halted(), halted);
+    }
+}
+
+#[test]
 fn a_nonblocking_sequence_passes_over_a_skipped_child() {
     let mut rig = nav2_rig(
         r#"<NonblockingSequence><Leaf plan="K"/><Leaf plan="RSK"/></NonblockingSequence>"#,

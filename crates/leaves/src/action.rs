@@ -1,6 +1,5 @@
 //! The action-client leaf.
 
-use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
@@ -8,7 +7,6 @@ use tickwood::{Context, Definition, Input, Outcome, Port, Ports, Result, Setup, 
 use tickwood_transport::action::{ActionClient, Ended, Ending, Goal, GoalError, Stage};
 use tickwood_transport::{Action, Availability, Bus};
 
-use crate::endpoint::{Open, Target};
 use crate::link::{self, Link, Patience};
 
 /// How long a goal waits for a cancelled one to end, before it is sent regardless.
@@ -72,12 +70,12 @@ pub fn action_as<L: ActionLeaf>(
     mut ports: Vec<Port>,
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
-    let target = Target::new(name, &["server_name", "action_name"], &mut ports);
     let (bus, ros_type) = (bus.clone(), ros_type.to_owned());
-    let open: Open<_> = Arc::new(move |name| bus.action_client_as(name, &ros_type));
-    Definition::stateful([ports, link::ports(), ActionPorts::ports()].concat(), move |setup| Node {
+    let open = move |name: &str| bus.action_client_as(name, &ros_type);
+    let link = link::declare(name, "action_name", &mut ports, open);
+    Definition::stateful([ports, ActionPorts::ports()].concat(), move |setup| Node {
         leaf: build(setup),
-        link: Link::new(target.open(setup, open.clone()), setup),
+        link: link(setup),
         ports: ActionPorts::bind(setup),
     })
 }

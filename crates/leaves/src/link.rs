@@ -1,11 +1,12 @@
 //! What action and service leaves share: the timeouts and the failure report.
 
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
 use tickwood::{Context, Input, OrFail, Outcome, Output, Port, PortValue, Ports, Result, Setup};
 
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, Open, Target};
 
 #[derive(Ports)]
 struct LinkPorts {
@@ -17,12 +18,25 @@ struct LinkPorts {
     failure_reason: Output<String>,
 }
 
-pub(crate) fn ports() -> Vec<Port> {
+/// Adds a link's ports to a leaf's `ports`, and returns what links each node to the server `name`,
+/// or to the one that `server_name` or the port `naming` gives.
+pub(crate) fn declare<C, F>(
+    name: &str,
+    naming: &'static str,
+    ports: &mut Vec<Port>,
+    open: F,
+) -> impl Fn(&mut Setup) -> Link<C> + Send + Sync + use<C, F>
+where
+    F: Fn(&str) -> Result<C, tickwood_transport::Error> + Send + Sync + 'static,
+{
+    let target = Target::new(name, &["server_name", naming], ports);
     let mark = |port: Port| match port.model().name.as_str() {
         "failure_reason" => port.as_failure_reason(),
         _ => port,
     };
-    LinkPorts::ports().into_iter().map(mark).collect()
+    ports.extend(LinkPorts::ports().into_iter().map(mark));
+    let open: Open<C> = Arc::new(open);
+    move |setup| Link::new(target.open(setup, open.clone()), setup)
 }
 
 /// How long a node waits for a server or a publisher before it says so.
@@ -44,7 +58,7 @@ pub(crate) struct Patience {
 }
 
 impl<C> Link<C> {
-    pub(crate) fn new(server: Endpoint<C>, setup: &mut Setup) -> Self {
+    fn new(server: Endpoint<C>, setup: &mut Setup) -> Self {
         let ports = LinkPorts::bind(setup);
         Self { server, ports, last_reason: String::new(), has_told_of_wait: false }
     }

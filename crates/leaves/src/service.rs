@@ -1,13 +1,11 @@
 //! The service-client leaf.
 
-use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
 use tickwood::{Context, Definition, Outcome, Port, Ports, Result, Setup, StatefulAction};
 use tickwood_transport::{Bus, Call, Client, Service};
 
-use crate::endpoint::{Open, Target};
 use crate::link::{self, Link, Patience};
 
 /// Maps a node's ports to a request, and the response to its ports.
@@ -48,14 +46,10 @@ pub fn service_as<L: ServiceLeaf>(
     mut ports: Vec<Port>,
     build: impl Fn(&mut Setup) -> L + Send + Sync + 'static,
 ) -> Definition {
-    let target = Target::new(name, &["server_name", "service_name"], &mut ports);
     let (bus, ros_type) = (bus.clone(), ros_type.to_owned());
-    let open: Open<_> = Arc::new(move |name| bus.client_as(name, &ros_type));
-    let build = move |setup: &mut Setup| Node {
-        leaf: build(setup),
-        link: Link::new(target.open(setup, open.clone()), setup),
-    };
-    Definition::stateful([ports, link::ports()].concat(), build)
+    let open = move |name: &str| bus.client_as(name, &ros_type);
+    let link = link::declare(name, "service_name", &mut ports, open);
+    Definition::stateful(ports, move |setup| Node { leaf: build(setup), link: link(setup) })
 }
 
 struct Node<L: ServiceLeaf> {

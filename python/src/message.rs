@@ -17,7 +17,7 @@ pub(crate) struct Message {
 
 fn part<'a>(root: &'a Value, path: &[usize]) -> &'a Value {
     path.iter().fold(root, |value, &index| match value {
-        Value::Message(fields) => &fields[index].1,
+        Value::Message(fields) => &fields.values()[index],
         Value::List(items) => &items[index],
         other => other,
     })
@@ -65,7 +65,7 @@ impl Message {
 
     fn __dir__(&self) -> Vec<&str> {
         match self.value() {
-            Value::Message(fields) => fields.iter().map(|(name, _)| &**name).collect(),
+            Value::Message(fields) => fields.iter().map(|(name, _)| name).collect(),
             _ => Vec::new(),
         }
     }

@@ -47,10 +47,10 @@ fn in_a_row<S: Serializer>(
 impl Serialize for Whole<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.1 {
-            Value::Message(values) if values.is_empty() => serializer.serialize_unit(),
-            Value::Message(values) => {
-                let parts = self.0.fields.iter().zip(values);
-                in_a_row(serializer, parts.map(|(field, (_, value))| Part(&field.ty, value)))
+            Value::Message(fields) if fields.values.is_empty() => serializer.serialize_unit(),
+            Value::Message(fields) => {
+                let parts = self.0.fields.iter().zip(&fields.values);
+                in_a_row(serializer, parts.map(|(field, value)| Part(&field.ty, value)))
             }
             _ => Err(S::Error::custom(MISFIT)),
         }
@@ -106,9 +106,9 @@ impl Decoder<'_> {
         }
         let mut values = Vec::with_capacity(message.fields.len());
         for field in &message.fields {
-            values.push((field.name.clone(), self.part(&field.ty)?));
+            values.push(self.part(&field.ty)?);
         }
-        Ok(Value::Message(values))
+        Ok(message.with(values))
     }
 
     fn part(&mut self, ty: &Type) -> Result<Value, cdr::Error> {

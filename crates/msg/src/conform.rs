@@ -65,7 +65,7 @@ impl MessageType {
         };
         let mut values = vec![None; self.fields.len()];
         // BehaviorTree.CPP's JSON names the C++ type beside the fields.
-        for (name, value) in given.iter().filter(|(name, _)| &**name != "__type") {
+        for (name, value) in given.iter().filter(|(name, _)| *name != "__type") {
             let names = self.fields.iter().map(|field| &*field.name);
             let unknown = || format!("`{}` has no field `{name}`{}", self.name, hint(name, names));
             let at = self.position(name).ok_or_else(unknown)?;
@@ -73,9 +73,9 @@ impl MessageType {
             values[at] = Some(value.map_err(|misfit| misfit.within(name))?);
         }
         let filled = |(field, value): (&Field, Option<Value>)| {
-            (field.name.clone(), value.unwrap_or_else(|| field.default_value()))
+            value.unwrap_or_else(|| field.default_value())
         };
-        Ok(Value::Message(self.fields.iter().zip(values).map(filled).collect()))
+        Ok(self.with(self.fields.iter().zip(values).map(filled).collect()))
     }
 
     /// `x: 1, y: 2` with or without braces, or all fields in order as `1;2`.

@@ -4,7 +4,7 @@
 use std::str::Split;
 
 use crate::types::{Base, DURATION, MessageType, Shape, TIME, Type};
-use crate::value::Value;
+use crate::{Fields, Value};
 
 type Cells<'a> = Split<'a, char>;
 
@@ -36,7 +36,7 @@ pub(crate) fn form(message: &MessageType) -> String {
 pub(crate) fn time(nanoseconds: i128) -> Value {
     let (sec, nanosec) =
         (nanoseconds.div_euclid(1_000_000_000), nanoseconds.rem_euclid(1_000_000_000));
-    Value::Message(vec![("sec".into(), Value::Int(sec)), ("nanosec".into(), Value::Int(nanosec))])
+    Value::Message(Fields::from_iter([("sec", Value::Int(sec)), ("nanosec", Value::Int(nanosec))]))
 }
 
 /// A message that takes a cell for each of its fields.
@@ -57,14 +57,13 @@ pub(crate) fn listed(ty: &Type) -> Option<&MessageType> {
 fn fields(message: &MessageType, is_at_end: bool, cells: &mut Cells) -> Option<Value> {
     let values = message.fields.iter().enumerate().map(|(at, field)| {
         let is_at_end = is_at_end && at + 1 == message.fields.len();
-        let value = match (nested(&field.ty), listed(&field.ty).filter(|_| is_at_end)) {
-            (Some(nested), _) => fields(nested, is_at_end, cells)?,
-            (_, Some(item)) => items(item, cells)?,
-            _ => cell(field.ty.as_message().map(|message| message.name()), cells)?,
-        };
-        Some((field.name.clone(), value))
+        match (nested(&field.ty), listed(&field.ty).filter(|_| is_at_end)) {
+            (Some(nested), _) => fields(nested, is_at_end, cells),
+            (_, Some(item)) => items(item, cells),
+            _ => cell(field.ty.as_message().map(|message| message.name()), cells),
+        }
     });
-    values.collect::<Option<_>>().map(Value::Message)
+    values.collect::<Option<_>>().map(|values| message.with(values))
 }
 
 fn items(item: &MessageType, cells: &mut Cells) -> Option<Value> {

@@ -49,8 +49,8 @@ impl Interfaces {
             }
         };
         let fields = fields.into_iter().map(|(name, base)| plain_field(name, base)).collect();
-        let (name, constants) = (name.to_owned(), Vec::new());
-        Ok(Arc::new(MessageType { name, fields, constants, weight: 1, depth: 1 }))
+        let (name, (names, constants)) = (name.to_owned(), Default::default());
+        Ok(Arc::new(MessageType { name, fields, names, constants, weight: 1, depth: 1 }))
     }
 }
 

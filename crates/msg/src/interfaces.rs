@@ -148,8 +148,8 @@ impl Interfaces {
         lines: &[Line],
         file: &str,
     ) -> Result<Arc<MessageType>, Error> {
-        let mut message =
-            MessageType { name, fields: Vec::new(), constants: Vec::new(), weight: 1, depth: 1 };
+        let (fields, names, constants) = Default::default();
+        let mut message = MessageType { name, fields, names, constants, weight: 1, depth: 1 };
         let mut names = HashSet::new();
         for line in lines {
             let added = match names.insert(line.name) {

@@ -17,6 +17,7 @@ mod codec;
 mod conform;
 mod declared;
 mod error;
+mod fields;
 mod flat;
 mod hash;
 mod interfaces;
@@ -27,6 +28,7 @@ mod value;
 
 pub use declared::Declarations;
 pub use error::Error;
+pub use fields::Fields;
 pub use interfaces::{Interface, Interfaces};
 pub use types::MessageType;
 pub use value::Value;

@@ -1,9 +1,10 @@
 //! Message layouts.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::Value;
+use crate::fields::{Fields, Names};
 
 pub(crate) const DURATION: &str = "builtin_interfaces/msg/Duration";
 pub(crate) const TIME: &str = "builtin_interfaces/msg/Time";
@@ -13,6 +14,8 @@ pub(crate) const TIME: &str = "builtin_interfaces/msg/Time";
 pub struct MessageType {
     pub(crate) name: String,
     pub(crate) fields: Vec<Field>,
+    /// Those of the fields, once a value has needed them.
+    pub(crate) names: OnceLock<Names>,
     pub(crate) constants: Vec<Field>,
     /// How many values the default message has.
     pub(crate) weight: usize,
@@ -62,9 +65,13 @@ impl MessageType {
 
     /// The message in which every field has its default.
     pub fn default_value(&self) -> Value {
-        Value::Message(
-            self.fields.iter().map(|field| (field.name.clone(), field.default_value())).collect(),
-        )
+        self.with(self.fields.iter().map(Field::default_value).collect())
+    }
+
+    /// The message whose fields have these values, in order.
+    pub(crate) fn with(&self, values: Vec<Value>) -> Value {
+        let names = || Arc::new(self.fields.iter().map(|field| field.name.clone()).collect());
+        Value::Message(Fields::new(self.names.get_or_init(names), values))
     }
 
     pub(crate) fn position(&self, field: &str) -> Option<usize> {

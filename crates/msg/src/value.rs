@@ -6,6 +6,8 @@ use std::sync::Arc;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess};
 use tickwood::Json;
 
+use crate::Fields;
+
 /// A message, or one of its fields.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -25,16 +27,14 @@ pub enum Value {
     /// Any other array or sequence. Copies share it, as it can be a path of a million values.
     List(Arc<[Value]>),
     /// Named fields, in order.
-    Message(Vec<(Arc<str>, Value)>),
+    Message(Fields),
 }
 
 impl Value {
     /// The field at a dotted path, such as `pose.position.x`.
     pub fn get(&self, path: &str) -> Option<&Self> {
         path.split('.').try_fold(self, |value, name| match value {
-            Self::Message(fields) => {
-                fields.iter().find(|field| &*field.0 == name).map(|field| &field.1)
-            }
+            Self::Message(fields) => fields.values.get(fields.position(name)?),
             _ => None,
         })
     }
@@ -42,9 +42,7 @@ impl Value {
     /// Like [`get`](Self::get), to change it.
     pub fn get_mut(&mut self, path: &str) -> Option<&mut Self> {
         path.split('.').try_fold(self, |value, name| match value {
-            Self::Message(fields) => {
-                fields.iter_mut().find(|field| &*field.0 == name).map(|field| &mut field.1)
-            }
+            Self::Message(fields) => fields.position(name).and_then(|at| fields.values.get_mut(at)),
             _ => None,
         })
     }
@@ -61,7 +59,7 @@ impl Value {
             Self::SignedBytes(bytes) => bytes.as_slice().into(),
             Self::List(items) => items.iter().map(Self::to_json).collect(),
             Self::Message(fields) => {
-                fields.iter().map(|(name, value)| (&**name, value.to_json())).collect()
+                fields.iter().map(|(name, value)| (name, value.to_json())).collect()
             }
         }
     }
@@ -117,10 +115,8 @@ impl<'de> de::Visitor<'de> for Visitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
-        let mut fields = Vec::new();
-        while let Some((name, value)) = entries.next_entry::<String, Value>()? {
-            fields.push((name.into(), value));
-        }
-        Ok(Value::Message(fields))
+        std::iter::from_fn(|| entries.next_entry::<String, Value>().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::Message)
     }
 }

@@ -180,7 +180,7 @@ impl Layout {
         let known = fields.as_object().into_iter().flatten().filter_map(|(name, value)| {
             let goals = value.get("goals").filter(|_| self.empty[name].is_array());
             let value = Value::deserialize(goals.unwrap_or(value));
-            self.empty.get(name).map(|_| value.map(|value| (name.as_str().into(), value)))
+            self.empty.get(name).map(|_| value.map(|value| (name.as_str(), value)))
         });
         let known = known.collect::<Result<_, _>>().map_err(Error::other)?;
         let whole = self.message.complete(&Value::Message(known)).map_err(Error::other)?;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::cdr::{self, Body, Encode, Reader};
+use crate::cdr::{Body, Encode};
 use crate::{Error, lock, raw};
 
 static LAST: AtomicU64 = AtomicU64::new(0);
@@ -82,14 +82,15 @@ impl Commands {
         message: &impl Encode,
         owner: Owner,
     ) -> Result<(), Error> {
-        let bytes = cdr::to_bytes(message)?;
-        let message = Body::from(Reader::new(&bytes, false));
+        let message = message.to_body()?;
         let moves = outlet.stop.as_ref().and_then(|stop| stop(&message, Duration::ZERO)).is_some();
         self.with(|in_force| {
-            outlet.publisher.publish(&bytes)?;
+            outlet.publisher.publish(message.reader().rest())?;
             in_force.remove(&outlet.topic);
-            let command = Command { owner, message, outlet: outlet.clone(), sent: Moment::now() };
-            in_force.extend(moves.then(|| (outlet.topic.clone(), command)));
+            if moves {
+                let (message, outlet, sent) = (message.into_owned(), outlet.clone(), Moment::now());
+                in_force.insert(outlet.topic.clone(), Command { owner, message, outlet, sent });
+            }
             Ok(())
         })
     }

@@ -46,9 +46,7 @@ impl PortValue for Shared {
 fn part(value: &Value, query: Query<'_>) -> Result<tickwood::Value, String> {
     match (value, query) {
         (_, Query::Whole) => Ok(stored_as(value, None)),
-        (Value::Message(fields), _) => {
-            query.of_fields(fields.iter().map(|(name, field)| (&**name, field)), part)
-        }
+        (Value::Message(fields), _) => query.of_fields(fields.iter(), part),
         (Value::List(items), _) => query.of_list(items.len(), |at, rest| part(&items[at], rest)),
         (Value::Bytes(bytes), _) => bytes.query(query),
         (Value::SignedBytes(bytes), _) => bytes.query(query),

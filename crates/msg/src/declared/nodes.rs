@@ -262,7 +262,7 @@ impl PublisherLeaf for PublisherNode {
 /// Receivers discard what seems old, so a header without a stamp gets the present time.
 fn stamp(message: &mut Value, now: Time) {
     if let Some(Value::Message(stamp)) = message.get_mut("header.stamp")
-        && let [(_, Value::Int(sec @ 0)), (_, Value::Int(nanosec @ 0))] = &mut stamp[..]
+        && let [Value::Int(sec @ 0), Value::Int(nanosec @ 0)] = &mut stamp.values[..]
     {
         (*sec, *nanosec) = (now.sec.into(), now.nanosec.into());
     }

@@ -11,6 +11,8 @@
 mod reader;
 mod writer;
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -59,6 +61,11 @@ impl serde::de::Error for Error {
 pub trait Encode {
     /// Appends the value.
     fn encode(&self, writer: &mut Writer) -> Result<(), Error>;
+
+    /// The value as a whole message. One that is encoded already is not copied.
+    fn to_body(&self) -> Result<Cow<'_, Body>, Error> {
+        Body::of(self).map(Cow::Owned)
+    }
 }
 
 /// What can be received: any `DeserializeOwned` type, and [`Body`].
@@ -129,6 +136,13 @@ impl Encode for Body {
         }
         writer.bytes.extend_from_slice(&self.bytes[self.start..]);
         Ok(())
+    }
+
+    fn to_body(&self) -> Result<Cow<'_, Body>, Error> {
+        match (self.start, self.big_endian) {
+            (0, false) => Ok(Cow::Borrowed(self)),
+            _ => Self::of(self).map(Cow::Owned),
+        }
     }
 }
 

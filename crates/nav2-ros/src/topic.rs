@@ -43,6 +43,10 @@ impl<T> Named<T> {
     }
 
     pub(crate) fn get(&mut self, io: &Io, cx: &Context) -> Result<&T> {
+        // Most are named once and for all, and are asked for in every tick.
+        if let Some(name) = io.literal(self.port).filter(|name| !name.is_empty()) {
+            return self.at(name);
+        }
         match io.text(self.port, cx)?.as_deref().unwrap_or(self.usual) {
             "" => Err(Error::other(format!("port `{}` gives no name", self.port))),
             name => self.at(name),

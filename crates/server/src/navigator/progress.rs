@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tickwood::{Json, PortValue, Tree};
+use tickwood::{EntryId, Json, PortValue, ScopeId, Tree};
 use tickwood_nav2_ros::{Goals, Path, PoseStamped, RECOVERIES, Settings, Stack};
 use tickwood_transport::msgs::Time;
 
@@ -22,6 +22,8 @@ pub(super) struct Progress {
     started: Duration,
     /// When the last feedback went, and how often its entries had been written.
     sent: Option<(Duration, u64)>,
+    /// Those entries, as they were found then, so that a tick looks up no key.
+    watched: [Option<EntryId>; 4],
     /// How often the path had been written, and the index on it where the robot was.
     place: (u64, usize),
 }
@@ -39,17 +41,17 @@ impl Progress {
     ) -> Option<Json> {
         let NavigatorSettings { goal_entry, path_entry, statuses_entry, tracking_entry, .. } =
             settings;
-        let keys = [goal_entry, path_entry, statuses_entry, RECOVERIES];
-        let (now, written) = (tree.clock().now(), keys.iter().map(|key| writes(tree, key)).sum());
-        if self
-            .sent
-            .is_some_and(|(then, seen)| seen == written && now.saturating_sub(then) < PERIOD)
-        {
+        let now = tree.clock().now();
+        if self.sent.is_some_and(|(then, seen)| {
+            seen == self.writes(tree) && now.saturating_sub(then) < PERIOD
+        }) {
             return None;
         }
+        self.watched = [goal_entry, path_entry, statuses_entry, RECOVERIES]
+            .map(|key| tree.blackboard().find(ScopeId::ROOT, key).map(|entry| entry.id()));
         let Settings { robot_base_frame, global_frame, .. } = stack.settings();
         let robot = stack.transforms().ok()?.pose_of(robot_base_frame, global_frame)?;
-        self.sent = Some((now, written));
+        self.sent = Some((now, self.writes(tree)));
 
         let (distance, speed) = (self.distance_left(&robot, settings, tree), stack.speed().ok()?);
         let time_left = if speed > STANDING && distance > ARRIVED { distance / speed } else { 0.0 };
@@ -73,6 +75,11 @@ impl Progress {
             }
         }
         Some(fields)
+    }
+
+    fn writes(&self, tree: &Tree) -> u64 {
+        let entries = self.watched.iter().filter_map(|id| tree.blackboard().entry((*id)?));
+        entries.map(|entry| entry.sequence()).sum()
     }
 
     /// The path's length from its pose that is nearest to the robot.

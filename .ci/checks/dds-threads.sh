@@ -1,4 +1,5 @@
 #!/bin/bash
-# The node notices the end of a DDS thread. The test opens sockets, so `cargo test` leaves it out.
+# The node notices the end of a DDS thread, and any thread may fetch unhurried messages.
+# These tests open sockets, so `cargo test` leaves them out.
 set -euo pipefail
-.ci/netns.sh cargo test --locked --offline --lib -- --ignored dds::participant | grep 'ok. 1 passed'
+.ci/netns.sh cargo test --locked --offline --lib -- --ignored dds:: | grep 'ok. 2 passed'

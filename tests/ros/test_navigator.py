@@ -3,7 +3,9 @@
 import itertools
 import os
 import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import messages as ros
@@ -165,6 +167,23 @@ def test_no_goal_outlives_a_deactivation_or_the_process(robot):
     assert robot.result(goal).status == ros.ABORTED
     robot.until("the exit", lambda: not robot.navigator.running)
     assert robot.navigator.wait() == 130
+
+
+def test_a_cancel_that_is_lost_is_sent_again(robot):
+    robot.drive(5)
+    # Long enough for DDS's timers to have slowed down.
+    quiet = time.monotonic() + 2
+    robot.until("the quiet", lambda: time.monotonic() > quiet and robot.stack.controller.running)
+    rules = "table ip outage { chain in { type filter hook input priority 0; meta l4proto udp drop; }; }"
+    subprocess.run(["nft", rules], check=True)
+    try:
+        robot.navigator.signal_all(signal.SIGTERM)
+        over = time.monotonic() + 0.5
+        robot.until("the outage's end", lambda: time.monotonic() > over)
+        assert robot.stack.controller.canceled == 0
+    finally:
+        subprocess.run(["nft", "delete table ip outage"], check=True)
+    robot.until("the controller's stop", lambda: robot.stack.controller.canceled)
 
 
 def test_a_killed_controller_fails_the_goal_and_its_successor_is_used(rig):

@@ -1,7 +1,7 @@
 //! The robot's recent speeds.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tickwood_transport::msgs::{Odometry, Twist};
@@ -20,6 +20,7 @@ struct History {
 }
 
 pub(crate) struct Odometer {
+    bus: Bus,
     history: Arc<Mutex<History>>,
     _subscription: Guard,
 }
@@ -28,8 +29,8 @@ impl Odometer {
     pub(crate) fn listen(bus: &Bus, settings: &Settings) -> Result<Self, Error> {
         let (topic, window) = (&settings.odom_topic, settings.filter_duration);
         let history = Arc::<Mutex<History>>::default();
-        let filled = history.clone();
-        let _subscription = bus.subscribe(topic, Qos::BEST_EFFORT, move |odometry: Odometry| {
+        let (filled, qos) = (history.clone(), Qos::BEST_EFFORT.unhurried());
+        let _subscription = bus.subscribe(topic, qos, move |odometry: Odometry| {
             let (time, twist) = (Duration::from(odometry.header.stamp), odometry.twist.twist);
             let mut history = lock(&filled);
             if let Some(&(then, before)) = history.samples.back().filter(|last| last.0 < time) {
@@ -42,19 +43,24 @@ impl Odometer {
             }
             history.samples.push_back((time, twist));
         })?;
-        Ok(Self { history, _subscription })
+        Ok(Self { bus: bus.clone(), history, _subscription })
+    }
+
+    fn history(&self) -> MutexGuard<'_, History> {
+        self.bus.transport().catch_up();
+        lock(&self.history)
     }
 
     pub(crate) fn latest(&self) -> Twist {
-        lock(&self.history).samples.back().map(|sample| sample.1).unwrap_or_default()
+        self.history().samples.back().map(|sample| sample.1).unwrap_or_default()
     }
 
     pub(crate) fn acceleration(&self) -> f64 {
-        lock(&self.history).acceleration
+        self.history().acceleration
     }
 
     pub(crate) fn smoothed_speed(&self) -> f64 {
-        let samples = &lock(&self.history).samples;
+        let samples = &self.history().samples;
         let add = |(x, y), (_, twist): &(_, Twist)| (x + twist.linear.x, y + twist.linear.y);
         let (x, y): (f64, f64) = samples.iter().fold((0.0, 0.0), add);
         x.hypot(y) / samples.len().max(1) as f64

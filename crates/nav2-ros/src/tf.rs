@@ -33,6 +33,7 @@ impl TransformStamped {
 
 /// The last ten seconds of a robot's transforms. No look-up waits.
 pub struct Transforms {
+    bus: Bus,
     frames: Arc<Mutex<Registry>>,
     tolerance: Duration,
     _subscriptions: [Guard; 2],
@@ -81,10 +82,11 @@ impl Transforms {
                     }
                 }
             };
-            bus.subscribe_as(topic, TransformStamped::TOPIC_TYPE, qos.with_depth(100), take)
+            let qos = qos.with_depth(100).unhurried();
+            bus.subscribe_as(topic, TransformStamped::TOPIC_TYPE, qos, take)
         };
         let both = [subscribe("/tf", Qos::DEFAULT)?, subscribe("/tf_static", Qos::LATCHED)?];
-        Ok(Self { frames, tolerance, _subscriptions: both })
+        Ok(Self { bus: bus.clone(), frames, tolerance, _subscriptions: both })
     }
 
     /// Where `frame` is in `target`, at the latest time for which that is known.
@@ -98,6 +100,7 @@ impl Transforms {
         if source == target {
             return (!source.is_empty()).then(|| pose.clone());
         }
+        self.bus.transport().catch_up();
         let frames = lock(&self.frames);
         let wanted = timestamp(pose.header.stamp);
         let time = match frames.latest_common_time(target, source).ok()?.at() {

@@ -31,8 +31,9 @@ pub struct Network {
     pub static_peers: Vec<Ipv4Addr>,
     /// Whether the peers are known to be newer than Humble, whose node graph has another layout.
     pub is_iron_or_later: bool,
-    /// Whether DDS's timers run every 25 ms, instead of every 5 ms and after each datagram. That
-    /// saves a node with many endpoints much CPU, but it repairs a loss that much later.
+    /// Whether DDS's timers run every 25 ms while something waits for them, and else every 100 ms,
+    /// instead of every 5 ms and after each datagram. That saves a node with many endpoints much
+    /// CPU, but it repairs a loss that much later.
     pub saves_cpu: bool,
 }
 

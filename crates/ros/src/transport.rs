@@ -43,6 +43,10 @@ impl Transport for DdsTransport {
         Ok(Guard::new(move || dds.unsubscribe(id)))
     }
 
+    fn catch_up(&self) {
+        self.dds.catch_up();
+    }
+
     fn resolve(&self, topic: &str) -> String {
         self.names.topic(topic).unwrap_or_else(|_| topic.to_owned())
     }

@@ -71,6 +71,17 @@ impl Bus {
         name: &str,
         ros_type: &str,
     ) -> Result<ActionClient<A>, Error> {
+        let tracker = self.tracker(name, ros_type)?;
+        tracker.follow_feedback().map(|()| ActionClient::new(tracker))
+    }
+
+    /// The same for a client that reads no feedback, which then wakes nobody. Its goals get none,
+    /// unless the action has an ordinary client too.
+    pub fn action_client_without_feedback<A: Action>(
+        &self,
+        name: &str,
+        ros_type: &str,
+    ) -> Result<ActionClient<A>, Error> {
         self.tracker(name, ros_type).map(ActionClient::new)
     }
 

@@ -38,6 +38,10 @@ pub trait Transport: Send + Sync {
         on_message: OnMessage,
     ) -> Result<Guard, Error>;
 
+    /// Delivers what has arrived for [unhurried](Qos::unhurried) subscribers, on this thread. Their
+    /// callbacks must not call it.
+    fn catch_up(&self) {}
+
     /// The full name of `topic`, after remapping: two spellings of one topic give the same.
     fn resolve(&self, topic: &str) -> String;
 
@@ -111,19 +115,30 @@ pub struct Qos {
     pub latched: bool,
     /// How many messages are kept.
     pub depth: usize,
+    /// See [`unhurried`](Self::unhurried). Peers do not see it.
+    pub is_unhurried: bool,
 }
 
 impl Qos {
     /// ROS 2's default: reliable, volatile, ten deep.
-    pub const DEFAULT: Self = Self { reliable: true, latched: false, depth: 10 };
+    pub const DEFAULT: Self =
+        Self { reliable: true, latched: false, depth: 10, is_unhurried: false };
     /// Reliable, and keeps the last message for late subscribers.
-    pub const LATCHED: Self = Self { reliable: true, latched: true, depth: 1 };
+    pub const LATCHED: Self = Self { latched: true, depth: 1, ..Self::DEFAULT };
     /// ROS 2's sensor-data profile. Such a subscriber hears any publisher.
-    pub const BEST_EFFORT: Self = Self { reliable: false, latched: false, depth: 5 };
+    pub const BEST_EFFORT: Self = Self { reliable: false, depth: 5, ..Self::DEFAULT };
 
     /// The same with another depth, of at least one.
     pub const fn with_depth(self, depth: usize) -> Self {
         Self { depth: if depth == 0 { 1 } else { depth }, ..self }
+    }
+
+    /// The same for a steady stream that nobody waits for, which then wakes fewer threads.
+    ///
+    /// A subscriber gets every message, but up to 0.2 s late unless it
+    /// [catches up](Transport::catch_up). A publisher may take longer to repair a loss.
+    pub const fn unhurried(self) -> Self {
+        Self { is_unhurried: true, ..self }
     }
 }
 

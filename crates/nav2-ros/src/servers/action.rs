@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::task::Poll;
 use std::time::Duration;
 
-use tickwood::{Context, Error, Json, Leaf, Result, Status};
+use tickwood::{Context, Error, Json, Leaf, Result, Status, Value};
 use tickwood_nav2::Distro;
 use tickwood_transport::action::{ActionClient, Ending, Goal, GoalError, Stage};
 use tickwood_transport::{Availability, Untyped};
@@ -59,7 +59,11 @@ pub(super) fn add(nodes: &mut Nodes, row: &'static ActionRow) {
     let ports = [row.ports, &[SERVER_NAME, SERVER_TIMEOUT], &errors].concat();
     nodes.leaf((row.id, row.releases, row.about, &ports), move |io| {
         let bus = io.stack.bus().clone();
-        let open = move |name: &str| bus.action_client_as(name, &row.ros_type());
+        let reports = io.rows().any(|port| port.written == Some(When::Feedback));
+        let open = move |name: &str| match reports {
+            true => bus.action_client_as(name, &row.ros_type()),
+            false => bus.action_client_without_feedback(name, &row.ros_type()),
+        };
         Ok(Node {
             row,
             layouts: io.stack.layouts(&row.ros_type())?,
@@ -116,7 +120,11 @@ impl Node {
     fn changed(&self, run: &mut Run, cx: &Context) -> Result<Option<Json>> {
         let (mut is_changed, mut before) = (false, None);
         for (row, seen) in request::fields(&self.io).zip(&mut run.writes) {
+            // A selector writes its name anew in every tick.
+            let is_same =
+                |it: &Value| matches!(it, Value::Text(it) if run.inputs[row.field] == *it);
             if std::mem::replace(seen, self.io.writes(row.name, cx)) != *seen
+                && !self.io.raw(row.name, cx).is_some_and(is_same)
                 && let Some(value) = self.io.json(row.name, cx)?
                 && value != run.inputs[row.field]
                 && !value["poses"].as_array().is_some_and(Vec::is_empty)

@@ -120,6 +120,9 @@ impl Client {
 
     pub(super) fn advance(&mut self, turn: &mut Turn) {
         self.deliver(turn);
+        if !turn.has_refreshed {
+            return;
+        }
         let is_heard = |server: &Guid| {
             let mut writers = self.reader.matches.matched.iter();
             !turn.is_silent(server.prefix())

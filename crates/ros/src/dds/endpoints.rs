@@ -16,14 +16,16 @@ use super::matches::Matches;
 use super::participant::Participant;
 use super::reader::Reader;
 use super::server::Server;
+use super::timers::DISCOVERY_SETTLES;
 use super::topics::{Publication, Subscription};
 use super::turn::Turn;
 use super::writer::Writer;
 use crate::names::Names;
 use crate::network::Network;
 
-/// For a change of matches that the library has not told of.
-const REFRESH_ANYWAY: Duration = Duration::from_millis(100);
+/// For a change of matches that the library has not told of. It would follow one that it has.
+const REFRESH_AFTER_NEWS: Duration = Duration::from_millis(100);
+const REFRESH_ANYWAY: Duration = Duration::from_secs(2);
 
 /// Publications, subscriptions and clients live as long as the node, so that a tree that is
 /// loaded again needs no new discovery, and what it published last still goes out.
@@ -40,6 +42,7 @@ pub(super) struct Endpoints {
     pub(super) holds_requests: bool,
     /// When the matches were last read, and which of our own nodes were alive then.
     refreshed: (Instant, BTreeSet<Prefix>),
+    last_news: Instant,
     heartbeat: Heartbeat,
     graph: Graph,
     warned: BTreeSet<String>,
@@ -65,6 +68,7 @@ impl Endpoints {
             have_changed: true,
             holds_requests: false,
             refreshed: (Instant::now(), BTreeSet::new()),
+            last_news: Instant::now(),
             warned: BTreeSet::new(),
         })
     }
@@ -72,7 +76,8 @@ impl Endpoints {
     pub(super) fn advance(&mut self, turn: &mut Turn) {
         let is_over = |_: &u64, it: &mut Publication| it.is_retired && it.holders == 0;
         self.have_changed |= self.publications.extract_if(.., is_over).count() > 0;
-        let heard: Vec<_> = self.readers().flat_map(Reader::take_heard).collect();
+        let (arrived, mut heard) = (self.participant.arrivals.take(), Vec::new());
+        self.readers().for_each(|reader| reader.listen(arrived, &mut heard));
         turn.alive = self.heartbeat.advance(heard, turn);
         if self.may_have_other_peers(turn) {
             self.readers().for_each(|reader| reader.refresh(turn));
@@ -82,7 +87,7 @@ impl Endpoints {
                 self.review(turn);
             }
         } else {
-            self.writers().filter(|it| !it.is_settled()).for_each(|writer| writer.refresh(turn));
+            self.writers().filter(|it| !it.is_settled).for_each(|writer| writer.refresh(turn));
         }
         self.subscriptions.iter_mut().for_each(|subscription| subscription.advance(turn));
         self.clients.iter_mut().for_each(|client| client.advance(turn));
@@ -100,16 +105,26 @@ impl Endpoints {
     /// one message between peers that know each other.
     fn may_have_other_peers(&mut self, turn: &Turn) -> bool {
         let (at, alive) = &self.refreshed;
-        let may = self.participant.has_news.swap(false, Ordering::SeqCst)
+        let has_news = self.participant.has_news.swap(false, Ordering::SeqCst)
             || self.have_changed
-            || turn.now >= *at + REFRESH_ANYWAY
+            || self.discovery.is_outdated(&self.participant);
+        if has_news {
+            self.last_news = turn.now;
+            self.participant.timers.follow_discovery();
+        }
+        let is_settling = *at < self.last_news + DISCOVERY_SETTLES;
+        let may = has_news
+            || turn.now >= *at + if is_settling { REFRESH_AFTER_NEWS } else { REFRESH_ANYWAY }
             || turn.alive != *alive
-            || self.discovery.is_outdated(&self.participant)
             || self.readers().any(|reader| reader.has_stranger());
         if may {
             self.refreshed = (turn.now, turn.alive.clone());
         }
         may
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.publications.len() + self.subscriptions.len() + self.clients.len() + self.servers.len()
     }
 
     /// Whether anything waits to be sent, or for a peer that is still being discovered.

@@ -57,8 +57,7 @@ impl Heartbeat {
         if is_due || has_newcomer {
             self.writer.outbox.push_back((vec![0].into(), Address::All));
         }
-        self.missed
-            .extend(heard.into_iter().filter(|node| node.is_tickwood()).map(|node| (node, 0)));
+        self.missed.extend(heard.into_iter().map(|node| (node, 0)));
         self.missed.keys().copied().collect()
     }
 }

@@ -3,6 +3,7 @@
 //! One thread per node follows discovery, sends, and runs the callbacks. It sleeps until the DDS
 //! library or a deadline wakes it. Other threads only queue samples, and never wait for the network.
 
+mod arrivals;
 mod channel;
 mod client;
 mod discovery;
@@ -17,6 +18,7 @@ mod participant;
 mod reader;
 mod server;
 mod thread;
+mod timers;
 mod topics;
 mod turn;
 mod writer;

@@ -12,7 +12,7 @@ use super::client::Client;
 use super::reader::Body;
 use super::server::{OnRequest, Requester, Server};
 use super::thread::Dds;
-use super::topics::{Publication, Subscription};
+use super::topics::{Listener, Publication, Subscription};
 use crate::limits::MAX_MESSAGE_BYTES;
 use crate::lock;
 
@@ -88,22 +88,18 @@ impl Dds {
                 Ok(subscription)
             };
             let is_shared = |known: &Subscription| {
-                known.reader.matches.channel == channel && known.qos.with_depth(qos.depth) == qos
+                known.reader.matches.channel == channel
+                    && (known.qos.reliable, known.qos.latched) == (qos.reliable, qos.latched)
             };
             let index = find_or_add(&mut all.subscriptions, is_shared, create)?;
-            all.subscriptions[index].listen(id, listener.clone());
+            let (on_message, is_unhurried) = (listener.clone(), qos.is_unhurried);
+            all.subscriptions[index].listen(Listener { id, on_message, is_unhurried });
             Ok(())
         })
     }
 
     pub(crate) fn unsubscribe(&self, id: u64) {
-        drop(self.with(|all| {
-            let removed = all
-                .subscriptions
-                .iter_mut()
-                .flat_map(|s| s.listeners.extract_if(.., |l| l.0 == id));
-            removed.collect::<Vec<_>>()
-        }));
+        drop(self.with(|all| all.subscriptions.iter_mut().find_map(|it| it.remove(id))));
     }
 
     pub(crate) fn has_publisher(&self, name: &str) -> bool {

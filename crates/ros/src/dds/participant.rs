@@ -4,6 +4,7 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Waker;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use tickwood_transport::Error;
@@ -14,7 +15,9 @@ use zerodds_rtps::dialect::DirectedAddressing;
 use zerodds_rtps::publication_data::data_representation::XCDR;
 use zerodds_rtps::wire_types::{GuidPrefix, Locator, VendorId, spdp_unicast_port};
 
+use super::arrivals::Arrivals;
 use super::guid::{KNOWN_VENDORS, Prefix};
+use super::timers::Timers;
 use crate::error::refusal;
 use crate::limits::MAX_MESSAGE_BYTES;
 use crate::lock;
@@ -31,8 +34,6 @@ const STATIC_PEER_PARTICIPANTS: u32 = 32;
 const ENDPOINTS_PER_PEER: usize = 16_384;
 /// Lets a burst of lost fragments be asked for, and repaired, in one go.
 const REPAIR_DELAY: Duration = Duration::from_millis(1);
-/// See [`Network::saves_cpu`].
-const SLOW_TIMERS: Duration = Duration::from_millis(25);
 const RECEIVE_BUFFER_BYTES: usize = 8 << 20;
 /// A large message's header: its encapsulation, and a request's identity.
 const HEADER_BYTES: usize = 64;
@@ -46,6 +47,10 @@ pub(super) struct Participant {
     pub(super) waker: Waker,
     /// Set when an endpoint's matches, or another of its statuses, have changed.
     pub(super) has_news: Arc<AtomicBool>,
+    pub(super) arrivals: Arc<Arrivals>,
+    /// Heeded only by a node that [saves CPU](Network::saves_cpu).
+    pub(super) timers: Arc<Timers>,
+    timers_thread: Option<JoinHandle<()>>,
 }
 
 impl Participant {
@@ -73,7 +78,15 @@ impl Participant {
             on_status.wake_by_ref();
         }));
         runtime.set_discoverable(true);
-        Ok(Self { runtime, prefix, waker, has_news })
+        let (arrivals, timers, timers_thread) = Default::default();
+        let mut opened = Self { runtime, prefix, waker, has_news, arrivals, timers, timers_thread };
+        if network.saves_cpu {
+            let (timers, runtime) = (opened.timers.clone(), opened.runtime.clone());
+            let thread = std::thread::Builder::new().name("tickwood-timers".into());
+            opened.timers_thread =
+                Some(thread.spawn(move || timers.run(runtime)).map_err(refusal)?);
+        }
+        Ok(opened)
     }
 
     /// Whether all of the library's threads still run. It does not say so itself.
@@ -84,6 +97,9 @@ impl Participant {
 
 impl Drop for Participant {
     fn drop(&mut self) {
+        // First, so that no announcement follows our farewell.
+        self.timers.stop();
+        drop(self.timers_thread.take().map(JoinHandle::join));
         self.runtime.shutdown();
     }
 }
@@ -115,6 +131,7 @@ fn config(network: &Network) -> RuntimeConfig {
         // It also greets a new writer with an acknowledgement that the standard calls invalid.
         accept_empty_acknack_base_zero: true,
         data_representation_offer: vec![XCDR],
+        external_tick: network.saves_cpu,
         user_data: b"enclave=/;".into(),
         observability: Arc::new(DebugLog),
         ..RuntimeConfig::default()
@@ -122,10 +139,6 @@ fn config(network: &Network) -> RuntimeConfig {
     // A connected socket loses the datagram that follows one to a closed port.
     config.udp.connected_cache_enabled = false;
     config.udp.recv_buffer_size = Some(RECEIVE_BUFFER_BYTES);
-    if network.saves_cpu {
-        // The scheduler would run them after each datagram too.
-        (config.scheduler_tick, config.tick_period) = (false, SLOW_TIMERS);
-    }
     config
 }
 
@@ -145,14 +158,17 @@ mod tests {
     #[test]
     #[ignore = "it opens DDS sockets, and so runs in a network namespace"]
     fn the_end_of_any_one_of_the_librarys_threads_would_be_noticed() {
-        let participant = Participant::open(&Network::default(), Waker::noop().clone()).unwrap();
-        let holders = (0..100).map(|_| {
-            std::thread::sleep(Duration::from_millis(1));
-            Arc::strong_count(&participant.runtime)
-        });
-        assert_eq!(holders.min(), Some(LIBRARY_THREADS + 1));
-        assert!(participant.is_intact());
-        participant.runtime.shutdown();
-        assert!(!participant.is_intact());
+        for saves_cpu in [false, true] {
+            let network = Network { saves_cpu, ..Network::default() };
+            let participant = Participant::open(&network, Waker::noop().clone()).unwrap();
+            let holders = (0..100).map(|_| {
+                std::thread::sleep(Duration::from_millis(1));
+                Arc::strong_count(&participant.runtime)
+            });
+            assert_eq!(holders.min(), Some(LIBRARY_THREADS + 1));
+            assert!(participant.is_intact());
+            participant.runtime.shutdown();
+            assert!(!participant.is_intact());
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A DDS reader of raw samples, which knows whether their writers are still there.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant, SystemTime};
@@ -10,6 +10,7 @@ use zerodds_dcps::runtime::{UserReaderConfig, UserSample};
 use zerodds_dcps::sample_bytes::SampleBytes;
 use zerodds_rtps::header_extension::HeTimestamp;
 
+use super::arrivals::{Backlog, Marks};
 use super::channel::Channel;
 use super::guid::{Guid, Prefix};
 use super::matches::Matches;
@@ -48,9 +49,11 @@ pub(super) struct Reader {
     pub(super) matches: Matches,
     participant: Arc<Participant>,
     arrivals: Receiver<UserSample>,
+    mark: Marks,
+    backlog: Arc<Backlog>,
     /// Each with its writer's stamp.
     fetched: Vec<(Sample, Option<HeTimestamp>)>,
-    heard: BTreeSet<Prefix>,
+    heard: Vec<Prefix>,
     peers: BTreeMap<Guid, Peer>,
     created: SystemTime,
     history_ends: Instant,
@@ -73,25 +76,41 @@ impl Reader {
         };
         let (entity, arrivals) =
             participant.runtime.register_user_reader_kind(config, false).map_err(refusal)?;
-        let waker = participant.waker.clone();
-        let on_arrival = Arc::new(move || waker.wake_by_ref());
+        let (mark, backlog) = (participant.arrivals.new_reader(), Arc::new(Backlog::default()));
+        let (waker, marked, waiting) =
+            (participant.waker.clone(), participant.arrivals.clone(), backlog.clone());
+        let on_arrival = Arc::new(move || {
+            marked.mark(mark);
+            if waiting.add_is_due() {
+                waker.wake_by_ref();
+            }
+        });
         participant.runtime.set_user_reader_arrival_hook(entity, Some(on_arrival));
         Ok(Self {
             matches: Matches::new(participant.prefix.with(entity), channel, qos),
             participant: participant.clone(),
             arrivals,
+            mark,
+            backlog,
             fetched: Vec::new(),
-            heard: BTreeSet::new(),
+            heard: Vec::new(),
             peers: BTreeMap::new(),
             created,
             history_ends,
         })
     }
 
-    /// The participants from which samples have come since the last call.
-    pub(super) fn take_heard(&mut self) -> BTreeSet<Prefix> {
-        self.fetch();
-        std::mem::take(&mut self.heard)
+    /// Sets whether a few samples may wait for the network thread's next pass, instead of waking it.
+    pub(super) fn set_unhurried(&self, is_unhurried: bool) {
+        self.backlog.set_unhurried(is_unhurried);
+    }
+
+    /// Adds those of our own nodes from which samples have come since the last call to `heard`.
+    pub(super) fn listen(&mut self, arrived: Marks, heard: &mut Vec<Prefix>) {
+        if arrived.include(self.mark) {
+            self.fetch();
+        }
+        heard.append(&mut self.heard);
     }
 
     /// Whether it has fetched a sample of a writer that it does not know yet.
@@ -99,7 +118,8 @@ impl Reader {
         self.fetched.iter().any(|(sample, _)| !self.matches.matched.contains(&sample.writer))
     }
 
-    fn fetch(&mut self) {
+    pub(super) fn fetch(&mut self) {
+        self.backlog.clear();
         for arrival in self.arrivals.try_iter() {
             if let UserSample::Alive {
                 payload: bytes,
@@ -114,7 +134,9 @@ impl Reader {
                 let related =
                     related.map(|id| (Guid(id.writer_guid), id.sequence_number.cast_signed()));
                 let (body, writer) = (Body { bytes, big_endian }, Guid(writer_guid));
-                self.heard.insert(writer.prefix());
+                if writer.prefix().is_tickwood() && !self.heard.contains(&writer.prefix()) {
+                    self.heard.push(writer.prefix());
+                }
                 self.fetched.push((Sample { body, writer, sequence, related }, source_timestamp));
             }
         }
@@ -155,6 +177,9 @@ impl Reader {
 
     /// The fetched samples, less unwanted history.
     pub(super) fn take(&mut self, turn: &Turn) -> Vec<Sample> {
+        if self.fetched.is_empty() {
+            return Vec::new();
+        }
         let skips_history = !self.matches.qos.latched && turn.now < self.history_ends;
         let is_history = |writer, stamp: HeTimestamp| {
             let nanoseconds = (u64::from(stamp.fraction) * 1_000_000_000) >> 32;

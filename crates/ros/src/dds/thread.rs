@@ -29,8 +29,9 @@ struct Bell {
 
 impl Wake for Bell {
     fn wake(self: Arc<Self>) {
-        *lock(&self.rung) = true;
-        self.changed.notify_one();
+        if !std::mem::replace(&mut *lock(&self.rung), true) {
+            self.changed.notify_one();
+        }
     }
 }
 
@@ -52,6 +53,8 @@ pub(crate) struct Dds {
     /// Whether a pass is under way, whose samples may have left their outboxes but not the node.
     is_busy: Mutex<bool>,
     finished_pass: Condvar,
+    /// Held while unhurried listeners are called, so that they get their messages in order.
+    catching_up: Mutex<()>,
     waker: Waker,
     pub(crate) network: Network,
     /// Where the hashes of types come from.
@@ -73,6 +76,7 @@ impl Dds {
             endpoints: Mutex::new(Some(endpoints)),
             is_busy: Mutex::new(false),
             finished_pass: Condvar::new(),
+            catching_up: Mutex::new(()),
             waker,
             network,
             interfaces: Mutex::new(Interfaces::new([]).with_ament_prefix_path()),
@@ -99,20 +103,29 @@ impl Dds {
             log::error!("the ROS 2 network is lost: one of the node's DDS threads has ended");
             self.link.set_gone(true);
         }
-        self.set_busy(false);
+        self.end_pass();
     }
 
     fn pass(&self) -> Option<Instant> {
-        self.set_busy(true);
+        *lock(&self.is_busy) = true;
         let mut turn = Turn::new(self.waker.clone(), self.drops.clone());
         drop(self.with(|endpoints| endpoints.advance(&mut turn)));
         let deadline = turn.finish();
-        self.set_busy(false);
+        self.catch_up();
+        self.end_pass();
         deadline
     }
 
-    fn set_busy(&self, is_busy: bool) {
-        *lock(&self.is_busy) = is_busy;
+    /// Runs the callbacks of unhurried subscriptions.
+    pub(crate) fn catch_up(&self) {
+        let _in_order = lock(&self.catching_up);
+        let mut turn = Turn::new(self.waker.clone(), self.drops.clone());
+        drop(self.with(|all| all.subscriptions.iter_mut().for_each(|it| it.catch_up(&mut turn))));
+        turn.finish();
+    }
+
+    fn end_pass(&self) {
+        *lock(&self.is_busy) = false;
         self.finished_pass.notify_all();
     }
 
@@ -154,12 +167,59 @@ impl Dds {
         change: impl FnOnce(&mut Endpoints) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.change(|all| {
-            all.have_changed = true;
-            change(all)
+            let before = all.count();
+            let changed = change(all);
+            all.have_changed |= all.count() != before;
+            changed
         })
     }
 
     pub(crate) fn new_id(&self) -> u64 {
         self.next_id.fetch_add(1, Ordering::Relaxed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::channel;
+    use std::thread;
+
+    use tickwood_transport::Qos;
+    use tickwood_transport::msgs::Int32;
+
+    use super::*;
+    use crate::{Node, RosArgs};
+
+    #[test]
+    #[ignore = "it opens DDS sockets, and so runs in a network namespace"]
+    fn an_unhurried_subscriber_gets_every_message_in_order_whoever_fetches_it() {
+        let [talker, listener] = ["talker", "listener"].map(|name| {
+            let network = Network { domain: 1, saves_cpu: true, ..Network::default() };
+            Node::start_on(network, name, &RosArgs::default()).unwrap()
+        });
+        let ((sender, heard), qos) = (channel(), Qos::DEFAULT.unhurried());
+        let hear = move |it: Int32| sender.send((it.data, thread::current().id())).unwrap();
+        let _guard = listener.bus().subscribe("count", qos, hear).unwrap();
+        let publisher = talker.bus().publisher("count", qos).unwrap();
+        let (patience, this) = (Duration::from_secs(30), thread::current().id());
+
+        publisher.publish(&Int32 { data: 0 }).unwrap();
+        let (first, by) = heard.recv_timeout(patience).unwrap();
+        assert!(first == 0 && by != this);
+
+        let (started, mut caught_up) = (Instant::now(), 0);
+        for data in 1..200 {
+            publisher.publish(&Int32 { data }).unwrap();
+            let (got, by) = loop {
+                listener.bus().transport().catch_up();
+                match heard.recv_timeout(Duration::from_millis(1)) {
+                    Ok(message) => break message,
+                    Err(_) => assert!(started.elapsed() < patience),
+                }
+            };
+            assert_eq!(got, data);
+            caught_up += usize::from(by == this);
+        }
+        assert!(caught_up > 0);
     }
 }

@@ -95,15 +95,25 @@ impl Publication {
     }
 }
 
+/// A message, and who has published it.
+type Heard = Arc<(Body, Peer)>;
+
+#[derive(Clone)]
+pub(super) struct Listener {
+    pub(super) id: u64,
+    pub(super) on_message: OnMessage,
+    pub(super) is_unhurried: bool,
+}
+
 /// One DDS reader, shared by all who listen to its topic with its QoS.
 pub(super) struct Subscription {
     pub(super) reader: Reader,
     pub(super) qos: Qos,
-    pub(super) listeners: Vec<(u64, OnMessage)>,
+    listeners: Vec<Listener>,
     /// What a later listener gets, if the subscription is latched.
-    pub(super) recent: VecDeque<Arc<(Body, Peer)>>,
+    pub(super) recent: VecDeque<Heard>,
     /// Messages for the listeners that they were meant for when they came.
-    queued: Vec<(Arc<(Body, Peer)>, OnMessage)>,
+    queued: Vec<(Heard, Listener)>,
 }
 
 impl Subscription {
@@ -116,9 +126,21 @@ impl Subscription {
         Ok(Self { reader, qos, listeners: Vec::new(), recent: VecDeque::new(), queued: Vec::new() })
     }
 
-    pub(super) fn listen(&mut self, id: u64, listener: OnMessage) {
+    pub(super) fn listen(&mut self, listener: Listener) {
         self.queued.extend(self.recent.iter().map(|body| (body.clone(), listener.clone())));
-        self.listeners.push((id, listener));
+        self.listeners.push(listener);
+        self.reader.set_unhurried(self.is_unhurried());
+    }
+
+    pub(super) fn remove(&mut self, id: u64) -> Option<Listener> {
+        let removed = self.listeners.extract_if(.., |listener| listener.id == id).next()?;
+        self.reader.set_unhurried(self.is_unhurried());
+        Some(removed)
+    }
+
+    /// One without listeners is not, or its next listener would get messages from before its time.
+    fn is_unhurried(&self) -> bool {
+        !self.listeners.is_empty() && self.listeners.iter().all(|it| it.is_unhurried)
     }
 
     /// Whether a publication of this same node reaches the subscription.
@@ -131,13 +153,32 @@ impl Subscription {
     pub(super) fn receive(&mut self, body: Body, from: Peer) {
         let body = Arc::new((body, from));
         let listeners = self.listeners.iter();
-        self.queued.extend(listeners.map(|(_, listener)| (body.clone(), listener.clone())));
+        self.queued.extend(listeners.map(|listener| (body.clone(), listener.clone())));
         if self.qos.latched {
             push_bounded(&mut self.recent, body, self.qos.depth);
         }
     }
 
+    /// Delivers to the listeners that are in a hurry.
     pub(super) fn advance(&mut self, turn: &mut Turn) {
+        self.take(turn);
+        self.deliver(false, turn);
+    }
+
+    /// Delivers to the others, with what has come since the last pass.
+    pub(super) fn catch_up(&mut self, turn: &mut Turn) {
+        if self.is_unhurried() {
+            self.reader.fetch();
+            // Only a pass can tell a new writer's history from its news.
+            match self.reader.has_stranger() {
+                true => turn.waker.wake_by_ref(),
+                false => self.take(turn),
+            }
+        }
+        self.deliver(true, turn);
+    }
+
+    fn take(&mut self, turn: &Turn) {
         let own = self.reader.matches.guid.prefix();
         for sample in self.reader.take(turn) {
             // The node's own messages have come directly, without waiting for discovery.
@@ -146,8 +187,11 @@ impl Subscription {
                 self.receive(sample.body, from);
             }
         }
-        for (body, listener) in self.queued.drain(..) {
-            turn.defer(move || listener(body.0.reader(), &body.1));
+    }
+
+    fn deliver(&mut self, is_unhurried: bool, turn: &mut Turn) {
+        for (body, listener) in self.queued.extract_if(.., |it| it.1.is_unhurried == is_unhurried) {
+            turn.defer(move || (listener.on_message)(body.0.reader(), &body.1));
         }
     }
 }

@@ -34,6 +34,8 @@ pub(super) struct Turn {
     pub(super) waker: Waker,
     /// Those of our own nodes that were heard of late.
     pub(super) alive: BTreeSet<Prefix>,
+    /// Whether matches were read in this pass, so that what follows from them may have changed.
+    pub(super) has_refreshed: bool,
     pub(super) drops: Arc<Drops>,
     deadline: Option<Instant>,
     sendings: Vec<Box<dyn FnOnce()>>,
@@ -42,8 +44,17 @@ pub(super) struct Turn {
 
 impl Turn {
     pub(super) fn new(waker: Waker, drops: Arc<Drops>) -> Self {
-        let (alive, deadline, sendings, callbacks) = Default::default();
-        Self { now: Instant::now(), waker, alive, drops, deadline, sendings, callbacks }
+        let (alive, has_refreshed, deadline, sendings, callbacks) = Default::default();
+        Self {
+            now: Instant::now(),
+            waker,
+            alive,
+            has_refreshed,
+            drops,
+            deadline,
+            sendings,
+            callbacks,
+        }
     }
 
     /// Whether it is one of our own nodes, and its heartbeat has stopped or has yet to reach us.

@@ -61,6 +61,8 @@ pub(super) struct Writer {
     sent: i64,
     pub(super) last_write: Option<Instant>,
     readers: BTreeMap<Guid, Reach>,
+    /// Whether no reader is still to be proven.
+    pub(super) is_settled: bool,
     prove: Prove,
     /// Time allowed after the proof, for the matches that cannot be observed.
     settle: Duration,
@@ -99,6 +101,7 @@ impl Writer {
             sent: 0,
             last_write: None,
             readers: BTreeMap::new(),
+            is_settled: true,
             prove,
             settle,
         })
@@ -113,7 +116,8 @@ impl Writer {
 
     /// Has the network thread send what is queued.
     pub(super) fn send(&mut self, turn: &mut Turn) {
-        for (body, to) in self.outbox.drain(..) {
+        let is_urgent = self.matches.qos.reliable && !self.matches.qos.is_unhurried;
+        while let Some((body, to)) = self.outbox.pop_front() {
             self.sent += 1;
             let (participant, entity) = (self.participant.clone(), self.matches.guid.entity());
             let (drops, name) = (turn.drops.clone(), self.matches.channel.name.clone());
@@ -132,6 +136,9 @@ impl Writer {
                     }
                 };
                 written.unwrap_or_else(|error| drops.add(&name, error));
+                if is_urgent {
+                    participant.timers.see_through(entity);
+                }
             });
         }
     }
@@ -141,20 +148,15 @@ impl Writer {
         let Some(written) = self.last_write else { return };
         // A dead reader never does, and the live ones have long had their turn by then.
         let deadline = deadline.min(written + UNPROVEN_GRACE);
-        self.participant
-            .runtime
-            .await_user_writer_acknowledged(self.matches.guid.entity(), deadline);
+        let entity = self.matches.guid.entity();
+        self.participant.timers.see_through(entity);
+        self.participant.runtime.await_user_writer_acknowledged(entity, deadline);
     }
 
     /// The readers that will get what is written now.
     pub(super) fn reachable(&self) -> impl Iterator<Item = Guid> {
         let readers = self.readers.iter().filter(|(_, reach)| matches!(reach, Reach::Reachable));
         readers.map(|(guid, _)| *guid)
-    }
-
-    /// Whether no reader is still to be proven.
-    pub(super) fn is_settled(&self) -> bool {
-        self.readers.values().all(|reach| matches!(reach, Reach::Reachable))
     }
 
     /// Notes which readers have come, proven themselves and gone.
@@ -195,6 +197,8 @@ impl Writer {
                 *reach = Reach::Reachable;
             }
         }
+        self.is_settled = self.readers.values().all(|reach| matches!(reach, Reach::Reachable));
+        turn.has_refreshed = true;
         // A latched writer needs no proof: it keeps its messages for late readers.
         if must_ask && self.matches.qos.reliable && !self.matches.qos.latched {
             self.outbox.push_back((vec![0; 4].into(), Address::Readers(Vec::new())));

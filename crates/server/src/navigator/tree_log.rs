@@ -31,7 +31,7 @@ impl TreeLog {
         let [change] = stack.layouts("nav2_msgs/msg/BehaviorTreeStatusChange")?;
         let (bus, has_uids) = (stack.bus().clone(), change.empty().get("uid").is_some());
         let ros_type = "nav2_msgs/msg/BehaviorTreeLog";
-        let publisher = bus.publisher_as("behavior_tree_log", ros_type, Qos::DEFAULT);
+        let publisher = bus.publisher_as("behavior_tree_log", ros_type, Qos::DEFAULT.unhurried());
         let publisher = publisher.map_err(Error::other)?;
         Ok(Self { bus, publisher, has_uids, logs_idle, changes: Vec::new() })
     }

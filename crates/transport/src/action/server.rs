@@ -51,7 +51,7 @@ impl Bus {
             feedback: self.transport.advertise(
                 &parts.feedback.name,
                 &parts.feedback.ros_type,
-                Qos::DEFAULT,
+                Qos::DEFAULT.unhurried(),
             )?,
             status: self.publisher_as(&parts.status.name, &parts.status.ros_type, Qos::LATCHED)?,
             no_result: cdr::after(&[0], no_result)?,

@@ -22,6 +22,8 @@ pub(crate) struct Tracker {
     transport: Arc<dyn Transport>,
     commands: Arc<Commands>,
     endpoints: OnceLock<Endpoints>,
+    /// Made for the first client that reads feedback.
+    feedback: OnceLock<Guard>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -46,21 +48,10 @@ impl Tracker {
             transport: transport.clone(),
             commands: commands.clone(),
             endpoints: OnceLock::new(),
+            feedback: OnceLock::new(),
             state: Mutex::default(),
             changed: Condvar::new(),
         });
-        let subscribe =
-            |part: Part, qos, hear: fn(&Arc<Self>, Reader<'_>) -> Result<(), cdr::Error>| {
-                let weak = Arc::downgrade(&tracker);
-                let on_message: raw::OnMessage = Arc::new(move |body, _| {
-                    if let Some(tracker) = weak.upgrade()
-                        && let Err(error) = hear(&tracker, body)
-                    {
-                        tracker.malformed(error);
-                    }
-                });
-                transport.subscribe(&part.name, &part.ros_type, qos, on_message)
-            };
         let connect = |part: Part| {
             let weak = Arc::downgrade(&tracker);
             let on_change = move || Weak::upgrade(&weak).iter().for_each(|t| t.change(|_| ()));
@@ -70,8 +61,9 @@ impl Tracker {
         // The topics come first, so that a server that hears our goal has met them too.
         let endpoints = Endpoints {
             _topics: [
-                subscribe(parts.feedback, Qos::DEFAULT, Self::hear_feedback)?,
-                subscribe(parts.status, Qos::LATCHED, Self::hear_status)?,
+                // ROS 2's tools know an action's client by this one, whether or not it is read.
+                tracker.subscribe(parts.feedback, Qos::DEFAULT.unhurried(), |_, _| Ok(()))?,
+                tracker.subscribe(parts.status, Qos::LATCHED, Self::hear_status)?,
             ],
             cancel_goal: connect(parts.cancel_goal)?,
             get_result: connect(parts.get_result)?,
@@ -79,6 +71,32 @@ impl Tracker {
         };
         tracker.endpoints.get_or_init(|| endpoints);
         Ok(tracker)
+    }
+
+    /// Has feedback kept for its goal, and wake it.
+    pub(crate) fn follow_feedback(self: &Arc<Self>) -> Result<(), Error> {
+        if self.feedback.get().is_none() {
+            let part = Parts::of(&self.name, &self.ros_type).feedback;
+            drop(self.feedback.set(self.subscribe(part, Qos::DEFAULT, Self::hear_feedback)?));
+        }
+        Ok(())
+    }
+
+    fn subscribe(
+        self: &Arc<Self>,
+        part: Part,
+        qos: Qos,
+        hear: fn(&Arc<Self>, Reader<'_>) -> Result<(), cdr::Error>,
+    ) -> Result<Guard, Error> {
+        let weak = Arc::downgrade(self);
+        let on_message: raw::OnMessage = Arc::new(move |body, _| {
+            if let Some(tracker) = weak.upgrade()
+                && let Err(error) = hear(&tracker, body)
+            {
+                tracker.malformed(error);
+            }
+        });
+        self.transport.subscribe(&part.name, &part.ros_type, qos, on_message)
     }
 
     pub(super) fn availability(&self) -> Availability {

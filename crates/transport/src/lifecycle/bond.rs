@@ -43,7 +43,7 @@ impl Bond {
 
     /// A bond that is silent so far. Make it early: the manager allows little time for discovery.
     pub fn new(bus: &Bus, node_name: &str) -> Result<Self, Error> {
-        let statuses = bus.publisher("bond", Qos::DEFAULT.with_depth(5))?;
+        let statuses = bus.publisher("bond", Qos::DEFAULT.with_depth(5).unhurried())?;
         Ok(Self { bus: bus.clone(), id: node_name.to_owned(), statuses, beating: None })
     }
 

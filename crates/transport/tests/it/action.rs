@@ -42,6 +42,22 @@ fn a_goal_goes_through_its_stages() {
 }
 
 #[test]
+fn feedback_wakes_nobody_until_a_client_reads_it() {
+    let (bus, (wakes, waker)) = (Bus::local(), Wakes::new());
+    let server = bus.action_server::<Count>("count").unwrap();
+    let client = bus.action_client_without_feedback::<Count>("count", Count::TYPE).unwrap();
+    let goal = client.send(&ONE).unwrap();
+    let active = server.next_request().unwrap().accept();
+    assert!(goal.poll(&waker).is_pending());
+    active.publish_feedback(&ONE).unwrap();
+    assert_eq!((goal.take_feedback(), wakes.take()), (None, 0));
+
+    let _reader = bus.action_client::<Count>("count").unwrap();
+    active.publish_feedback(&ONE).unwrap();
+    assert_eq!((goal.take_feedback(), wakes.take()), (Some(ONE), 1));
+}
+
+#[test]
 fn a_dropped_request_is_rejected_and_a_dropped_goal_aborted() {
     let (_bus, client, server) = pair();
     let [first, second] = [(); 2].map(|()| client.send(&ONE).unwrap());

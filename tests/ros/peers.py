@@ -23,6 +23,9 @@ from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
 from cyclonedds.util import duration
 
+# Cyclone's binding describes a type at its first use, which fails if two threads do it at once.
+MAKING_TOPIC = threading.Lock()
+
 
 class Node:
     def publisher(self, name, kind, **qos):
@@ -110,7 +113,9 @@ class Cyclone(Node):
             Policy.History.KeepLast(1 if latched else 10),
             Policy.DataRepresentation(use_cdrv0_representation=not xcdr2, use_xcdrv2_representation=xcdr2),
         )
-        return role(self.participant, Topic(self.participant, topic, kind), qos)
+        with MAKING_TOPIC:
+            made = Topic(self.participant, topic, kind)
+        return role(self.participant, made, qos)
 
     def writer(self, topic, kind, **qos):
         return self._endpoint(CycloneWriter, topic, kind, **qos)

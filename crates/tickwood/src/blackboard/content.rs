@@ -20,9 +20,18 @@ impl Content {
 
     #[inline(always)]
     pub(crate) fn change<R>(&mut self, change: impl FnOnce(&mut Option<Value>) -> R) -> R {
-        let result = change(&mut self.value);
-        self.number = self.value.as_ref().and_then(Value::as_number).unwrap_or(f64::NAN);
-        result
+        /// Acts after a panic too, which a node that fails on errors survives.
+        struct Recount<'a>(&'a mut Content);
+
+        impl Drop for Recount<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                let Content { value, number } = self.0;
+                *number = value.as_ref().and_then(Value::as_number).unwrap_or(f64::NAN);
+            }
+        }
+
+        change(&mut Recount(self).0.value)
     }
 
     pub(crate) fn set(&mut self, value: Option<Value>) {

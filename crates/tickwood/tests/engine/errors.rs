@@ -77,6 +77,32 @@ fn a_node_can_opt_to_fail_instead() {
     }
 }
 
+#[test]
+fn scripts_see_what_a_node_changed_before_its_panic() {
+    #[derive(Ports)]
+    struct Drain {
+        charge: tickwood::InOut<f64>,
+    }
+
+    impl tickwood::Action for Drain {
+        fn tick(&mut self, cx: &mut tickwood::Context) -> tickwood::Result<tickwood::Outcome> {
+            self.charge.update(cx, |charge| {
+                *charge = 0.0;
+                panic!("drained")
+            })
+        }
+    }
+
+    let mut bench = Bench::new();
+    bench.registry.add_action::<Drain>("Drain").errors_as_failure();
+    let mut tree = bench.tree(
+        r#"<Fallback><Drain charge="{charge}"/><ScriptCondition code="charge == 0"/></Fallback>"#,
+    );
+    tree.blackboard_mut().set("charge", 0.8).unwrap();
+
+    assert_eq!(tree.tick().unwrap(), tickwood::Status::Success);
+}
+
 #[derive(Ports)]
 struct Gentle {
     speed: Input<f64>,

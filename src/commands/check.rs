@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-
 use tickwood::{Diagnostic, Document};
 use tickwood_check::Checker;
 use tickwood_runtime::{Exit, Nodes, OrExit, PROJECT_FILE, Result, console};

@@ -1,4 +1,4 @@
-//! One module per subcommand.
+//! The subcommands. Those that run a tree are in `tickwood_runtime`, and each other has a module.
 
 mod check;
 mod completions;
@@ -6,15 +6,12 @@ mod convert;
 mod interface;
 mod models;
 mod new;
-mod plan;
 mod schema;
 mod show;
-mod test;
-mod verify;
 
 use tickwood_runtime::{
-    Bench, BtActionNode, DryRun, Loaders, NavigatorNode, Nodes, PursuitNode, Rerun, Result, Run,
-    ServeNode, View,
+    Bench, BtActionNode, DryRun, Loaders, NavigatorNode, Nodes, PlanRun, PursuitNode, Rerun,
+    Result, Run, ScenarioTests, ServeNode, Verification, View,
 };
 
 #[derive(clap::Subcommand)]
@@ -38,7 +35,7 @@ pub(crate) enum Command {
     /// Make a project, with a tree, a scenario and a property
     New(new::Args),
     /// Plan, validate and execute a PDDL task
-    Plan(plan::Args),
+    Plan(PlanRun),
     /// Serve the follow_path action as a ROS 2 node
     Pursuit(PursuitNode),
     /// Rerun a recording without the robot, or try an edited tree on it
@@ -52,13 +49,13 @@ pub(crate) enum Command {
     /// Print a tree as text, Mermaid or DOT
     Show(show::Args),
     /// Run scenario files: trees against mocks or the simulator, with expectations
-    Test(test::Args),
+    Test(ScenarioTests),
     /// Tick a tree on a virtual clock, and print a line of JSON for each tick
     Trace(DryRun),
     /// Replay a log, or watch a Groot2 publisher, in the browser
     View(View),
     /// Explore every outcome of the leaves, and prove or refute properties
-    Verify(verify::Args),
+    Verify(Verification),
 }
 
 impl Command {
@@ -67,11 +64,11 @@ impl Command {
             Self::Bench(Bench { project, .. })
             | Self::Run(Run { project, .. })
             | Self::Trace(DryRun { project, .. })
-            | Self::Verify(verify::Args { project, .. }) => &mut project.nodes,
+            | Self::Verify(Verification { project, .. }) => &mut project.nodes,
             Self::Check(check::Args { nodes, .. })
             | Self::Models(models::Args { nodes, .. })
             | Self::Schema(schema::Args { nodes, .. })
-            | Self::Test(test::Args { nodes, .. }) => nodes,
+            | Self::Test(ScenarioTests { nodes, .. }) => nodes,
             Self::BtAction(BtActionNode { server, .. })
             | Self::Navigator(NavigatorNode { server, .. })
             | Self::Serve(ServeNode { server, .. }) => &mut server.nodes,
@@ -94,17 +91,17 @@ impl Command {
             Self::Models(args) => models::execute(args),
             Self::New(args) => new::execute(args),
             Self::Navigator(args) => args.execute(|_, _| ()),
-            Self::Plan(args) => plan::execute(args),
+            Self::Plan(args) => args.execute(),
             Self::Pursuit(args) => args.execute(),
             Self::Replay(args) => args.execute(),
             Self::Run(args) => args.execute(|_, _| ()),
             Self::Schema(args) => schema::execute(args),
             Self::Serve(args) => args.execute(|_, _| ()),
             Self::Show(args) => show::execute(args),
-            Self::Test(args) => test::execute(args),
+            Self::Test(args) => args.execute(),
             Self::Trace(args) => args.execute(),
             Self::View(args) => args.execute(),
-            Self::Verify(args) => verify::execute(args),
+            Self::Verify(args) => args.execute(),
         }
     }
 }

@@ -1,7 +1,6 @@
 //! `tickwood models`.
 
 use tickwood::xml::write_models;
-
 use tickwood_runtime::{Exit, Nodes, Result, console};
 
 #[derive(clap::Args)]

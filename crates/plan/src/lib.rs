@@ -48,7 +48,6 @@ mod world;
 #[cfg(feature = "performers")]
 pub use auction::{Auction, Patience};
 pub use executor::Executor;
-
 #[cfg(feature = "performers")]
 pub use knowledge::register;
 pub use knowledge::{Finding, InvalidFinding, Knowledge};

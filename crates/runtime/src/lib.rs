@@ -28,7 +28,7 @@ mod monitoring;
 mod nodes;
 pub mod outputs;
 mod parameters;
-mod performers;
+mod plan;
 mod process;
 mod project;
 mod project_file;
@@ -41,7 +41,9 @@ mod series;
 mod servers;
 mod signals;
 mod stop;
+mod test;
 mod trace;
+mod verify;
 mod watch;
 mod watchdog;
 
@@ -50,7 +52,7 @@ pub use bt_action::BtActionNode;
 pub use exit::{Exit, Failure, OrExit, Result};
 pub use monitoring::{Monitoring, Monitors, Reach};
 pub use nodes::{DistroOption, InterfaceFolders, Nodes};
-pub use performers::{AnyPerformers, PerformerOptions};
+pub use plan::{AnyPerformers, PerformerOptions, PlanRun};
 pub use process::{StallOptions, main, positive_seconds, robots_have_stopped};
 pub use project::{Project, main_file, read_trees};
 pub use project_file::{PROJECT_FILE, ProjectFile, ProjectOption, create_project};
@@ -61,8 +63,10 @@ pub use run::{CheckpointOptions, Run};
 pub use series::{Series, SeriesOptions};
 pub use servers::{NavigatorNode, ServeNode, ServerOptions};
 pub use stop::{Cause, Stop};
+pub use test::ScenarioTests;
 pub use tickwood_plugin::{LoadError, Loaders};
 pub use trace::DryRun;
+pub use verify::Verification;
 pub use watchdog::{Watchdog, Watching};
 
 /// A panic elsewhere must not keep a robot from being stopped.

@@ -5,7 +5,6 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Context;
-
 use tickwood_transport::Bus;
 
 use crate::{Cause, Exit, Failure, OrExit, Result, Stop, Watchdog, Watching, console};

@@ -156,7 +156,7 @@ impl Project {
 
     /// Reads the trees of `path`, and what to verify of them: the project file's options, as `adjust`
     /// changes them, with the mocks and the first entries that a run would have.
-    pub fn verification(
+    pub(crate) fn verification(
         &mut self,
         path: &mut PathBuf,
         adjust: impl FnOnce(&mut Options),

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tickwood::Json;
-use tickwood_runtime::outputs::{self, Own};
-use tickwood_runtime::{
-    Exit, OrExit, PROJECT_FILE, Project, Result, Stop, console, positive_seconds,
-};
 use tickwood_scenario::{Problem, TestCase, junit};
 use tickwood_verify::{Doubt, Options, Progress, Property, Report, Verdict, verify};
 
+use crate::outputs::{self, Own};
+use crate::{Exit, OrExit, PROJECT_FILE, Project, Result, Stop, console, positive_seconds};
+
+/// Explore every outcome of the leaves, and prove or refute properties
 #[derive(clap::Args)]
-pub(crate) struct Args {
+pub struct Verification {
     /// The tree file, or a folder of them
     #[arg(default_value = PROJECT_FILE)]
     file: PathBuf,
@@ -53,8 +53,9 @@ pub(crate) struct Args {
     /// Give up when the states take this much memory [default: 512]
     #[arg(long, value_name = "MIB")]
     max_memory: Option<usize>,
+    /// How to load the tree.
     #[command(flatten)]
-    pub(super) project: Project,
+    pub project: Project,
 }
 
 /// Keeps clap from reading one argument's names as several arguments.
@@ -88,7 +89,7 @@ fn values(text: &str) -> Result<(String, Vec<Json>), &'static str> {
     Ok((key.trim().to_owned(), values))
 }
 
-impl Args {
+impl Verification {
     /// Adds what the command line says to `options`.
     fn extend(&self, options: &mut Options) {
         options.invariants.extend_from_slice(&self.invariant);
@@ -108,62 +109,59 @@ impl Args {
         let max_memory = self.max_memory.map(|mebibytes| mebibytes.saturating_mul(1 << 20));
         options.max_memory = max_memory.unwrap_or(options.max_memory);
     }
-}
 
-pub(crate) fn execute(args: Args) -> Result {
-    let (mut project, mut file) = (args.project.clone(), args.file.clone());
-    let (document, options) = project.verification(&mut file, |options| args.extend(options))?;
-    let files = args.counterexample.iter().chain(&args.junit);
-    let new_files: Vec<_> = files.clone().filter(|path| !path.exists()).collect();
-    let checked = outputs::check_outputs(files, project.inputs(&document), Own::Counterexample);
-    // The check has made the files, which should exist only if there is something to say.
-    new_files.into_iter().for_each(|path| drop(std::fs::remove_file(path)));
-    checked?;
-    let registry = project.nodes.registry()?;
+    /// Prints the verdict, and writes the files that were asked for.
+    pub fn execute(self) -> Result {
+        let (mut project, mut file) = (self.project.clone(), self.file.clone());
+        let (document, options) = project.verification(&mut file, |it| self.extend(it))?;
+        let files = self.counterexample.iter().chain(&self.junit);
+        let new_files: Vec<_> = files.clone().filter(|path| !path.exists()).collect();
+        let checked = outputs::check_outputs(files, project.inputs(&document), Own::Counterexample);
+        // The check has made the files, which should exist only if there is something to say.
+        new_files.into_iter().for_each(|path| drop(std::fs::remove_file(path)));
+        checked?;
+        let registry = project.nodes.registry()?;
 
-    let stop = Stop::of_process()?;
-    let mut shown = 0;
-    let show = |progress: Progress| {
-        if progress.elapsed.as_secs() > shown {
-            shown = progress.elapsed.as_secs();
-            console::note(format_args!("exploring: {}", extent(progress)));
+        let stop = Stop::of_process()?;
+        let mut shown = 0;
+        let show = |progress: Progress| {
+            if progress.elapsed.as_secs() > shown {
+                shown = progress.elapsed.as_secs();
+                console::note(format_args!("exploring: {}", extent(progress)));
+            }
+            !stop.is_requested()
+        };
+        let report = verify(&registry, &document, &options, show).or_refuse()?;
+        console::report(&report.warnings);
+        console::print(describe(&report, &options))?;
+        if let (Verdict::Violated(run), Some(path)) = (&report.verdict, &self.counterexample) {
+            outputs::write(path, &(serde_json::to_string_pretty(&run.mocks).or_error()? + "\n"))?;
         }
-        !stop.is_requested()
-    };
-    let report = verify(&registry, &document, &options, show).or_refuse()?;
-    console::report(&report.warnings);
-    console::print(describe(&report, &options))?;
-    if let (Verdict::Violated(counterexample), Some(path)) = (&report.verdict, &args.counterexample)
-    {
-        outputs::write(
-            path,
-            &(serde_json::to_string_pretty(&counterexample.mocks).or_error()? + "\n"),
-        )?;
-    }
-    if let Some(path) = &args.junit {
-        let tree = document.main_tree(options.tree.as_deref()).or_error()?;
-        let share = report.explored.elapsed / options.properties().count() as u32;
-        let mut cases = Vec::new();
-        for property in options.properties() {
-            let alone = matches!(report.verdict, Verdict::Violated(_)).then(|| {
-                property.verify_alone(&registry, &document, &options, |_| !stop.is_requested())
-            });
-            let alone = alone.transpose().or_error()?;
-            cases.push(TestCase {
-                suite: format!("{}: {}", tree.span.file(), tree.id),
-                name: property.to_string(),
-                elapsed: alone.as_ref().map_or(share, |it| it.explored.elapsed),
-                problem: problem(property, alone.as_ref().unwrap_or(&report), &options),
-            });
+        if let Some(path) = &self.junit {
+            let tree = document.main_tree(options.tree.as_deref()).or_error()?;
+            let share = report.explored.elapsed / options.properties().count() as u32;
+            let mut cases = Vec::new();
+            for property in options.properties() {
+                let alone = matches!(report.verdict, Verdict::Violated(_)).then(|| {
+                    property.verify_alone(&registry, &document, &options, |_| !stop.is_requested())
+                });
+                let alone = alone.transpose().or_error()?;
+                cases.push(TestCase {
+                    suite: format!("{}: {}", tree.span.file(), tree.id),
+                    name: property.to_string(),
+                    elapsed: alone.as_ref().map_or(share, |it| it.explored.elapsed),
+                    problem: problem(property, alone.as_ref().unwrap_or(&report), &options),
+                });
+            }
+            outputs::write(path, &junit(&cases))?;
         }
-        outputs::write(path, &junit(&cases))?;
+        Ok(match report.verdict {
+            Verdict::Holds => Exit::Success,
+            Verdict::Violated(_) => Exit::Failed,
+            Verdict::Inconclusive(Doubt::Stopped) => Exit::Interrupted,
+            Verdict::Inconclusive(_) => Exit::Inconclusive,
+        })
     }
-    Ok(match report.verdict {
-        Verdict::Holds => Exit::Success,
-        Verdict::Violated(_) => Exit::Failed,
-        Verdict::Inconclusive(Doubt::Stopped) => Exit::Interrupted,
-        Verdict::Inconclusive(_) => Exit::Inconclusive,
-    })
 }
 
 fn problem(property: Property, report: &Report, options: &Options) -> Option<Problem> {

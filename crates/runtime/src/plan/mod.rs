@@ -1,5 +1,6 @@
 //! `tickwood plan`: plans, validates and executes a PDDL task.
 
+mod performers;
 mod progress;
 
 use std::path::{Path, PathBuf};
@@ -7,22 +8,24 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use tickwood_motion::Pose;
+use tickwood_plan::MissionError::{Invalid, Planner as Planning};
+use tickwood_plan::PlannerError::{NoPlan, Unusable};
 use tickwood_plan::{
-    Debrief, EmbeddedPlanner, ExternalPlanner, Mission, MissionError, Outcome, Plan, Planner,
-    PlannerError, Source, Task, ValidPlan, Validator,
-};
-use tickwood_runtime::outputs::{Own, check_outputs, write};
-use tickwood_runtime::{
-    Exit, OrExit, PerformerOptions, Result, console, positive_seconds, robots_have_stopped,
+    Debrief, EmbeddedPlanner, ExternalPlanner, Mission, Outcome, Plan, Planner, Source, Task,
+    ValidPlan, Validator,
 };
 
+pub use self::performers::{AnyPerformers, PerformerOptions};
 use self::progress::Progress;
+use crate::outputs::{Own, check_outputs, write};
+use crate::{Exit, OrExit, Result, console, positive_seconds, robots_have_stopped};
 
 const OTHER_PLANNER: &str = "The built-in planner misses some plans. If the goal can be reached, give a \
                              plan with --plan FILE, or another planner with --planner COMMAND.";
 
+/// Plan, validate and execute a PDDL task
 #[derive(clap::Args)]
-pub(crate) struct Args {
+pub struct PlanRun {
     /// The PDDL domain
     domain: PathBuf,
     /// The PDDL problem
@@ -57,64 +60,61 @@ pub(crate) struct Args {
     /// Show no progress
     #[arg(long, short)]
     quiet: bool,
+    /// Who performs the steps.
     #[command(flatten)]
-    pub(super) performers: PerformerOptions,
+    pub performers: PerformerOptions,
 }
 
-pub(crate) fn execute(mut args: Args) -> Result {
-    let task = Task::read(&args.domain, &args.problem).or_refuse()?;
-    let mut planner: Box<dyn Planner> = match &args.planner {
-        Some(command) => Box::new(ExternalPlanner::new(command, args.time_limit).or_refuse()?),
-        None => Box::new(EmbeddedPlanner::new(args.time_limit)),
-    };
-    let mut performers = args.performers.open(&task, args.dry_run, |_, _| ())?;
-    let mut mission = Mission::new(&task, planner.as_mut(), args.performers.pace())
-        .replans(args.replan)
-        .learning(performers.knowledge.clone())
-        .step_timeout(args.step_timeout);
-    let mut progress = Progress::new(args.quiet)?;
+impl PlanRun {
+    /// Prints the schedule as it really ran.
+    pub fn execute(mut self) -> Result {
+        let task = Task::read(&self.domain, &self.problem).or_refuse()?;
+        let mut planner: Box<dyn Planner> = match &self.planner {
+            Some(command) => Box::new(ExternalPlanner::new(command, self.time_limit).or_refuse()?),
+            None => Box::new(EmbeddedPlanner::new(self.time_limit)),
+        };
+        let mut performers = self.performers.open(&task, self.dry_run, |_, _| ())?;
+        let mut mission = Mission::new(&task, planner.as_mut(), self.performers.pace())
+            .replans(self.replan)
+            .learning(performers.knowledge.clone())
+            .step_timeout(self.step_timeout);
+        let mut progress = Progress::new(self.quiet)?;
 
-    let plan = match &args.plan {
-        Some(file) => read_plan(&task, file, !args.any_duration).or_refuse()?,
-        None => match mission.plan(task.initial_state(), &mut progress) {
-            Ok(plan) => plan,
-            Err(
-                error @ (MissionError::Planner(PlannerError::Unusable(_))
-                | MissionError::Invalid(_)),
-            ) => {
-                return Err(error).or_refuse();
-            }
-            Err(error) => {
-                let exit = progress.give_up(&error);
-                if let (MissionError::Planner(PlannerError::NoPlan(_)), None) =
-                    (error, args.planner)
-                {
-                    console::note(OTHER_PLANNER);
+        let plan = match &self.plan {
+            Some(file) => read_plan(&task, file, !self.any_duration).or_refuse()?,
+            None => match mission.plan(task.initial_state(), &mut progress) {
+                Ok(plan) => plan,
+                Err(error @ (Planning(Unusable(_)) | Invalid(_))) => return Err(error).or_refuse(),
+                Err(error) => {
+                    let exit = progress.give_up(&error);
+                    if let (Planning(NoPlan(_)), None) = (error, self.planner) {
+                        console::note(OTHER_PLANNER);
+                    }
+                    return Ok(exit);
                 }
-                return Ok(exit);
-            }
-        },
-    };
-    performers.check(&plan)?;
-    if args.dry_run {
-        console::print(&plan)?;
-        return Ok(Exit::Success);
+            },
+        };
+        performers.check(&plan)?;
+        if self.dry_run {
+            console::print(&plan)?;
+            return Ok(Exit::Success);
+        }
+
+        let inputs = [&self.domain, &self.problem].into_iter().chain(&self.plan);
+        check_outputs(&self.executed, inputs.clone(), Own::Schedule)?;
+        check_outputs(&self.gantt, inputs.chain(&self.executed), Own::Nothing)?;
+        let planned = plan.makespan();
+        let debrief = mission.execute(plan, performers.as_dyn(), &mut progress);
+        let pose = performers.finish();
+
+        let exit = debrief.result.as_ref().map_or_else(|e| progress.give_up(e), |()| Exit::Success);
+        let schedule = &debrief.schedule;
+        let executed = self.executed.iter().try_for_each(|it| write(it, &schedule.to_string()));
+        let drawn = self.gantt.iter().try_for_each(|it| write(it, &schedule.gantt(task.name())));
+        robots_have_stopped();
+        console::print(summary(&debrief, planned, pose))?;
+        executed.and(drawn).and(Ok(exit))
     }
-
-    let inputs = [&args.domain, &args.problem].into_iter().chain(&args.plan);
-    check_outputs(&args.executed, inputs.clone(), Own::Schedule)?;
-    check_outputs(&args.gantt, inputs.chain(&args.executed), Own::Nothing)?;
-    let planned = plan.makespan();
-    let debrief = mission.execute(plan, performers.as_dyn(), &mut progress);
-    let pose = performers.finish();
-
-    let exit = debrief.result.as_ref().map_or_else(|e| progress.give_up(e), |()| Exit::Success);
-    let executed = args.executed.iter().try_for_each(|it| write(it, &debrief.schedule.to_string()));
-    let drawn =
-        args.gantt.iter().try_for_each(|it| write(it, &debrief.schedule.gantt(task.name())));
-    robots_have_stopped();
-    console::print(summary(&debrief, planned, pose))?;
-    executed.and(drawn).and(Ok(exit))
 }
 
 fn read_plan(task: &Task, file: &Path, check_durations: bool) -> anyhow::Result<ValidPlan> {

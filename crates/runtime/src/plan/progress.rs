@@ -5,7 +5,8 @@ use std::fmt::{Arguments, Display};
 use std::time::Duration;
 
 use tickwood_plan::{Failure, MissionError, Observer, Outcome, StepEvent, StepId, ValidPlan};
-use tickwood_runtime::{Exit, Result, Stop, console};
+
+use crate::{Exit, Result, Stop, console};
 
 const PLANNING_NOTE_PERIOD: Duration = Duration::from_secs(2);
 
@@ -21,14 +22,8 @@ pub(super) struct Progress {
 
 impl Progress {
     pub(super) fn new(quiet: bool) -> Result<Self> {
-        Ok(Self {
-            quiet,
-            stop: Stop::of_process()?,
-            next_planning_note: PLANNING_NOTE_PERIOD,
-            steps: 0,
-            done: 0,
-            quarters: HashMap::new(),
-        })
+        let (stop, next_planning_note) = (Stop::of_process()?, PLANNING_NOTE_PERIOD);
+        Ok(Self { quiet, stop, next_planning_note, steps: 0, done: 0, quarters: HashMap::new() })
     }
 
     /// Explains why the goal was not reached, and picks the exit status.

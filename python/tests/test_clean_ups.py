@@ -45,6 +45,14 @@ def test_a_run_ends_after_its_clean_ups(make, events, run):
     assert events == ["pick", "stowed"] * 2 and not tree.is_cleaning_up
 
 
+@pytest.mark.parametrize("run", [tw.Tree.run, lambda tree, **options: asyncio.run(tree.run_async(**options))])
+def test_an_error_in_the_clean_up_of_a_halted_run_is_raised(make, events, run):
+    tree = make('<Finally><Pick/><Pick fails="true"/></Finally>', clock=tw.VirtualClock())
+    with pytest.raises(tw.NodeError, match="jam"):
+        run(tree, time_limit=0.05)
+    assert events == ["pick", "pick"] and not tree.is_cleaning_up
+
+
 def test_a_cancelled_run_cleans_up_on_the_users_loop(make, events):
     async def main():
         run = asyncio.create_task(make(PICK).run_async())

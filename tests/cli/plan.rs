@@ -55,6 +55,19 @@ fn a_failure_reports_the_state() {
 }
 
 #[test]
+fn a_chart_replaces_a_chart_but_no_recording() {
+    let sandbox = rooms(&[("t.xml", &crate::run::tree("<AlwaysSuccess/>"))]);
+    assert_eq!(sandbox.run("run t.xml --record ran").code, 0);
+    let recording = saved(&sandbox, "ran");
+    let run = sandbox.run("plan d p --plan plan --fast --gantt ran");
+    assert!(run.code == 2 && run.stderr.contains("ran is a recording"), "{run:?}");
+    assert_eq!(saved(&sandbox, "ran"), recording);
+    for _ in 0..2 {
+        assert_eq!(sandbox.run("plan d p --plan plan --fast --gantt out.svg").code, 0);
+    }
+}
+
+#[test]
 fn an_output_never_replaces_an_input() {
     let sandbox = rooms(&[]);
     assert_eq!(sandbox.run("plan d p --fast --executed ./p").code, 2);

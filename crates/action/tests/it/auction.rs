@@ -267,3 +267,29 @@ fn a_step_ends_only_after_its_clean_up() {
     rig.advance(ms(200));
     assert!(rig.finish().status.contains("`nowhere` has no value"));
 }
+
+#[test]
+fn an_error_in_the_clean_up_of_a_halted_step_is_its_status() {
+    for (to, expected) in [("base", "the tree was halted"), ("{nowhere}", "`nowhere` has no value")]
+    {
+        let robot = crate::rig::Robot::new(&format!(
+            r#"<Finally><Drive to="hall"/><Timeout msec="100"><Delay delay_msec="50"><Drive to="{to}"/></Delay></Timeout></Finally>"#
+        ));
+        let mut action = robot.configured();
+        action.activate(&["r2d2"]).unwrap();
+        action.tick().unwrap();
+        action.tree_mut().unwrap().handle().halt();
+        let ending = (0..10).find_map(|_| {
+            robot.clock.advance(ms(30));
+            match action.tick().unwrap() {
+                tickwood_action::Progress::Finished { success, status, .. } => {
+                    Some((success, status))
+                }
+                _ => None,
+            }
+        });
+        let (success, status) = ending.unwrap();
+        assert!(!success && status.contains(expected), "{status}");
+        assert_eq!(robot.moves()[..2], ["drive to hall", "stop"]);
+    }
+}

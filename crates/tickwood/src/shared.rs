@@ -8,11 +8,14 @@ use std::{
     marker::PhantomData,
     mem,
     ops::{Deref, DerefMut},
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Condvar, Mutex, PoisonError},
     thread::{self, ThreadId},
+    time::Duration,
 };
 
-use crate::{Blackboard, ErrorKind, PortValue, Result, ScopeId};
+use spin::mutex::{SpinMutex, SpinMutexGuard};
+
+use crate::{Blackboard, ErrorKind, PortValue, Result, ScopeId, Value};
 
 /// One scope of a blackboard that exists before its trees, outlives them, and serves any thread.
 /// Clones mean the same scope. [`Blueprint::instantiate_on`](crate::Blueprint::instantiate_on) puts
@@ -35,7 +38,11 @@ struct OwnedScopes {
 }
 
 struct Store {
-    queue: Mutex<Queue>,
+    /// A foreign node takes this for each port, and only for an instant. Unlike the standard mutex,
+    /// it needs no atomic exchange to unlock.
+    queue: SpinMutex<Queue>,
+    /// Where threads sleep until their turn.
+    waiting: Mutex<()>,
     returned: Condvar,
 }
 
@@ -53,13 +60,27 @@ struct Queue {
 
 impl Store {
     #[inline]
-    fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    fn queue(&self) -> SpinMutexGuard<'_, Queue> {
+        self.queue.try_lock().unwrap_or_else(|| self.wait_for_queue())
+    }
+
+    /// Sleeps between its tries, so that a holder of a lower real-time priority gets to run.
+    #[cold]
+    fn wait_for_queue(&self) -> SpinMutexGuard<'_, Queue> {
+        loop {
+            for _ in 0..100 {
+                if let Some(queue) = self.queue.try_lock() {
+                    return queue;
+                }
+                std::hint::spin_loop();
+            }
+            thread::sleep(Duration::from_micros(20));
+        }
     }
 
     /// Waits until this thread is the holder. The caller then moves the entries out.
     #[inline(always)]
-    fn acquire(&self) -> Result<MutexGuard<'_, Queue>> {
+    fn acquire(&self) -> Result<SpinMutexGuard<'_, Queue>> {
         thread_local!(static THIS_THREAD: ThreadId = thread::current().id());
         let (this_thread, mut queue) = (Some(THIS_THREAD.with(|id| *id)), self.queue());
         if queue.serving == queue.next_ticket {
@@ -73,51 +94,60 @@ impl Store {
 
     #[cold]
     fn wait_in_turn<'a>(
-        &self,
-        mut queue: MutexGuard<'a, Queue>,
+        &'a self,
+        mut queue: SpinMutexGuard<'a, Queue>,
         this_thread: Option<ThreadId>,
-    ) -> Result<MutexGuard<'a, Queue>> {
+    ) -> Result<SpinMutexGuard<'a, Queue>> {
         if queue.holder == this_thread {
             return Err(ErrorKind::BlackboardHeld.into());
         }
         let ticket = queue.next_ticket;
         queue.next_ticket += 1;
-        while queue.serving != ticket {
-            queue = self.returned.wait(queue).unwrap_or_else(PoisonError::into_inner);
-        }
-        Ok(queue)
+        drop(queue);
+        let waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(self.returned.wait_while(waiting, |()| self.queue().serving != ticket));
+        Ok(self.queue())
     }
 
     /// Ends the holder's turn, once the entries are back in `queue`.
     #[inline(always)]
-    fn release(&self, mut queue: MutexGuard<'_, Queue>) {
+    fn release(&self, mut queue: SpinMutexGuard<'_, Queue>) {
         queue.holder = None;
         queue.serving += 1;
-        if queue.serving != queue.next_ticket {
-            self.returned.notify_all();
+        if queue.serving != queue.next_ticket || !queue.dropped.is_empty() {
+            self.hand_on(queue);
         }
-        if !queue.dropped.is_empty() {
-            free_dropped_scopes(queue);
-        }
+    }
+
+    #[cold]
+    fn hand_on(&self, mut queue: SpinMutexGuard<'_, Queue>) {
+        let removed = queue.free_dropped_scopes();
+        drop(queue);
+        // A waiter holds this from its look at the queue until it sleeps.
+        drop(self.waiting.lock());
+        self.returned.notify_all();
+        drop(removed);
     }
 }
 
-#[cold]
-fn free_dropped_scopes(mut queue: MutexGuard<'_, Queue>) {
-    let mut removed = Vec::new();
-    if let Queue { entries: Some(entries), holder: None, dropped, .. } = &mut *queue {
-        dropped.drain(..).for_each(|scope| entries.remove_scope(scope, &mut removed));
+impl Queue {
+    /// Gives their values, to drop once this is unlocked: a destructor may use the blackboard.
+    fn free_dropped_scopes(&mut self) -> Vec<Value> {
+        let mut removed = Vec::new();
+        if let Self { entries: Some(entries), holder: None, dropped, .. } = self {
+            dropped.drain(..).for_each(|scope| entries.remove_scope(scope, &mut removed));
+        }
+        removed
     }
-    // A value's destructor may use the blackboard.
-    drop(queue);
-    drop(removed);
 }
 
 impl Drop for OwnedScopes {
     fn drop(&mut self) {
         let mut queue = self.store.queue();
         queue.dropped.append(&mut self.scopes);
-        free_dropped_scopes(queue);
+        let removed = queue.free_dropped_scopes();
+        drop(queue);
+        drop(removed);
     }
 }
 
@@ -125,7 +155,11 @@ impl SharedBlackboard {
     /// The root scope of an empty blackboard.
     pub fn new() -> Self {
         let queue = Queue { entries: Some(Blackboard::new(Arc::default())), ..Queue::default() };
-        let store = Arc::new(Store { queue: Mutex::new(queue), returned: Condvar::new() });
+        let store = Arc::new(Store {
+            queue: SpinMutex::new(queue),
+            waiting: Mutex::new(()),
+            returned: Condvar::new(),
+        });
         let owned = Arc::new(OwnedScopes { store, scopes: Vec::new(), _outer: None });
         Self { scope: ScopeId::ROOT, owned }
     }

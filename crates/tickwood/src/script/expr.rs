@@ -116,16 +116,27 @@ impl Binary {
             Some(combine(exact_integer(left)?, exact_integer(right)?) as f64)
         };
         match self {
-            Self::Add => Some(left + right),
-            Self::Subtract => Some(left - right),
-            Self::Multiply => Some(left * right),
-            Self::Divide => Some(left / right),
+            Self::Add | Self::Subtract | Self::Multiply | Self::Divide => {
+                self.arithmetic(left, right)
+            }
             Self::And => Some(number_of(left != 0.0 && right != 0.0)),
             Self::Or => Some(number_of(left != 0.0 || right != 0.0)),
             Self::BitAnd => bits(|left, right| left & right),
             Self::BitOr => bits(|left, right| left | right),
             Self::BitXor => bits(|left, right| left ^ right),
             Self::Concat => None,
+        }
+    }
+
+    /// As [`Self::apply`], for the four operators that have an assignment such as `+=`.
+    #[inline(always)]
+    pub(super) fn arithmetic(self, left: f64, right: f64) -> Option<f64> {
+        match self {
+            Self::Add => Some(left + right),
+            Self::Subtract => Some(left - right),
+            Self::Multiply => Some(left * right),
+            Self::Divide => Some(left / right),
+            _ => None,
         }
     }
 

@@ -52,18 +52,14 @@ impl Parsed {
     }
 
     pub(crate) fn bind(self: &Arc<Self>, entries: &[EntryId]) -> Script {
-        let mut plain = None;
-        let compile = |statement| {
-            let compiled;
-            (compiled, plain) = match self.assigns_in_logic {
-                true => quick::never(),
-                false => quick::compile(statement, entries),
-            };
-            compiled
+        let compile = |statement| match self.assigns_in_logic {
+            true => quick::never(),
+            false => quick::compile(statement, entries),
         };
+        let (statements, mut plain): (Vec<_>, Vec<_>) = self.statements.iter().map(compile).unzip();
         Script(Arc::new(Compiled {
-            statements: self.statements.iter().map(compile).collect(),
-            plain: plain.filter(|_| self.statements.len() == 1),
+            plain: plain.pop().flatten().filter(|_| statements.len() == 1),
+            statements: statements.into(),
             entries: entries.into(),
             parsed: Arc::clone(self),
         }))

@@ -5,7 +5,7 @@ use std::hint::cold_path;
 use super::{
     expr::{Binary, number_of},
     predicate::Predicate,
-    term::{Number, UNKNOWN},
+    term::Number,
 };
 use crate::{Blackboard, EntryId};
 
@@ -46,21 +46,11 @@ impl<N: Number> Statement for Assign<N> {
             Some(Binary::Add) => slot.value.number() + value,
             Some(operator) => {
                 cold_path();
-                updated(slot.value.number(), operator, value)
+                operator.arithmetic(slot.value.number(), value)?
             }
         };
         slot.value.replace_number(new)?;
         slot.touch(self.to.entry, &mut blackboard.writes);
         Some(new)
-    }
-}
-
-#[inline(always)]
-fn updated(old: f64, operator: Binary, by: f64) -> f64 {
-    match operator {
-        Binary::Subtract => old - by,
-        Binary::Multiply => old * by,
-        Binary::Divide => old / by,
-        _ => UNKNOWN,
     }
 }

@@ -2,7 +2,7 @@
 //! child is RUNNING they halt all the others, after that child's tick.
 
 use super::sequence::onward;
-use crate::{Child, Context, Control, Ports, Result, Status};
+use crate::{Child, Context, Control, Ports, Result, Status, node::Runtime};
 
 pub(super) type ReactiveSequence = Reactive<true>;
 pub(super) type ReactiveFallback = Reactive<false>;
@@ -21,7 +21,9 @@ impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
                 status if status == onward(SEQUENCE) => result = status,
                 Status::Running => {
                     Child::reset_all(&mut children[..index], cx);
-                    stop_later_steps(&children[index + 1..], cx);
+                    if cx.runtime.branch_hooks.len() > 0 {
+                        stop_later_steps(&children[index + 1..], cx.runtime);
+                    }
                     Child::halt_all(&mut children[index + 1..], cx)?;
                     return Ok(Status::Running);
                 }
@@ -39,11 +41,10 @@ impl<const SEQUENCE: bool> Control for Reactive<SEQUENCE> {
 
 /// The steps that led to a running one are halted with it. They have finished, so no halt of their
 /// own would end what they have left in force, such as a velocity.
-#[inline]
-fn stop_later_steps(later: &[Child], cx: &mut Context) {
-    if cx.runtime.branch_hooks.len() > 0
-        && let Some(running) = later.iter().position(|it| it.status() == Status::Running)
-    {
-        later[..running].iter().for_each(|step| cx.runtime.stop_branch(step.header.uid));
+#[cold]
+#[inline(never)]
+fn stop_later_steps(later: &[Child], runtime: &mut Runtime) {
+    if let Some(running) = later.iter().position(|it| it.status() == Status::Running) {
+        later[..running].iter().for_each(|step| runtime.stop_branch(step.header.uid));
     }
 }
